@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 import unseen
-from unseen.cli import clean, demo, expand, index, merge, report, rescore, scan
+from unseen.cli import boundary, clean, demo, expand, index, lab, merge, report, rescore, scan
 from unseen.cli.exits import BAD_INPUT
 from unseen.cli.project import ProjectCommand
 from unseen.cli.terminal import safe
@@ -30,6 +30,8 @@ app.command("rescore", cls=ProjectCommand)(rescore.command)
 app.command("index")(index.command)
 app.command("expand")(expand.command)
 app.command("demo")(demo.command)
+app.add_typer(boundary.app, name="boundary")
+app.add_typer(lab.app, name="lab")
 
 
 def _print_version(wanted: bool) -> None:
