@@ -1,0 +1,1 @@
+"""Coverage-guided fuzzing of the project's own parsers."""
