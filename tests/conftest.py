@@ -5,7 +5,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from unseen.cli.app import main
-from unseen.corpus import limits
+from unseen.corpus import limits, shard
 from unseen.engine import units
 
 # The same examples on every run, and no limit on time: a first call may compile a kernel.
@@ -58,4 +58,4 @@ def run(monkeypatch, capsys):
 def small_units(monkeypatch: pytest.MonkeyPatch, small_chunks: None) -> None:
     """So that a small file, however new, has many units that a later run can keep."""
     monkeypatch.setattr(units, "CHUNKS_A_UNIT", 2)
-    monkeypatch.setattr(units, "_TICK_NS", -(10**9))
+    monkeypatch.setattr(shard, "_TICK_NS", -(10**9))

@@ -24,7 +24,10 @@ def hub(repositories):
             if action == "resolve":
                 etag = hashlib.sha1(files[name]).hexdigest()
                 return 200, {"X-Repo-Commit": commit, "ETag": f'"{etag}"'}, files[name]
-            tree = [{"type": "file", "path": n, "size": len(files[n]), "oid": ""} for n in files]
+            tree = [
+                {"type": "file", "path": n, "size": len(data), "oid": hashlib.md5(data).hexdigest()}
+                for n, data in files.items()
+            ]
             body = tree if action == "tree" else {"id": repo, "sha": commit}
             return 200, {}, json.dumps(body).encode()
         is_known = any(each == repo for each, _ in repositories)
@@ -33,6 +36,8 @@ def hub(repositories):
     class Handler(BaseHTTPRequestHandler):
         def do_HEAD(self):
             status, headers, body = answer(self.path)
+            if wanted := re.fullmatch(r"bytes=(\d+)-(\d+)", self.headers.get("Range", "")):
+                status, body = 206, body[int(wanted[1]) : int(wanted[2]) + 1]
             self.send_response(status)
             for header in (headers | {"Content-Length": str(len(body))}).items():
                 self.send_header(*header)

@@ -4,8 +4,10 @@ Kernels run compiled, with bounds checks on, so Atheris sees only the Python aro
 """
 
 import os
+import pkgutil
 import sys
 import tempfile
+from importlib import import_module
 from pathlib import Path
 
 from perf.cache import cache_folder
@@ -20,8 +22,11 @@ def main() -> None:
     }
     import atheris
 
-    compiled = ["unseen.kernels", "unseen.corpus.outline"]
-    with atheris.instrument_imports(include=["unseen"], exclude=compiled):
+    # Before Atheris looks, since Numba cannot compile what it has instrumented.
+    for module in pkgutil.iter_modules(import_module("unseen.kernels").__path__):
+        import_module(f"unseen.kernels.{module.name}")
+    import_module("unseen.corpus.outline")
+    with atheris.instrument_imports(include=["unseen"]):
         import unseen.scanning.scan
         import unseen.scanning.scanner  # noqa: F401
         from perf.fuzz.targets import targets

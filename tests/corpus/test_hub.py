@@ -83,13 +83,11 @@ def test_a_wrong_address_is_explained(address, cause):
 
 
 def test_what_was_downloaded_is_read_offline(monkeypatch):
-    online = names("hf://datasets/lab/web/data/more")
     indexed = unseen.index("gsm8k", "i")
     monkeypatch.setattr(constants, "HF_HUB_OFFLINE", True)
     assert unseen.index("gsm8k", "i") == indexed
-    assert names("hf://datasets/lab/web/data/more") == online
-    with pytest.raises(unseen.UnseenError, match=r"cannot get .*a\.jsonl"):
-        names("hf://datasets/lab/web")
+    with pytest.raises(unseen.UnseenError, match=r"cannot get .*train"):
+        unseen.index("hf://datasets/openai/gsm8k", "i")
 
 
 def test_a_hub_corpus_is_scanned_against_known_names_and_cleaned(run):
@@ -103,6 +101,7 @@ def test_a_hub_corpus_is_scanned_against_known_names_and_cleaned(run):
     }
     assert unseen.clean("o", "cleaned").dropped == 1
     assert Path("cleaned/data/a.jsonl").read_text().count("\n") == 1
+    assert not list(Path("hub").glob("*lab--web*")), "a corpus is streamed, not kept"
 
 
 def test_a_local_folder_wins_over_a_known_name():

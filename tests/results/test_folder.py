@@ -79,7 +79,7 @@ def test_a_place_that_cannot_be_written_is_named(tmp_path):
 
 def test_two_runs_cannot_write_one_folder(tmp_path):
     with write_results(tmp_path) as first:
-        with pytest.raises(UnseenError, match="another scan"):
+        with pytest.raises(UnseenError, match="another run"):
             store(tmp_path, [])
         first.commit(SUMMARY)
     assert read_result(tmp_path).summary == SUMMARY

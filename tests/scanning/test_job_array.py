@@ -102,7 +102,7 @@ def test_a_running_part_shuts_out_its_twin_and_a_whole_scan_but_no_other_part(tm
         if now.stage == "indexing":
             others.append(part(corpus, out, "1/2"))
             for job in (lambda: part(corpus, out, "0/2"), lambda: scan(corpus, out)):
-                with pytest.raises(unseen.UnseenError, match="another scan"):
+                with pytest.raises(unseen.UnseenError, match="another run"):
                     job()
 
     part(corpus, out, "0/2", progress=meanwhile)

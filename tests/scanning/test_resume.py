@@ -11,12 +11,13 @@ from tests.scanning.test_scan import FILLER, QUESTIONS, QUIZ, ROWS, scan
 from tests.serving import serving
 from tests.support import FORMATS, jsonl, write
 from unseen.cli.progress import LogLines
+from unseen.corpus.shard import Shard
 from unseen.engine import units
+from unseen.engine.progress import Progress
 from unseen.scanning import streaming
 from unseen.scanning.detector import Detector
 from unseen.scanning.evidence import Findings
 from unseen.scanning.matcher import Matcher
-from unseen.scanning.settings import Progress
 
 pytestmark = pytest.mark.usefixtures("small_units")
 EVERYTHING = {"ngram": 8, "canaries": "café", "self_test": True, "max_false_share": 0.5}
@@ -158,7 +159,7 @@ def test_a_half_done_shard_that_changes_starts_again(tmp_path):
 
 
 def test_a_file_written_a_moment_ago_is_known_by_content_alone(tmp_path, monkeypatch):
-    monkeypatch.setattr(units, "_stamp", lambda path: ("same", False))
+    monkeypatch.setattr(Shard, "stamp", lambda self: ("same", False))
     shard = write(tmp_path / "a.jsonl", jsonl(ROWS))
     scan(shard, tmp_path / "out")
     write(shard, jsonl(ROWS[::-1]))

@@ -10,6 +10,7 @@ import unseen
 from unseen.cli import options, seen
 from unseen.cli.exits import SKIPPED_INPUT
 from unseen.cli.options import valued
+from unseen.cli.progress import how_to_go_on, watching
 from unseen.cli.terminal import console, print_json, safe
 
 
@@ -33,24 +34,32 @@ def command(
         Path | None, valued("PATH", "A folder, or a .jsonl file, for the items not seen.")
     ] = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Count, and write nothing.")] = False,
-    workers: Annotated[
-        int | None, typer.Option(min=1, metavar="N", help="Cores to use; by default all.")
-    ] = None,
+    workers: options.Workers = None,
+    engine: options.EngineOption = options.Engine.local,
+    ray_address: options.RayAddress = None,
+    restart: options.Restart = False,
+    progress: options.LogProgress = False,
     json: options.Json = False,
 ) -> None:
     """Write a scanned corpus again, without the matches."""
-    result = unseen.clean(
-        scan,
-        out,
-        mode=mode.value,
-        dry_run=dry_run,
-        benchmark_out=benchmark_out,
-        workers=workers,
-        certainty=certainty,
-        kinds=kinds,
-        min_score=min_score,
-        review=review,
-    )
+    advice = how_to_go_on(out, restart) if out and not dry_run else "Nothing was written."
+    with watching(progress, advice) as report:
+        result = unseen.clean(
+            scan,
+            out,
+            mode=mode.value,
+            dry_run=dry_run,
+            benchmark_out=benchmark_out,
+            workers=workers,
+            engine=engine.value,
+            ray_address=ray_address,
+            restart=restart,
+            progress=report,
+            certainty=certainty,
+            kinds=kinds,
+            min_score=min_score,
+            review=review,
+        )
     lines = []
     if result.shards:
         counts = {"dropped": result.dropped, "cut": result.cut, "tagged": result.tagged}

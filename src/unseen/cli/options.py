@@ -12,6 +12,11 @@ class Depth(StrEnum):
     deep = "deep"
 
 
+class Engine(StrEnum):
+    local = "local"
+    ray = "ray"
+
+
 def valued(metavar: str, text: str, *names: str) -> typer.models.OptionInfo:
     return typer.Option(*names, metavar=metavar, help=text, show_default=False)
 
@@ -42,3 +47,13 @@ Forms = Annotated[
     list[str] | None, valued("FILE", "Duplicates of the items to look for too, as from expand.")
 ]
 Seed = Annotated[int, valued("N", "For all that is drawn at random; 0 by default.")]
+Workers = Annotated[
+    int | None, typer.Option(min=1, metavar="N", help="Cores to use; by default all.")
+]
+EngineOption = Annotated[
+    Engine, typer.Option(help="local is threads on this machine; ray is processes, on any number.")
+]
+RayAddress = Annotated[str | None, valued("ADDRESS", "A running Ray cluster: auto, or HOST:PORT.")]
+Restart = Annotated[
+    bool, typer.Option("--restart", help="Drop the work that earlier runs left in --out.")
+]

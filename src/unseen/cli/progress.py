@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
 from datetime import timedelta
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import typer
@@ -13,7 +14,7 @@ from unseen.cli.exits import INTERRUPTED
 from unseen.cli.terminal import counted, progress_bar, safe
 
 if TYPE_CHECKING:
-    from unseen.scanning.settings import OnProgress, Progress
+    from unseen.engine.progress import OnProgress, Progress
 
 SECONDS_A_LINE = 10
 
@@ -33,6 +34,13 @@ def watching(as_lines: bool, how_to_go_on: str) -> Iterator["OnProgress"]:
     except KeyboardInterrupt:
         print("Interrupted.", safe(how_to_go_on), file=sys.stderr)
         raise typer.Exit(INTERRUPTED) from None
+
+
+def how_to_go_on(out: str | Path, restart: bool) -> str:
+    from unseen.corpus.remote import address_of
+
+    again = "it again without --restart" if restart else "the same command again"
+    return f"Finished work is kept in {address_of(out) or out}: run {again} to go on."
 
 
 class LogLines:
@@ -57,7 +65,7 @@ class LogLines:
     def _line(self, now: "Progress", at: float) -> str:
         from rich.filesize import decimal
 
-        if now.stage != "scanning":
+        if now.stage != "scanning" and not now.bytes_total:
             return now.stage
         parts, total = [decimal(now.bytes_done)], now.bytes_total
         if total:
@@ -68,4 +76,6 @@ class LogLines:
             if total:
                 left = round(max(0, total - now.bytes_done) / rate)
                 parts.append(f"{timedelta(seconds=left)} left")
-        return f"scanning: {', '.join(parts)}, {counted(now.matches, 'match', 'matches')}"
+        if now.stage == "scanning":
+            parts.append(counted(now.matches, "match", "matches"))
+        return f"{now.stage}: {', '.join(parts)}"

@@ -10,7 +10,7 @@ from unseen.cli import options, seen
 from unseen.cli.exits import GATE_FAILED, SKIPPED_INPUT
 from unseen.cli.gate import FailAbove, Gate
 from unseen.cli.options import valued
-from unseen.cli.progress import watching
+from unseen.cli.progress import how_to_go_on, watching
 from unseen.cli.terminal import console, counted, print_json, safe
 
 if TYPE_CHECKING:
@@ -47,9 +47,9 @@ def command(
         Path | None, typer.Option(metavar="DIR", help="Where to keep matches and summary.")
     ] = None,
     depth: options.DepthOption = options.Depth.semantic,
-    workers: Annotated[
-        int | None, typer.Option(min=1, metavar="N", help="Cores to use; by default all.")
-    ] = None,
+    workers: options.Workers = None,
+    engine: options.EngineOption = options.Engine.local,
+    ray_address: options.RayAddress = None,
     text_field: Annotated[
         list[str] | None,
         typer.Option(metavar="NAME", help="A field of the corpus to read. Dotted; repeatable."),
@@ -107,9 +107,7 @@ def command(
     shard: Annotated[
         str | None, valued("I/N", "Scan one part of a job array; `unseen merge` joins them.")
     ] = None,
-    restart: Annotated[
-        bool, typer.Option("--restart", help="Drop the work that earlier runs left in --out.")
-    ] = False,
+    restart: options.Restart = False,
     progress: options.LogProgress = False,
     fail_above: FailAbove = None,
     certainty: seen.Certainty = None,
@@ -138,6 +136,8 @@ def command(
         "stages": stages,
         "depth": depth.value,
         "workers": workers,
+        "engine": engine.value,
+        "ray_address": ray_address,
         "text_fields": text_field or (),
         "doc_id_field": doc_id_field,
         "item_fields": fields,
@@ -163,8 +163,7 @@ def command(
     }
     advice = "Nothing was kept: with --out DIR, a scan can be resumed."
     if out is not None:
-        again = "it again without --restart" if restart else "the same command again"
-        advice = f"Finished work is kept in {out}: run {again} to go on."
+        advice = how_to_go_on(out, restart)
     with watching(progress, advice) as report:
         if shard is not None and out is not None:
             part = unseen.scan_part(paths, against, out, shard, progress=report, **keywords)
@@ -193,7 +192,7 @@ def conclude(result: "ScanResult", out: Path | None, gate: Gate, json: bool) -> 
     if json:
         print_json(result.summary)
     else:
-        tables.print_scan(result, out)
+        tables.print_scan(result, result.address or out)
     tables.print_warnings(result.summary)
     if gate.fails(result):
         raise typer.Exit(GATE_FAILED)

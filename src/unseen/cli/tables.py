@@ -23,7 +23,7 @@ _MATCHES_SAMPLED = 5000  # examples come from the first ones, so that printing s
 _ALWAYS_SHOWN = ("exact", "near", "paraphrase")
 
 
-def print_scan(result: ScanResult, out: Path | None, hint: bool = True) -> None:
+def print_scan(result: ScanResult, out: str | Path | None, hint: bool = True) -> None:
     summary, screen = result.summary, console()
     if summary.matches:
         screen.print(_examples(result))
@@ -47,8 +47,8 @@ def print_scan(result: ScanResult, out: Path | None, hint: bool = True) -> None:
             count = counted(len(each.passage_only), "item")
             lines.append(f"{each.name}: only the passage was found for {count} (not counted).")
     if out is not None:
-        lines.append(f"{counted(summary.matches, 'match', 'matches')} in {out / 'matches.jsonl'}")
-        lines.append(f"Report: {out / 'report.html'}")
+        lines.append(f"{counted(summary.matches, 'match', 'matches')} in {out}/matches.jsonl")
+        lines.append(f"Report: {out}/report.html")
     elif hint:
         lines.append("Nothing was saved: add --out DIR to keep the matches.")
     for line in lines:

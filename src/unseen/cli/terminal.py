@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from rich.console import Console
 
-    from unseen.scanning.settings import OnProgress, Progress
+    from unseen.engine.progress import OnProgress, Progress
 
 # Control characters, which start escape sequences, and the marks that reorder a line.
 _UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -50,12 +50,12 @@ def progress_bar() -> Iterator["OnProgress | None"]:
         rp.DownloadColumn(),
         rp.TransferSpeedColumn(),
         rp.TimeRemainingColumn(),
-        rp.TextColumn("{task.fields[matches]:,} matches"),
+        rp.TextColumn("{task.fields[matches]}"),
     )
     with rp.Progress(
         *columns, console=console(stderr=True), transient=True, refresh_per_second=4
     ) as bar:
-        task = bar.add_task("Starting", total=None, matches=0)
+        task = bar.add_task("Starting", total=None, matches="")
 
         def show(now: "Progress") -> None:
             bar.update(
@@ -63,7 +63,7 @@ def progress_bar() -> Iterator["OnProgress | None"]:
                 description=now.stage.capitalize(),
                 completed=now.bytes_done,
                 total=now.bytes_total,
-                matches=now.matches,
+                matches=f"{now.matches:,} matches" * (now.matches > 0 or now.stage == "scanning"),
             )
 
         yield show

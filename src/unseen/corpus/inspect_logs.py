@@ -12,6 +12,7 @@ from unseen.corpus import limits
 from unseen.corpus.chunk import Chunk
 from unseen.corpus.json_records import parse_object
 from unseen.corpus.memory import row_chunks
+from unseen.corpus.shard import Shard
 from unseen.corpus.streams import DamagedError, zstd
 
 if sys.version_info >= (3, 14):
@@ -42,8 +43,8 @@ def is_object(head: bytes) -> bool:
     return bool(_OBJECT.match(head))
 
 
-def from_archive(path: Path) -> InspectLog:
-    members = _members(path)
+def from_archive(shard: Shard) -> InspectLog:
+    members = _members(shard)
     return InspectLog(next(members), members)
 
 
@@ -63,10 +64,10 @@ def from_object(blocks: Iterable[bytes]) -> InspectLog:
     return InspectLog(header, (each for each in samples if isinstance(each, dict)))
 
 
-def _members(path: Path) -> Iterator[dict[str, Any]]:
+def _members(shard: Shard) -> Iterator[dict[str, Any]]:
     """The header, then the samples. A run that was cut short has only the header it began with."""
     try:
-        with zipfile.ZipFile(path) as archive:
+        with shard.open() as file, zipfile.ZipFile(file) as archive:
             names = dict.fromkeys(archive.namelist())  # a sample that was retried is there twice
             headers = [name for name in ("header.json", "_journal/start.json") if name in names]
             samples = [name for name in names if re.fullmatch(r"samples/.+\.json", name)]

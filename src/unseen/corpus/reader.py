@@ -32,7 +32,7 @@ class ShardReader:
 
     def chunks(self, size: int | None = None) -> Generator[Chunk | Skipped, None, None]:
         try:
-            with self.shard.path.open("rb") as file:
+            with self.shard.open() as file:
                 raw = RawFile(file)
                 try:
                     for chunk in self._read(raw, size or limits.CHUNK_BYTES):
@@ -40,7 +40,7 @@ class ShardReader:
                         yield chunk
                 except DamagedError as error:
                     yield self._skipped(str(error))
-                self.fingerprint = raw.fingerprint()
+                self.fingerprint = (self.shard if self.shard.remote else raw).fingerprint()
         except OSError as error:
             yield self._skipped(f"cannot be read: {error.strerror or error}")
         self.position = self.shard.size
@@ -57,7 +57,7 @@ class ShardReader:
             return
         if inspect_logs.is_archive(head, path):
             self.format = "inspect"
-            self.log = inspect_logs.from_archive(path)
+            self.log = inspect_logs.from_archive(self.shard)
             yield from self.log.chunks()
             return
         head, rest = peek(as_utf8(head, rest))
@@ -84,7 +84,7 @@ class ShardReader:
             yield from value_chunks(name, blocks, in_array=self.format == "json-array")
 
     def _read_columns(self, head: bytes, rest: Iterator[bytes]) -> Iterator[Chunk | Skipped]:
-        with self.shard.path.open("rb") as file:
+        with self.shard.open() as file:
             if file.read(4) == head[:4]:
                 yield from self._columns(file)
                 return

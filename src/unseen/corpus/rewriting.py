@@ -51,18 +51,18 @@ class Changes:
 
 def rewrite(reader: ShardReader, changes: Changes, out: Path) -> None:
     """Rows that do not change keep their bytes. Plain text that is left out makes no file."""
-    path = reader.shard.path
     next(chunks := reader.chunks(), None)  # sets reader.format
     chunks.close()
     is_table = reader.format in ("csv", "tsv", "parquet", "arrow", "arrow-stream")
     if not changes.rows and not (changes.new_field and is_table):
-        shutil.copyfile(path, out)
+        with reader.shard.open() as file, out.open("wb") as copy:
+            shutil.copyfileobj(file, copy, 1 << 20)
         return
     if reader.format == "inspect":
         cause = f"{reader.name} is an Inspect log with matches, and logs are not rewritten"
         raise UnseenError(cause, fix="move it out of the corpus, and scan again")
     with ExitStack() as stack:
-        source: BinaryIO = stack.enter_context(path.open("rb"))
+        source: BinaryIO = stack.enter_context(reader.shard.open())
         codec = compression(source.read(HEAD_BYTES))
         source.seek(0)
         head, rest = peek(read_blocks(RawFile(source)))

@@ -4,12 +4,18 @@ import fnmatch
 import os
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from unseen.corpus import hub
+from unseen.corpus.buckets import Location
+from unseen.corpus.remote import Remote, address_of, as_path, fixed_steps, is_under
+from unseen.corpus.shard import Shard, printable
 from unseen.errors import UnseenError
 
+__all__ = ["COMPRESSED", "UNFINISHED", "Listing", "Shard", "list_shards", "printable"]
+
+UNFINISHED = "_UNFINISHED"  # in a folder of copies that are still being written
 COMPRESSED = (".gz", ".gzip", ".zst", ".zstd", ".bz2", ".xz")
 
 # What publishers and tools leave beside shards. Such a file is still read if it is named.
@@ -23,42 +29,30 @@ _SIDE_FILE = re.compile(
 )
 
 
-@dataclass(frozen=True)
-class Shard:
-    path: Path
-    size: int
-    root: Path  # the folder it was found under, which gives its place in the corpus
-    address: str | None = None  # where it was downloaded from
-
-    @property
-    def name(self) -> str:
-        return self.address or printable(self.path)
-
-
-def printable(path: str | Path) -> str:
-    """A path as results give it: valid Unicode, even where the file's name is not."""
-    return os.fsencode(path).decode("utf-8", "backslashreplace")
-
-
 @dataclass
 class Listing:
     shards: list[Shard] = field(default_factory=list)
     ignored: list[str] = field(default_factory=list)  # side files and hidden ones
 
 
-def list_shards(paths: Sequence[str | Path], exclude: Path | None = None) -> Listing:
-    """Each file once, however many names or links lead to it. `exclude` counts only if named."""
+def list_shards(
+    paths: Sequence[str | Path], exclude: Path | None = None, download: bool = False
+) -> Listing:
+    """Each file once, however many names or links lead to it. `exclude` counts only if named.
+
+    `download` keeps the Hub's files in its cache, for use offline. Otherwise they are streamed.
+    """
     listing = Listing()
-    visited = {exclude.resolve()} if exclude else set()
-    visited -= {Path(os.path.realpath(given)) for given in paths}
+    visited = {as_path(exclude).resolve()} if exclude else set()
+    visited -= {Path(os.path.realpath(as_path(given))) for given in paths}
     for given in paths:
         path = Path(os.path.expanduser(given))  # noqa: PTH111  this one tolerates "~nobody"
         try:
             if str(given) and path.exists():
                 _add(path, path if path.is_dir() else path.parent, listing, visited)
                 continue
-            if address := hub.hub_address(given):
-                _add_from_hub(address, listing, visited)
+            if address := address_of(given):
+                _add_remote(address, listing, visited, download)
                 continue
             found = sorted(_glob(path)) if _is_pattern(str(path)) else []
             if not found:
@@ -71,18 +65,58 @@ def list_shards(paths: Sequence[str | Path], exclude: Path | None = None) -> Lis
     return listing
 
 
-def _add_from_hub(address: str, listing: Listing, visited: set[Path]) -> None:
-    files, ignored = hub.download(address, _SIDE_FILE.fullmatch)
-    listing.ignored += ignored
-    for file in files:
-        if file.path not in visited:  # not resolved: equal files share one blob in the cache
-            visited.add(file.path)
-            listing.shards.append(
-                Shard(file.path, file.path.stat().st_size, file.root, file.address)
-            )
+def _add_remote(address: str, listing: Listing, visited: set[Path], download: bool) -> None:
+    top, pattern, files = _remote_files(address)
+    steps = [step for step in pattern.split("/") if step]
+    fixed = fixed_steps(steps)
+    names = sorted(name.split("/") for name in files if is_under(name.split("/"), steps))
+    if not names:
+        raise (hub.NotOnHubError if top[:2] == "hf" else UnseenError)(f"no file matches {address}")
+    for name in names:
+        size, file = files["/".join(name)]
+        path, below = as_path(file.address), name[fixed:]
+        if ".." in name:
+            raise UnseenError(f"{file.address} has '..' in its name", fix="rename it")
+        if path in visited or not visited.isdisjoint(path.parents):
+            continue
+        if name[-1] == UNFINISHED:
+            raise _unfinished(file.address.rpartition("/")[0])
+        visited.add(path)
+        if any(map(_SIDE_FILE.fullmatch, below)):
+            listing.ignored.append(file.address)
+            continue
+        if download and isinstance(file, hub.HubFile):
+            shard = Shard(path := file.download(), size, path, file.address)
+        else:
+            shard = Shard(path, size, path, file.address, file)
+        listing.shards.append(replace(shard, root=path.parents[max(len(below), 1) - 1]))
+
+
+def _remote_files(address: str) -> tuple[str, str, dict[str, tuple[int, Remote]]]:
+    """The bucket or repository, the rest of the address, and the files that it may name."""
+    if address.startswith("hf://"):
+        top, pattern, files = hub.files_of(address)
+        return top, pattern, {name: (file.size, file) for name, file in files.items()}
+    scheme, _, bucket, *steps = address.split("/")
+    if not bucket or _is_pattern(bucket):
+        raise UnseenError(f"{address} names no bucket", fix=f"{scheme}//BUCKET/PATH")
+    root, fixed = Location(f"{scheme}//{bucket}"), "/".join(steps[: fixed_steps(steps)]).strip("/")
+    if fixed and (entry := (root / fixed).entry()):
+        sizes = {fixed: entry.size}
+    else:
+        entries = (root / fixed).entries()
+        sizes = {f"{fixed}/{name}".lstrip("/"): each.size for name, each in entries.items()}
+    return root.address, "/".join(steps), {n: (size, root / n) for n, size in sizes.items()}
+
+
+def _unfinished(folder: object) -> UnseenError:
+    cause = f"{folder} is the output of a run that did not finish"
+    return UnseenError(cause, fix="that run's command again")
 
 
 def _visit(path: Path, root: Path, listing: Listing, visited: set[Path]) -> None:
+    if path.name == UNFINISHED:
+        raise _unfinished(path.parent)
     if _SIDE_FILE.fullmatch(path.name):
         listing.ignored.append(printable(path))
     elif path.exists():
@@ -143,7 +177,7 @@ def _folders_under(folder: Path, visited: set[Path]) -> Iterator[Path]:
 
 def _missing(given: str) -> UnseenError:
     if "://" in given:
-        return UnseenError(f"{given} is neither a local path nor hf://", fix="download it first")
+        return UnseenError(f"{given} is not a path, s3://, gs:// or hf://", fix="download it first")
     if _is_pattern(given):
         return UnseenError(f"no file matches {given}")
     return UnseenError(f"no such file or folder: {given}")

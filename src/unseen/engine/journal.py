@@ -17,6 +17,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, BinaryIO
 
+from unseen.engine.backups import Backup
 from unseen.engine.units import Unit
 from unseen.errors import UnseenError
 
@@ -38,8 +39,8 @@ class Commit:
 class Journal:
     """Reads what is there. Nothing is written before `writing`, and the caller holds the lock."""
 
-    def __init__(self, path: Path, afresh: bool = False) -> None:
-        self.path = path
+    def __init__(self, path: Path, afresh: bool = False, backup: Backup | None = None) -> None:
+        self.path, self._backup = path, backup
         self.settings: dict[str, Any] = {}
         self.shards: dict[str, list[Commit]] = {}  # each one's units, from its first
         self.ending: dict[str, Any] | None = None  # None unless the job finished
@@ -49,6 +50,10 @@ class Journal:
         if path.exists() and not afresh:
             with _explained("read", path), path.open("rb") as file:
                 self._load(file)
+
+    @property
+    def folder(self) -> object:
+        return self._backup.bucket if self._backup else self.path.parent
 
     def _load(self, file: BinaryIO) -> None:
         if not _VERSION.startswith(file.read(len(_VERSION))):
@@ -76,6 +81,7 @@ class Journal:
             self._end = self._commits = 0
         with _explained("write to", self.path):
             self._file = self.path.open("r+b" if self._end else "wb")
+        self._changed_from(self._end)
         try:
             with _explained("write to", self.path):
                 self._file.truncate(self._end)
@@ -91,6 +97,12 @@ class Journal:
                 self._file.close()
             if not self._commits and self.ending is None:
                 self.path.unlink(missing_ok=True)
+            if self._backup:
+                self._backup.save()
+
+    def _changed_from(self, offset: int) -> None:
+        if self._backup:
+            self._backup.changed_from(offset)
 
     def add(self, piece: bytes) -> None:
         with _explained("write to", self.path):
@@ -105,6 +117,8 @@ class Journal:
                 os.fsync(self._file.fileno())
                 self._synced = time.monotonic()
         self._note(unit, facts, self._file.tell())
+        if self._backup:
+            self._backup.save_if_due()
 
     def pieces(self, commit: Commit) -> Iterator[bytes]:
         with _explained("read", self.path), self.path.open("rb") as file:
@@ -118,6 +132,7 @@ class Journal:
     def undo(self) -> None:
         """Takes back all that was committed since `writing`, which must then be left."""
         end, self._commits, self.ending = self._began
+        self._changed_from(end)
         with _explained("write to", self.path):
             self._file.seek(end)
             self._file.truncate()
@@ -144,6 +159,7 @@ class Journal:
                     file.write(_frame(_COMMIT, _json([vars(commit.unit), commit.facts])))
                 _end(file, ending)
             self._file.close()
+            self._changed_from(0)
             draft.replace(self.path)
         finally:
             draft.unlink(missing_ok=True)

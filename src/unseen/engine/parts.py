@@ -8,7 +8,7 @@ from pathlib import Path
 from unseen.engine.journal import Journal, differences
 from unseen.errors import UnseenError
 
-_FILE = re.compile(r"\.unseen-part-(\d+)-of-([1-9]\d*)")
+PART_FILE = re.compile(r"\.unseen-part-(\d+)-of-([1-9]\d*)")
 _MAX_NAMED = 50
 
 
@@ -36,9 +36,11 @@ class Part:
         return range(self.number, shards, self.count)
 
 
-def whole_array(folders: Sequence[Path]) -> list[Journal]:
+def whole_array(folders: Sequence[Path], names: Sequence[str]) -> list[Journal]:
     """The finished journal of every part, in order, from these folders or those just inside."""
-    paths = _find(folders)
+    if not (paths := _find(folders)):
+        cause = f"no parts in {', '.join(names) or 'an empty list'}"
+        raise UnseenError(cause, fix="the --out folders of `unseen scan --shard I/N`")
     if len(counts := {part.count for part in paths}) > 1:
         examples = {part.count: str(path) for part, path in paths.items()}
         cause = f"these are parts of different arrays, of {' and '.join(map(str, sorted(counts)))}"
@@ -72,14 +74,11 @@ def _find(folders: Sequence[Path]) -> dict[Part, Path]:
         if folder.is_file():
             raise UnseenError(f"{folder} is a file, not a folder of parts")
         for path in sorted([*folder.glob(".unseen-part-*"), *folder.glob("*/.unseen-part-*")]):
-            if found := _FILE.fullmatch(path.name):
+            if found := PART_FILE.fullmatch(path.name):
                 part = Part(int(found[1]), int(found[2]))
                 if not paths.setdefault(part, path).samefile(path):
                     both = f"{paths[part].parent} and {path.parent}"
                     raise UnseenError(f"part {part} is in both {both}", fix="only one of them")
-    if not paths:
-        cause = f"no parts in {', '.join(map(str, folders)) or 'an empty list'}"
-        raise UnseenError(cause, fix="the --out folders of `unseen scan --shard I/N`")
     return paths
 
 

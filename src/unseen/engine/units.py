@@ -1,25 +1,21 @@
 """Cuts shards into units of work, and tells whether a finished unit still fits its file."""
 
-import time
 from collections.abc import Generator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
-from pathlib import Path
 
 from unseen.corpus.chunk import Chunk, Skipped
 from unseen.corpus.memory import MemoryReader
 from unseen.corpus.plain import Section
 from unseen.corpus.reader import ShardReader
 from unseen.corpus.shards import Shard
-from unseen.corpus.streams import RawFile
 from unseen.errors import UnseenError
 
 Reader = ShardReader | MemoryReader
+Turn = tuple[int, int]  # (i, n) is every nth unit from the ith, where n workers share a shard
 
 # Fewer lose less to a kill, and store more: a unit keeps its own nearest windows and hosts.
 CHUNKS_A_UNIT = 64
-# File systems' clocks are coarse, so an edit this soon after the last may leave the same times.
-_TICK_NS, _WHOLE_SECONDS_TICK_NS = 50_000_000, 2_000_000_000
 
 
 @dataclass(frozen=True)
@@ -31,11 +27,11 @@ class Unit:
     is_last: bool
     position: int  # stored bytes read by its end
     stamp: str  # of the file when it was opened; empty if that proves nothing
-    fingerprint: str = ""  # of the whole file, in the last unit, if it held still while it was read
+    fingerprint: str = ""  # of the whole file, in the last unit, if it could be read
 
 
 def cut(
-    reader: Reader, after: Unit | None = None, chunk_bytes: int | None = None
+    reader: Reader, after: Unit | None = None, chunk_bytes: int | None = None, turn: Turn = (0, 1)
 ) -> Generator[Chunk | Skipped | Unit, None, None]:
     """The chunks that follow the unit `after`, each unit's followed by the unit.
 
@@ -46,30 +42,33 @@ def cut(
         yield from reader.chunks()
         yield Unit(reader.name, 0, True, 0, "")
         return
-    opened, is_settled = _stamp(reader.shard.path)
+    opened, is_settled = reader.shard.stamp()
     if after and after.stamp != opened:
-        raise _changed(reader)
+        raise changed(reader.shard)
     first = after.number + 1 if after else 0
     stamp, number, held = opened if is_settled else "", 0, 0
+
+    def is_wanted(number: int) -> bool:
+        return number >= first and number % turn[1] == turn[0]
+
     with closing(reader.chunks(chunk_bytes)) as chunks:
         for chunk in chunks:
             # A text file is one document, and a failure to read may not happen again.
             if held >= CHUNKS_A_UNIT and not isinstance(chunk, Section | Skipped):
-                if number >= first:
+                if is_wanted(number):
                     yield Unit(reader.name, number, False, reader.position, stamp)
                 number, held = number + 1, 0
             held += 1
-            if number >= first:
+            if is_wanted(number):
                 yield chunk
-    is_same = _stamp(reader.shard.path)[0] == opened
-    if number < first or (first and not is_same):
-        raise _changed(reader)
-    fingerprint = reader.fingerprint if is_same else ""
-    yield Unit(reader.name, number, True, reader.position, stamp, fingerprint)
+    if number < first or reader.shard.stamp()[0] != opened:
+        raise changed(reader.shard)
+    if is_wanted(number):
+        yield Unit(reader.name, number, True, reader.position, stamp, reader.fingerprint)
 
 
-def _changed(reader: Reader) -> UnseenError:
-    cause = f"{reader.name} changed or became unreadable during the run"
+def changed(shard: Shard) -> UnseenError:
+    cause = f"{shard.name} changed or became unreadable during the run"
     return UnseenError(cause, fix="the same command again")
 
 
@@ -78,23 +77,11 @@ def still_fit(units: Sequence[Unit], shard: Shard) -> bool:
     last = units[-1]
     if last.is_last and not last.fingerprint:
         return False
-    if last.stamp and last.stamp == _stamp(shard.path)[0]:
+    if last.stamp and last.stamp == shard.stamp()[0]:
         return True
     if not last.is_last or last.position != shard.size:
         return False
     try:
-        with shard.path.open("rb") as file:
-            return RawFile(file).fingerprint() == last.fingerprint
+        return shard.fingerprint() == last.fingerprint
     except OSError:
         return False
-
-
-def _stamp(path: Path) -> tuple[str, bool]:
-    """What any edit changes (no program can set ctime back), and whether the next one must."""
-    try:
-        stat = path.stat()
-    except OSError:
-        return "", False
-    tick = _TICK_NS if stat.st_ctime_ns % 10**9 else _WHOLE_SECONDS_TICK_NS
-    stamp = f"{stat.st_size} {stat.st_ino} {stat.st_mtime_ns} {stat.st_ctime_ns}"
-    return stamp, time.time_ns() - stat.st_ctime_ns > tick

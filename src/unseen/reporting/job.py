@@ -10,6 +10,7 @@ from typing import Unpack
 
 import orjson
 
+from unseen.corpus.remote import address_of
 from unseen.errors import UnseenError
 from unseen.items.item import Benchmark
 from unseen.reporting import markdown, page
@@ -71,7 +72,7 @@ def report(
     if max_pairs is not None and max_pairs < 0:
         raise UnseenError(f"--max-pairs must be at least 0, not {max_pairs}")
     result = scan if isinstance(scan, ScanResult) else read_result(Path(scan).expanduser())
-    path = result.folder / REPORT if out is None else Path(out).expanduser()
+    path = Path(result.address or result.folder, REPORT) if out is None else Path(out).expanduser()
     if path.is_dir() or not path.name:
         raise UnseenError(f"--out {path} is a folder", fix=f"--out {path / REPORT}")
     fields = (by,) if isinstance(by, str) else tuple(by)
@@ -87,7 +88,7 @@ def report(
             if file:
                 is_report = partial(_is_signed, signature)
                 stack.enter_context(whole_file(file, "a report", is_report)).write_bytes(data)
-    paths = str(html) if html else None, str(summary)
+    paths = (address_of(html) or str(html)) if html else None, address_of(summary) or str(summary)
     return ReportResult(*paths, redact, made.pairs, made.pairs_shown, made.notes, made.benchmarks)
 
 

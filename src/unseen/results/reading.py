@@ -1,20 +1,35 @@
 """Reads a scan's folder."""
 
+import shutil
+import tempfile
+import weakref
 from collections.abc import Iterator
-from dataclasses import dataclass
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar
 
 import orjson
 
+from unseen.corpus.buckets import Location
 from unseen.corpus.chunk import Skipped
-from unseen.errors import UnseenError
+from unseen.corpus.remote import address_of
+from unseen.errors import UnseenError, writing_to
 from unseen.items.item import Benchmark, Item
 from unseen.results.match import Match, Neighbour
 from unseen.results.records import from_json
 from unseen.results.summary import FORMAT, FORMAT_VERSION, Summary
-from unseen.results.writing import BORDERLINE, ITEMS, JOURNAL, MATCHES, NEAREST, SKIPPED, SUMMARY
+from unseen.results.writing import (
+    BORDERLINE,
+    ITEMS,
+    JOURNAL,
+    MATCHES,
+    NEAREST,
+    RESULT_FILES,
+    SKIPPED,
+    SUMMARY,
+)
 
 T = TypeVar("T")
 
@@ -30,6 +45,7 @@ class ScanResult:
 
     folder: Path
     summary: Summary
+    address: str | None = None  # in S3, where `folder` is a local copy
 
     def __repr__(self) -> str:
         seen = ", ".join(f"{b.name} {b.seen.items}/{b.items}" for b in self.summary.benchmarks)
@@ -66,14 +82,30 @@ class ScanResult:
 
 def read_result(folder: str | Path) -> ScanResult:
     """The scan that was written to `folder`."""
-    path = Path(folder) / SUMMARY
+    if not (address := address_of(folder)):
+        return _read(Path(folder).expanduser(), folder)
+    local, location = Path(tempfile.mkdtemp(prefix="unseen-")), Location(address)
+    with ExitStack() as stack, writing_to(local):
+        stack.callback(shutil.rmtree, local, ignore_errors=True)
+        before = (location / SUMMARY).entry()
+        for name in location.entries(recursive=False).keys() & RESULT_FILES if before else ():
+            (location / name).download(local / name)
+        if (location / SUMMARY).entry() != before:
+            raise UnseenError(f"{address} changed while it was read", fix="the same command again")
+        result = replace(_read(local, address), address=address)
+        weakref.finalize(result, stack.pop_all().close)
+    return result
+
+
+def _read(folder: Path, name: str | Path) -> ScanResult:
+    path = folder / SUMMARY
     if not path.is_file():
         fix = None
         if any(path.parent.glob(".unseen-part-*")):
             fix = "`unseen merge`, since it holds parts of a job array"
         elif path.with_name(JOURNAL).exists():
             fix = "the scan's command again, to finish it"
-        raise UnseenError(f"no finished scan in {folder}: it has no {SUMMARY}", fix=fix)
+        raise UnseenError(f"no finished scan in {name}: it has no {SUMMARY}", fix=fix)
     try:
         value: Any = orjson.loads(path.read_bytes())
         if not isinstance(value, dict) or value.get("format") != FORMAT:
@@ -83,7 +115,7 @@ def read_result(folder: str | Path) -> ScanResult:
                 f"{path} has format version {version}, and this release reads {FORMAT_VERSION}",
                 fix="upgrade unseen, or scan again",
             )
-        return ScanResult(Path(folder), from_json(Summary, value))
+        return ScanResult(folder, from_json(Summary, value))
     except (ValueError, OSError) as error:
         raise UnseenError(f"cannot read {path}: {error}") from None
 

@@ -2,13 +2,15 @@
 
 import os
 import shutil
-import sys
+import tempfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from unseen.errors import UnseenError
+from unseen.corpus.buckets import writable
+from unseen.corpus.locking import locked
+from unseen.errors import UnseenError, writing_to
 from unseen.items.item import Benchmark
 from unseen.results.records import to_document, to_lines
 from unseen.results.summary import FORMAT, Summary
@@ -21,6 +23,7 @@ REPORT, REPORT_SUMMARY = "report.html", "report.md"
 _OPTIONAL_FILES = (NEAREST, REPORT, REPORT_SUMMARY)
 _LINE_FILES = (MATCHES, BORDERLINE, ITEMS, SKIPPED)
 JOURNAL = ".unseen-journal"  # finished units of work, for the next run
+RESULT_FILES = (*_LINE_FILES, *_OPTIONAL_FILES, SUMMARY)
 _WORK_FILES = (JOURNAL, ".unseen-part")  # how their names start
 _STAGING = ".unseen-partial"
 _DESKTOP_FILES = (".DS_Store", "Thumbs.db")
@@ -84,7 +87,7 @@ def write_results(out: Path, inputs: Iterable[Path] = ()) -> Iterator[ResultWrit
             if not out.exists():
                 out.mkdir(parents=True, exist_ok=True)
                 stack.callback(_remove_if_empty, out)
-            stack.enter_context(_locked(out))
+            stack.enter_context(locked(out))
             staging = out / _STAGING
             staging.mkdir(exist_ok=True)
             (staging / JOURNAL).unlink(missing_ok=True)
@@ -103,9 +106,9 @@ def write_part(out: Path, name: str, inputs: Iterable[Path]) -> Iterator[Path]:
         with writing_to(out):
             _check(out, inputs)
             out.mkdir(parents=True, exist_ok=True)
-            stack.enter_context(_locked(out, shared=True))
+            stack.enter_context(locked(out, shared=True))
             (out / name).touch()
-            stack.enter_context(_locked(out / name))
+            stack.enter_context(locked(out / name))
             stack.callback(_remove_if_blank, out / name)
         yield out / name
 
@@ -113,6 +116,19 @@ def write_part(out: Path, name: str, inputs: Iterable[Path]) -> Iterator[Path]:
 @contextmanager
 def whole_file(out: Path, kind: str, is_of_kind: Callable[[Path], bool]) -> Iterator[Path]:
     """A path to write to, which becomes `out` at the end. No other kind of file is replaced."""
+    if location := writable(out):
+        with writing_to(location.address), tempfile.TemporaryDirectory() as folder:
+            local = Path(folder, out.name)
+            if location.entry():
+                location.download(local)
+                if not is_of_kind(local):
+                    cause = f"--out {location.address} exists and is not {kind}"
+                    raise UnseenError(cause, fix="a new file name")
+                local.unlink()
+            yield local
+            with local.open("rb") as file:
+                location.upload(file)
+        return
     with writing_to(out):
         if out.exists() and not (out.is_file() and (not out.stat().st_size or is_of_kind(out))):
             raise UnseenError(f"--out {out} exists and is not {kind}", fix="a new file name")
@@ -130,55 +146,31 @@ def _check(out: Path, inputs: Iterable[Path]) -> None:
         return
     if not out.is_dir():
         raise UnseenError(f"--out {out} is a file, not a folder", fix="a new or empty folder")
-    names = {path.name for path in out.iterdir()} - set(_DESKTOP_FILES)
-    if _is_summary(out / SUMMARY):
-        names -= {SUMMARY, *_OPTIONAL_FILES, *_LINE_FILES}
-    elif names & {_STAGING, JOURNAL}:  # a run was killed while it moved its files in
+    has_summary = False
+    if (out / SUMMARY).is_file():
+        with (out / SUMMARY).open("rb") as file:
+            has_summary = is_summary(file)
+    check_names(out, {path.name for path in out.iterdir()}, has_summary)
+    for path in inputs:
+        if path.resolve().parent == out.resolve():
+            raise UnseenError(f"--out {out} holds an input: {path}", fix="another folder")
+
+
+def check_names(out: object, names: set[str], has_summary: bool) -> None:
+    names = names - set(_DESKTOP_FILES)
+    if has_summary:
+        names -= set(RESULT_FILES)
+    elif any(name.startswith(_WORK_FILES) for name in names):  # killed while it moved its files in
         names -= {*_OPTIONAL_FILES, *_LINE_FILES}
     if others := sorted(name for name in names if not name.startswith(_WORK_FILES)):
         raise UnseenError(
             f"--out {out} holds other files: {', '.join(others[:5])}",
             fix="a new or empty folder, or one that holds only an earlier scan",
         )
-    for path in inputs:
-        if path.resolve().parent == out.resolve():
-            raise UnseenError(f"--out {out} holds an input: {path}", fix="another folder")
 
 
-def _is_summary(path: Path) -> bool:
-    if not path.is_file():
-        return False
-    with path.open("rb") as file:
-        return f'"{FORMAT}"'.encode() in file.read(200)
-
-
-@contextmanager
-def _locked(path: Path, shared: bool = False) -> Iterator[None]:
-    """The system drops this lock when the process dies, so none is ever stale."""
-    if sys.platform == "win32":
-        yield
-        return
-    import fcntl
-
-    descriptor = os.open(path, os.O_RDONLY)
-    try:
-        try:
-            fcntl.flock(descriptor, (fcntl.LOCK_SH if shared else fcntl.LOCK_EX) | fcntl.LOCK_NB)
-        except BlockingIOError:
-            raise UnseenError(f"another scan is writing to {path}") from None
-        except OSError:
-            pass  # some network file systems have no locks
-        yield
-    finally:
-        os.close(descriptor)
-
-
-@contextmanager
-def writing_to(out: str | Path) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise UnseenError(f"cannot write to {out}: {error.strerror or error}") from None
+def is_summary(file: BinaryIO) -> bool:
+    return f'"{FORMAT}"'.encode() in file.read(200)
 
 
 def _close(files: dict[str, BinaryIO]) -> None:

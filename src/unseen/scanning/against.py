@@ -95,7 +95,7 @@ def benchmark_files(paths: Sequence[str | Path | Described], exclude: Path | Non
         if not is_local and re.fullmatch(r"[\w-]+", path):
             cause = f"no such file or folder: {path}"
             raise UnseenError(cause, f"benchmarks known by name: {', '.join(CATALOGUE)}")
-        shards = list_shards([path], exclude).shards
+        shards = list_shards([path], exclude, download=True).shards
         groups = [shards] if name and shards else [[shard] for shard in shards]
         sources += [Source(group, name, fields) for group in groups]
     if not sources:
@@ -108,8 +108,8 @@ def _from_hub(name: str) -> list[Shard]:
     *others, last = CATALOGUE[name].addresses
     for address in others:
         with suppress(NotOnHubError):
-            return list_shards([address]).shards
-    return list_shards([last]).shards
+            return list_shards([address], download=True).shards
+    return list_shards([last], download=True).shards
 
 
 def _over(first: ItemFields, second: ItemFields) -> ItemFields:
@@ -119,8 +119,8 @@ def _over(first: ItemFields, second: ItemFields) -> ItemFields:
 def read_against(files: Sequence[Source], fields: ItemFields | None) -> list[Benchmark]:
     benchmarks: dict[tuple[str, str], Benchmark] = {}
     for source in files:
-        if len(source.shards) == 1 and is_index_file(source.shards[0].path):
-            found = load_benchmarks(source.shards[0].path)
+        if len(source.shards) == 1 and is_index_file(source.shards[0]):
+            found = load_benchmarks(source.shards[0])
         else:
             named = _over(fields or ItemFields(), source.fields)
             found = [read_benchmark(source.shards, named, source.name)]

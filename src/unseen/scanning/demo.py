@@ -3,9 +3,10 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from unseen.engine.progress import OnProgress
 from unseen.results.reading import ScanResult
 from unseen.scanning.scan import scan
-from unseen.scanning.settings import Depth, OnProgress
+from unseen.scanning.settings import Depth
 
 EXAMPLE = Path(__file__).parent.parent / "data" / "demo"  # model-written
 NGRAM_WORDS = 13  # GPT-3's rule, and the default of many filters since

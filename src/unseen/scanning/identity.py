@@ -3,13 +3,11 @@
 import hashlib
 import json
 from collections.abc import Sequence
-from functools import cache
-from pathlib import Path
 from typing import Any
 
 import orjson
 
-import unseen
+from unseen.engine.workers import release
 from unseen.items.item import Benchmark
 from unseen.scanning.settings import ScanSettings
 
@@ -17,6 +15,7 @@ from unseen.scanning.settings import ScanSettings
 _NOT_BY_VALUE = (
     *("workers", "max_false_share", "probes", "judge", "judge_model", "judge_budget", "judge_all"),
     *("against", "item_fields", "forms", "ignore", "decoys", "embedder_url"),
+    *("engine", "ray_address"),
 )
 _FLAGS = {"text_fields": "--text-field", "canaries": "--canary"}
 
@@ -40,18 +39,9 @@ def identity(
     values["--ignore"] = f"{len(ignored):,} texts ({digest(ignored)})" if ignored else None
     values["decoys"] = decoys and f"{len(decoys.items):,} items ({digest(decoys.items)})"
     values |= {f"model {name}": revision for name, revision in models.items()}
-    values["unseen"] = f"{unseen.__version__} ({_build()})"
+    values["unseen"] = release()
     return json.loads(json.dumps(values, default=lambda number: number.item()))
 
 
 def digest(value: Any) -> str:
     return hashlib.sha256(orjson.dumps(value, option=orjson.OPT_SERIALIZE_NUMPY)).hexdigest()[:16]
-
-
-@cache
-def _build() -> str:
-    """Two installs from a repository can differ and have one version."""
-    package, found = Path(unseen.__file__).parent, hashlib.sha256()
-    for path in sorted([*package.rglob("*.py"), *package.glob("data/*.npz")]):
-        found.update(path.read_bytes())
-    return found.hexdigest()[:16]

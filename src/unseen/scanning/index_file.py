@@ -10,6 +10,7 @@ from pathlib import Path
 
 import orjson
 
+from unseen.corpus.shard import Shard
 from unseen.errors import UnseenError
 from unseen.items.item import Benchmark, Item
 from unseen.scanning.indexing import Index
@@ -20,10 +21,10 @@ MAX_BYTES = 4 << 30
 _NAME_OFFSET = 30  # of the first member's name in a zip archive
 
 
-def is_index_file(path: str | Path) -> bool:
+def is_index_file(path: Path | Shard) -> bool:
     """True of a truncated one too, so that it is reported as what it is."""
     try:
-        with Path(path).open("rb") as file:
+        with path.open("rb") as file:
             head = file.read(_NAME_OFFSET + len(MANIFEST))
     except OSError:
         return False
@@ -45,9 +46,9 @@ def _benchmark(stored: dict) -> Benchmark:
     return Benchmark(**{**stored, "items": tuple(items)})
 
 
-def load_benchmarks(path: str | Path) -> list[Benchmark]:
+def load_benchmarks(path: Path | Shard) -> list[Benchmark]:
     try:
-        with zipfile.ZipFile(path) as archive:
+        with path.open("rb") as file, zipfile.ZipFile(file) as archive:
             if sum(member.file_size for member in archive.infolist()) > MAX_BYTES:
                 raise UnseenError(f"the index {path} unpacks to more than {MAX_BYTES >> 30} GiB")
             version = orjson.loads(archive.read(MANIFEST))["format_version"]

@@ -1,6 +1,7 @@
 """A scan in parts, on machines that need not know of each other, and the merge of those parts."""
 
 import os
+import tempfile
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
@@ -9,8 +10,10 @@ from typing import Any, Unpack
 import numpy as np
 
 from unseen.corpus.memory import MemoryReader
+from unseen.corpus.remote import address_of
 from unseen.engine.journal import Journal, differences
 from unseen.engine.parts import Part, check_alike, whole_array
+from unseen.engine.progress import OnProgress, Progress
 from unseen.errors import UnseenError
 from unseen.inference.endpoint import public_url
 from unseen.items.catalogue import known_name
@@ -23,17 +26,11 @@ from unseen.scanning.against import Described, benchmark_files
 from unseen.scanning.false_matches import EVERY_ITEM
 from unseen.scanning.identity import digest
 from unseen.scanning.listing import Corpus, open_corpus
+from unseen.scanning.output import fetch_parts, open_output
 from unseen.scanning.resuming import what_is_left
 from unseen.scanning.run import Run
 from unseen.scanning.scan import clocks, input_paths, timing_of
-from unseen.scanning.settings import (
-    OnProgress,
-    Paths,
-    Progress,
-    ScanOptions,
-    ScanSettings,
-    as_tuple,
-)
+from unseen.scanning.settings import Paths, ScanOptions, ScanSettings, as_tuple
 from unseen.scanning.totals import check_was_read
 
 _FILE_LISTS = ("ignore", "forms", "probes")
@@ -71,13 +68,14 @@ def scan_part(
         raise UnseenError("a corpus in memory cannot be scanned in parts", fix="paths")
     own = {place: readers[place] for place in part.places(len(readers))}
     files = benchmark_files(settings.against, exclude=out)
-    with write_part(out, part.file, input_paths(settings, files, readers)) as path:
+    inputs = input_paths(settings, files, readers)
+    with open_output(out, part.file) as output, write_part(output.folder, part.file, inputs):
         report(Progress("indexing"))
-        run, journal = Run(settings, files, report), Journal(path, restart)
+        run, journal = Run(settings, files, report), output.journal(part.file, restart)
         pending, done = what_is_left(own, journal, run, settings, report)
         with journal.writing(run.identity):
             ready = clocks()
-            done = run.stream.run(pending, journal, done, report)
+            done = run.scan(pending, journal, done)
             ready += run.late_setup
             shards = [(each.file, each.bytes, each.stage) for each in listed.shards]
             ending = {
@@ -89,7 +87,9 @@ def scan_part(
                 "clocks": [(ready - started).tolist(), (clocks() - ready).tolist()],
             }
             journal.finish([reader.name for reader in own.values()], ending)
-    return PartResult(str(part), str(out), len(own), done.documents, done.matches)
+    return PartResult(
+        str(part), address_of(out) or str(out), len(own), done.documents, done.matches
+    )
 
 
 def merge(
@@ -99,12 +99,18 @@ def merge(
 
     `out` is by default the one folder given. The benchmarks are read again, and the corpus is not.
     """
-    started, report = clocks(), progress or (lambda update: None)
     folders = [Path(each).expanduser() for each in as_tuple(parts)]
     if out is None and len(folders) != 1:
         raise UnseenError("no folder to write the result to", fix="--out DIR")
     out = folders[0] if out is None else Path(out).expanduser()
-    journals = whole_array(folders)
+    with tempfile.TemporaryDirectory(prefix="unseen-") as scratch:
+        local = [fetch_parts(each, Path(scratch, str(n))) for n, each in enumerate(folders)]
+        names = [address_of(each) or str(each) for each in folders]
+        return _merge(whole_array(local, names), out, progress or (lambda update: None))
+
+
+def _merge(journals: list[Journal], out: Path, report: OnProgress) -> ScanResult:
+    started = clocks()
     endings = [journal.ending or {} for journal in journals]
     for number, ending in enumerate(endings):
         first, other = Part(0, len(endings)), Part(number, len(endings))
@@ -112,7 +118,8 @@ def merge(
     settings = _restored(endings[0]["options"], Path(endings[0]["folder"]))
     files = benchmark_files(settings.against, exclude=out)
     corpora = [from_json(Corpus, ending["corpus"]) for ending in endings]
-    with write_results(out, input_paths(settings, files, [])) as writer:
+    inputs = input_paths(settings, files, [])
+    with open_output(out) as output, write_results(output.folder, inputs) as writer:
         report(Progress("indexing"))
         run = Run(settings, files, report)
         if changed := differences(journals[0].settings, run.identity):
@@ -130,7 +137,7 @@ def merge(
         summary = run.summary(totals, corpora[0], timing)
         add_report(writer, summary)
         writer.commit(summary)
-    return ScanResult(out, summary)
+        return output.publish(summary)
 
 
 def _shared(ending: dict[str, Any]) -> dict[str, Any]:
@@ -139,7 +146,7 @@ def _shared(ending: dict[str, Any]) -> dict[str, Any]:
 
 
 def _stored(settings: ScanSettings) -> dict[str, Any]:
-    values = asdict(replace(settings, against=(), workers=None))
+    values = asdict(replace(settings, against=(), workers=None, engine="local", ray_address=None))
     values["against"] = [
         asdict(each if isinstance(each, Described) else Described(os.fspath(each)))
         for each in settings.against
@@ -159,7 +166,7 @@ def _restored(values: dict[str, Any], folder: Path) -> ScanSettings:
     def found(path: str) -> str:
         is_name = known_name(path) and not (folder / path).exists()
         is_elsewhere = folder != Path.cwd() and folder.is_dir()
-        is_local = "://" not in path and not path.startswith("~") and not is_name
+        is_local = not address_of(path) and not path.startswith("~") and not is_name
         return str(folder / path) if is_elsewhere and is_local else path
 
     options: Any = values | {name: list(map(found, values[name])) for name in _FILE_LISTS}

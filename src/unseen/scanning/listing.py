@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from unseen.corpus.fields import CorpusFields
-from unseen.corpus.hub import hub_address
 from unseen.corpus.memory import MemoryReader, paths_or_reader
 from unseen.corpus.reader import ShardReader
+from unseen.corpus.remote import address_of
 from unseen.corpus.shards import list_shards, printable
 from unseen.engine.units import Reader
 from unseen.errors import UnseenError
@@ -42,7 +42,7 @@ def open_corpus(
     source = paths_or_reader(stages.with_corpus(corpus))
     if isinstance(source, MemoryReader):
         return Corpus([source.name], [], {}, [Listed(source.name)]), [source]
-    given = [hub_address(path) or printable(path) for path in source]
+    given = [address_of(path) or printable(path) for path in source]
     listing = list_shards(source, exclude=out)
     if not listing.shards:
         ignored = [f"ignored: {', '.join(listing.ignored[:10])}"] if listing.ignored else []
@@ -50,8 +50,8 @@ def open_corpus(
     shards = [
         Listed(
             shard.name,
-            printable(shard.path.absolute()),
-            printable(shard.root.absolute()),
+            shard.name if shard.remote else printable(shard.path.absolute()),
+            (shard.remote and address_of(shard.root)) or printable(shard.root.absolute()),
             shard.size,
             stages.of(shard),
         )

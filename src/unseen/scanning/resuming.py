@@ -2,18 +2,18 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from unseen.corpus.parsing import check_text_field
 from unseen.corpus.reader import ShardReader
 from unseen.corpus.shards import Shard
 from unseen.engine.journal import Commit, Journal, differences
+from unseen.engine.progress import OnProgress, Progress, some_of
 from unseen.engine.units import Reader, still_fit
 from unseen.errors import UnseenError
 from unseen.scanning.run import Run
-from unseen.scanning.settings import OnProgress, Progress, ScanSettings
+from unseen.scanning.settings import ScanSettings
 from unseen.scanning.streaming import Pending
-
-_MAX_NAMED = 5
 
 
 @dataclass
@@ -34,7 +34,7 @@ def what_is_left(
     """`readers` is by place in the corpus. Also gives how far earlier runs got."""
     progress(Progress("checking"))
     earlier = _usable(journal, run, progress)
-    plan = _Plan()
+    plan, sampled = _Plan(), set[Path]()
     for place, reader in readers.items():
         commits = earlier.pop(reader.name, [])
         if not isinstance(reader, ShardReader):
@@ -42,7 +42,13 @@ def what_is_left(
         elif commits and (reason := _why_not(commits, reader.shard, place, run, settings)):
             plan.not_kept.setdefault(reason, []).append(reader.name)
             commits = []
-        if isinstance(reader, ShardReader) and not commits:
+        # A look at each of many remote shards would take hours, so there one stands for its folder.
+        if (
+            isinstance(reader, ShardReader)
+            and not commits
+            and reader.shard.path.parent not in sampled
+        ):
+            sampled |= {reader.shard.path.parent} if reader.shard.remote else set()
             check_text_field(reader.shard, settings.corpus_fields)
         last = commits[-1].unit if commits else None
         plan.kept += commits
@@ -67,7 +73,7 @@ def _usable(journal: Journal, run: Run, progress: OnProgress) -> dict[str, list[
         return dict(journal.shards)
     if journal.ending is None:  # a slip in a flag must not cost days of work
         raise UnseenError(
-            f"{journal.path.parent} holds an unfinished scan with other settings",
+            f"{journal.folder} holds an unfinished scan with other settings",
             *changed,
             fix="the earlier settings to go on, or --restart to drop that work",
         )
@@ -97,6 +103,5 @@ def _notes(plan: _Plan, shards: int) -> list[str]:
             f"kept from an earlier run: {done}" + f", and the start of {begun}" * bool(begun)
         )
     for reason, names in plan.not_kept.items():
-        more = f" and {len(names) - _MAX_NAMED:,} more" if len(names) > _MAX_NAMED else ""
-        notes.append(f"{reason}: {', '.join(names[:_MAX_NAMED])}{more}")
+        notes.append(f"{reason}: {some_of(names)}")
     return notes

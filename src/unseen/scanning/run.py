@@ -1,13 +1,16 @@
 """The parts that a scan's settings ask for, put together, and their figures as one summary."""
 
 from collections.abc import Sequence
+from contextlib import closing
 from dataclasses import replace
 
 import unseen
 from unseen.corpus.shards import printable
+from unseen.engine.cluster import import_ray
+from unseen.engine.journal import Journal
+from unseen.engine.progress import OnProgress, Progress
 from unseen.errors import UnseenError
 from unseen.inference.chat import Chat
-from unseen.inference.embedders import open_embedder
 from unseen.items.duplicates import read_duplicates, read_texts, with_forms
 from unseen.items.item import Benchmark
 from unseen.results.checks import Sample, SelfTest
@@ -23,21 +26,19 @@ from unseen.results.summary import (
 from unseen.results.tally import KINDS
 from unseen.results.writing import NEAREST, ResultWriter
 from unseen.scanning.against import Source, read_against, unscannable_in
-from unseen.scanning.detector import Detector
 from unseen.scanning.false_matches import EVERY_ITEM, Decoys
 from unseen.scanning.identity import identity
 from unseen.scanning.ignoring import Ignored
 from unseen.scanning.indexing import build_index
 from unseen.scanning.judging import Judge
 from unseen.scanning.listing import Corpus
-from unseen.scanning.ngrams import Ngrams
 from unseen.scanning.self_test import probes_by_rule, self_test
-from unseen.scanning.settings import OnProgress, Progress, ScanSettings
+from unseen.scanning.settings import ScanSettings
 from unseen.scanning.settling import Settling
-from unseen.scanning.streaming import Stream
+from unseen.scanning.spreading import scan_on_ray
+from unseen.scanning.streaming import Pending, Recipe
 from unseen.scanning.totals import Totals
 from unseen.scanning.vocabulary import english
-from unseen.scanning.watching import Watch
 
 
 class Run:
@@ -50,6 +51,8 @@ class Run:
         progress: OnProgress,
     ) -> None:
         self._settings, self._progress = settings, progress
+        if settings.where.uses_ray:
+            import_ray()
         benchmarks = with_forms(read_against(files, settings.item_fields), settings.forms)
         self.benchmarks = benchmarks  # as given, before ignored texts are cut
         self._judge = None
@@ -72,16 +75,22 @@ class Run:
         index = build_index(benchmarks, self._decoys.benchmark)
 
         progress(Progress("loading"))
-        is_deep = settings.depth == "deep"
-        embedder = open_embedder(settings.embedder, settings.embedder_url) if is_deep else None
-        self._detector = Detector(index, settings, ignored, embedder)
+        self._recipe = Recipe(settings, index, ignored)
+        self._stream = self._recipe.stream()
+        self._detector, self._watch = self._stream.detector, self._stream.watch
         self._threshold = self._detector.matcher.threshold
-        ngrams = Ngrams(benchmarks, index.vocabulary, settings.ngram) if settings.ngram else None
-        self._watch = Watch(settings, ngrams, self._detector.top_k)
-        self.stream = Stream(settings, self._detector, self._watch)
         self.identity = identity(
             settings, self.benchmarks, ignored, self._decoys.benchmark, self._detector.models
         )
+
+    def scan(self, shards: Sequence[Pending], journal: Journal, done: Progress) -> Progress:
+        """`done` is where earlier runs got to, and the result is where this one did."""
+        if shards and self._settings.where.uses_ray:
+            return scan_on_ray(self._recipe, shards, journal, done, self._progress)
+        with closing(self._stream.steps(shards, journal, done)) as steps:
+            for now in steps:
+                self._progress(now)
+        return now
 
     @property
     def late_setup(self) -> tuple[float, float]:

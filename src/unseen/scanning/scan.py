@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from unseen.corpus.reader import ShardReader
-from unseen.engine.journal import Journal
+from unseen.engine.progress import OnProgress, Progress
 from unseen.engine.units import Reader
 from unseen.errors import UnseenError
 from unseen.reporting.job import add_report
@@ -21,9 +21,10 @@ from unseen.results.summary import Timing
 from unseen.results.writing import JOURNAL, write_results
 from unseen.scanning.against import Source, benchmark_files
 from unseen.scanning.listing import open_corpus
+from unseen.scanning.output import Output, open_output
 from unseen.scanning.resuming import what_is_left
 from unseen.scanning.run import Run
-from unseen.scanning.settings import OnProgress, Paths, Progress, ScanOptions, ScanSettings
+from unseen.scanning.settings import Paths, ScanOptions, ScanSettings
 from unseen.scanning.totals import check_was_read
 
 
@@ -77,16 +78,17 @@ def _scan(
     listed, readers = open_corpus(corpus, stage_paths, named, out)
     files = benchmark_files(settings.against, exclude=out)
     is_resumable = is_kept and isinstance(readers[0], ShardReader)
-    with write_results(out, input_paths(settings, files, readers)) as writer:
+    inputs = input_paths(settings, files, readers)
+    with open_output(out) as output, write_results(output.folder, inputs) as writer:
         progress(Progress("indexing"))
         run = Run(settings, files, progress)
         # Work that no later run can use goes with the drafts.
-        journal = Journal((out if is_resumable else writer.staged()) / JOURNAL, restart)
+        journal = (output if is_resumable else Output(writer.staged())).journal(JOURNAL, restart)
         pending, done = what_is_left(dict(enumerate(readers)), journal, run, settings, progress)
         totals = run.totals(writer)
         with journal.writing(run.identity):
             ready = clocks()
-            run.stream.run(pending, journal, done, progress)
+            run.scan(pending, journal, done)
             for shard in listed.shards:
                 totals.add_shard(shard, journal)
             ready += run.late_setup
@@ -103,7 +105,7 @@ def _scan(
             writer.commit(summary)
             if is_resumable:
                 journal.finish([shard.file for shard in listed.shards], {})
-    return ScanResult(out, summary)
+        return output.publish(summary)
 
 
 def input_paths(

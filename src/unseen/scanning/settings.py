@@ -1,14 +1,14 @@
-"""What a scan is told, and what it tells back while it runs."""
+"""What a scan is told."""
 
 import os
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Literal, TypedDict, get_args
 
 from unseen.corpus.fields import CorpusFields
 from unseen.corpus.shards import printable
-from unseen.engine.threads import available_cores
+from unseen.engine.workers import Engine, Workers
 from unseen.errors import UnseenError
 from unseen.inference.endpoint import public_url
 from unseen.items.layout import ItemFields
@@ -25,6 +25,8 @@ class ScanOptions(TypedDict, total=False):
 
     depth: Depth
     workers: int | None
+    engine: Engine
+    ray_address: str | None
     text_fields: str | Sequence[str]
     doc_id_field: str | None
     item_fields: ItemFields | None
@@ -60,6 +62,8 @@ class ScanSettings:
     against: tuple[str | Path, ...]
     depth: Depth = "semantic"
     workers: int | None = None  # None for all cores
+    engine: Engine = "local"
+    ray_address: str | None = None
     text_fields: tuple[str, ...] = ()
     doc_id_field: str | None = None
     item_fields: ItemFields = field(default_factory=ItemFields)
@@ -95,7 +99,8 @@ class ScanSettings:
     def __post_init__(self) -> None:
         if self.depth not in get_args(Depth):
             raise UnseenError(f"unknown depth {self.depth!r}", fix=" or ".join(get_args(Depth)))
-        for name, least in (("workers", 1), ("ngram", 1), ("top_k", 1), ("judge_budget", 0)):
+        Workers(self.workers, self.engine)
+        for name, least in (("ngram", 1), ("top_k", 1), ("judge_budget", 0)):
             if (value := getattr(self, name)) is not None and value < least:
                 raise UnseenError(f"{_flag(name)} must be at least {least}, not {value}")
         for name in ("sample", "max_false_share"):
@@ -122,14 +127,24 @@ class ScanSettings:
 
     @property
     def cores(self) -> int:
-        return self.workers or available_cores()
+        return self.where.cores
+
+    @property
+    def where(self) -> Workers:
+        return Workers(self.workers, self.engine, self.ray_address)
 
     def further_options(self) -> dict[str, object]:
         """Those that were given and have no field of their own in the summary."""
         usual, shown = vars(ScanSettings(self.against)), ("depth", "workers", "text_fields")
         options: dict[str, object] = {}
         for name, value in vars(self).items():
-            if value == usual[name] or name in (*shown, "doc_id_field", "item_fields"):
+            if value == usual[name] or name in (
+                *shown,
+                "doc_id_field",
+                "item_fields",
+                "engine",
+                "ray_address",
+            ):
                 continue
             if name in ("judge", "embedder_url"):
                 value = public_url(value)
@@ -141,17 +156,3 @@ class ScanSettings:
 
 def _flag(name: str) -> str:
     return "--" + name.replace("_", "-")
-
-
-@dataclass(frozen=True)
-class Progress:
-    stage: Literal["indexing", "loading", "checking", "scanning", "merging", "judging", "testing"]
-    bytes_done: int = 0  # as stored, so compressed if the shards are
-    bytes_total: int | None = None  # unknown for a corpus in memory
-    documents: int = 0
-    matches: int = 0
-    bytes_kept: int = 0  # of those done, by an earlier run
-    note: str = ""  # for the user, once: what was kept from an earlier run, and what was not
-
-
-OnProgress = Callable[[Progress], None]

@@ -8,6 +8,7 @@ from collections.abc import Generator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field, replace
 from functools import partial
+from typing import Protocol
 
 import orjson
 
@@ -15,16 +16,18 @@ from unseen.corpus.chunk import Chunk, Skipped
 from unseen.corpus.documents import Reading
 from unseen.corpus.parsing import parse
 from unseen.corpus.plain import Section
-from unseen.engine.journal import Journal
+from unseen.engine.progress import Progress
 from unseen.engine.threads import map_in_order
-from unseen.engine.units import Reader, Unit, cut
+from unseen.engine.units import Reader, Turn, Unit, cut
+from unseen.inference.embedders import open_embedder
 from unseen.results.sections import Key, SectionJoiner
 from unseen.scanning.detector import Detector
 from unseen.scanning.evidence import Findings
 from unseen.scanning.false_matches import HIDDEN
 from unseen.scanning.indexing import Index
+from unseen.scanning.ngrams import Ngrams
 from unseen.scanning.selection import Origin
-from unseen.scanning.settings import OnProgress, Progress, ScanSettings
+from unseen.scanning.settings import ScanSettings
 from unseen.scanning.watching import Watch
 
 FOUND = b"F"  # starts a piece of findings
@@ -42,6 +45,33 @@ class Pending:
     reader: Reader
     place: int  # among the corpus's shards
     after: Unit | None = None  # the last that an earlier run finished
+    turn: Turn = (0, 1)
+
+
+class Sink(Protocol):
+    """A journal, or what collects for one."""
+
+    def add(self, piece: bytes) -> None: ...
+
+    def commit(self, unit: Unit, facts: dict[str, int]) -> None: ...
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """All that a stream is made from, here or on another machine."""
+
+    settings: ScanSettings
+    index: Index
+    ignored: list[str]
+
+    def stream(self) -> "Stream":
+        settings, index = self.settings, self.index
+        is_deep = settings.depth == "deep"
+        embedder = open_embedder(settings.embedder, settings.embedder_url) if is_deep else None
+        detector = Detector(index, settings, self.ignored, embedder)
+        n = settings.ngram
+        ngrams = Ngrams(index.benchmarks, index.vocabulary, n) if n else None
+        return Stream(settings, detector, Watch(settings, ngrams, detector.top_k))
 
 
 @dataclass(frozen=True)
@@ -79,7 +109,7 @@ def item_order(index: Index) -> dict[Key, int]:
 class _Draft:
     """The unit in hand."""
 
-    def __init__(self, journal: Journal) -> None:
+    def __init__(self, journal: Sink) -> None:
         self._journal, self._sections = journal, SectionJoiner()
         self.reading, self._whole = Reading(), Reading()
         self.matches = self._unchecked_bytes = 0
@@ -124,14 +154,14 @@ class _Draft:
 
 class Stream:
     def __init__(self, settings: ScanSettings, detector: Detector, watch: Watch) -> None:
-        self._settings, self._detector, self._watch = settings, detector, watch
-        self._order = item_order(detector.index)
+        self._settings, self.detector, self.watch = settings, detector, watch
+        self._order, self.fields = item_order(detector.index), settings.corpus_fields
 
-    def run(
-        self, shards: Sequence[Pending], journal: Journal, done: Progress, progress: OnProgress
-    ) -> Progress:
-        """`done` is where earlier runs got to, and the result is where this one did."""
-        progress(done)
+    def steps(
+        self, shards: Sequence[Pending], journal: Sink, done: Progress
+    ) -> Generator[Progress, None, None]:
+        """One for each chunk, from `done`, which is where earlier runs got to."""
+        yield done
         sources = [self._tasks(shard) for shard in shards]
         draft, at = _Draft(journal), done.bytes_done
         with closing(
@@ -142,7 +172,7 @@ class Stream:
                 gained = max(0, outcome.position - (after.position if after else 0))
                 at = done.bytes_done + gained if done.bytes_total else at + outcome.whole.text_bytes
                 if unit := outcome.closes:
-                    draft.commit(unit, outcome, self._order, self._detector.models)
+                    draft.commit(unit, outcome, self._order, self.detector.models)
                 else:
                     draft.add(outcome)
                 documents = done.documents + draft.reading.documents
@@ -151,31 +181,30 @@ class Stream:
                 if unit:
                     draft = _Draft(journal)
                     done = now if unit.is_last else replace(now, bytes_done=done.bytes_done)
-                progress(now)
-        return done
+                yield now
 
     def _tasks(self, shard: Pending) -> Generator[_Task, None, None]:
         size = _DEEP_CHUNK_BYTES if self._settings.depth == "deep" else None
-        watch = self._watch.blank()
-        with closing(cut(shard.reader, shard.after, size)) as chunks:
+        watch = self.watch.blank()
+        with closing(cut(shard.reader, shard.after, size, shard.turn)) as chunks:
             for chunk in chunks:
                 yield _Task(shard, watch, chunk, shard.reader.position)
                 if isinstance(chunk, Unit) and not chunk.is_last:
-                    watch = self._watch.blank()
+                    watch = self.watch.blank()
 
     def _work(self, task: _Task) -> _Outcome:
         shard, watch, chunk = task.shard, task.watch, task.chunk
         if isinstance(chunk, Unit):
             return _Outcome(shard, watch, task.position, chunk)
         origin = Origin(shard.place, chunk.offset if isinstance(chunk, Section) else None)
-        parsed = parse(shard.reader.name, chunk, self._settings.corpus_fields)
+        parsed = parse(shard.reader.name, chunk, self.fields)
         chosen = watch.selection.narrow(parsed, origin)
         outcome = _Outcome(
             shard, watch, task.position, None, chosen.reading, parsed.reading, parsed.skipped
         )
         if not len(chosen.batch):
             return outcome
-        text = self._detector.read(chosen.batch)
+        text = self.detector.read(chosen.batch)
         watch.see(text, origin)
         keep = partial(watch.top_k.add, text, origin) if watch.top_k else None
-        return replace(outcome, found=self._detector.find(text, keep), offset=origin.offset)
+        return replace(outcome, found=self.detector.find(text, keep), offset=origin.offset)

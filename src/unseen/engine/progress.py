@@ -1,0 +1,26 @@
+"""What a long job tells its caller while it runs."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+_MAX_NAMED = 5
+
+
+@dataclass(frozen=True)
+class Progress:
+    # A scan's are indexing, loading, checking, scanning, merging, judging and testing.
+    stage: str
+    bytes_done: int = 0  # as stored, so compressed if the shards are
+    bytes_total: int | None = None  # unknown for a corpus in memory
+    documents: int = 0
+    matches: int = 0
+    bytes_kept: int = 0  # of those done, by an earlier run
+    note: str = ""  # for the user, once: what was kept from an earlier run, and what was not
+
+
+OnProgress = Callable[[Progress], None]
+
+
+def some_of(names: list[str]) -> str:
+    more = f" and {len(names) - _MAX_NAMED:,} more" if len(names) > _MAX_NAMED else ""
+    return ", ".join(names[:_MAX_NAMED]) + more

@@ -1,0 +1,163 @@
+"""An output folder, on disk or in S3, that one run writes at a time."""
+
+import hashlib
+import io
+import os
+import shutil
+import socket
+import threading
+import time
+import uuid
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+from typing import BinaryIO
+
+from unseen.corpus.buckets import Location, writable
+from unseen.corpus.locking import locked
+from unseen.corpus.remote import RemoteFile
+from unseen.errors import UnseenError, writing_to
+
+# A machine that was lost holds its folder this long. Less would take it from one in an outage.
+LEASE_SECONDS = 180.0
+LEASES = ".unseen-locks"
+_WHOLE = "all"
+
+
+class Disk:
+    """Names are relative, with slashes."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+
+    def __str__(self) -> str:
+        return str(self.folder)
+
+    def open(self, name: str) -> BinaryIO:
+        return (self.folder / name).open("rb")
+
+    def put(self, name: str, file: Path) -> None:
+        """Takes the file, which must be on the same disk."""
+        with file.open("rb+") as opened:
+            os.fsync(opened.fileno())
+        (self.folder / name).parent.mkdir(parents=True, exist_ok=True)
+        file.replace(self.folder / name)
+
+    def stamp(self, name: str) -> str | None:
+        """None if there is no such file. It outlives a move, and not an edit."""
+        if not (path := self.folder / name).is_file():
+            return None
+        return f"{path.stat().st_size} {path.stat().st_mtime_ns}"
+
+    def holds(self, name: str) -> bool:
+        """A file, or a folder that is not empty."""
+        return any(path.iterdir()) if (path := self.folder / name).is_dir() else path.exists()
+
+    def names(self, folder: str) -> list[str]:
+        top = self.folder / folder
+        return [path.relative_to(top).as_posix() for path in top.rglob("*") if path.is_file()]
+
+    def delete(self, name: str) -> None:
+        if (path := self.folder / name).is_dir():
+            shutil.rmtree(path)
+        path.unlink(missing_ok=True)
+
+
+class Bucket:
+    """The same for a folder in S3."""
+
+    def __init__(self, folder: Location) -> None:
+        self.folder = folder
+
+    def __str__(self) -> str:
+        return self.folder.address
+
+    def open(self, name: str) -> BinaryIO:
+        return io.BufferedReader(RemoteFile(self.folder / name))
+
+    def put(self, name: str, file: Path) -> None:
+        with file.open("rb") as source:
+            (self.folder / name).upload(source)
+
+    def stamp(self, name: str) -> str | None:
+        entry = (self.folder / name).entry()
+        return f"{entry.size} {entry.written}" if entry else None
+
+    def holds(self, name: str) -> bool:
+        return bool(self.stamp(name) or self.names(name))
+
+    def names(self, folder: str) -> list[str]:
+        return list((self.folder / folder).entries())
+
+    def delete(self, name: str) -> None:
+        for inner in self.names(name):
+            (self.folder / name / inner).delete()
+        if (self.folder / name).entry():
+            (self.folder / name).delete()
+
+
+Store = Disk | Bucket
+
+
+def store_at(out: str | Path) -> Store:
+    location = writable(out)
+    return Bucket(location) if location else Disk(Path(out).expanduser().absolute())
+
+
+class Lease:
+    """S3 has no locks. Each run leaves an object and then looks for others, so two never miss
+    each other. One that has not been renewed is of a run that died."""
+
+    def __init__(self, folder: Location, local: Path, part: str | None) -> None:
+        self.local, self._folder, self._part = local, folder, part or _WHOLE
+        # The local folder is locked, so an object of this name is of a run that is over.
+        if not (file := local / "name").exists() or not file.stat().st_size:
+            file.write_text(uuid.uuid4().hex)
+        host = hashlib.sha256(socket.gethostname().encode()).hexdigest()[:8]
+        self._name = f"{self._part}.{host}-{file.read_text()}"
+        self._renewed = time.time()
+        self.stopped = threading.Event()
+
+    def renew(self) -> None:
+        began = time.time()
+        (self._folder / LEASES / self._name).upload(io.BytesIO(b"held\n"))
+        held = (self._folder / LEASES).entries()
+        for name, entry in held.items():
+            part = name.rpartition(".")[0]
+            if name == self._name or (part != self._part and _WHOLE not in (part, self._part)):
+                continue
+            if self._name not in held or held[self._name].written - entry.written < LEASE_SECONDS:
+                fix = f"if it has died, again in {LEASE_SECONDS:.0f} seconds"
+                raise UnseenError(f"another run is writing to {self._folder.address}", fix=fix)
+            (self._folder / LEASES / name).delete()
+        self._renewed = began
+
+    def keep(self) -> None:
+        while not self.stopped.wait(LEASE_SECONDS / 6):
+            with suppress(UnseenError):  # `check` reports it, if it lasts
+                self.renew()
+
+    def check(self) -> None:
+        """Before a write: after a long outage, another run may have taken the folder."""
+        if time.time() - self._renewed > LEASE_SECONDS / 2:
+            self.renew()
+
+    def release(self) -> None:
+        self.stopped.set()
+        with suppress(UnseenError):  # it runs out by itself
+            (self._folder / LEASES / self._name).delete(patience=0)
+
+
+@contextmanager
+def leased(folder: Location, cache: Path, part: str | None = None) -> Iterator[Lease]:
+    """Different parts may hold the folder together. `cache` is for its local working folder."""
+    key = hashlib.sha256(f"{folder.address} {part}".encode()).hexdigest()[:16]
+    with ExitStack() as stack:
+        with writing_to(local := cache / "work" / key):
+            local.mkdir(parents=True, exist_ok=True)
+            stack.enter_context(locked(local, name=folder.address))
+            lease = Lease(folder, local, part)
+        stack.callback(lease.release)
+        lease.renew()
+        threading.Thread(target=lease.keep, daemon=True).start()
+        yield lease
