@@ -41,3 +41,18 @@ def test_offline_and_uncached_the_error_says_what_to_do(tmp_path):
     assert "hf download Xenova/all-MiniLM-L6-v2" in refused.stderr
     assert "--depth lexical" in refused.stderr
     assert scan("--depth", "lexical").returncode == 0
+
+
+def test_the_runtime_is_told_not_to_report_before_it_loads():
+    program = """
+import os, sys
+def watch(event, given):
+    if event == "import" and given[0] == "onnxruntime":
+        print(os.environ.get("ORT_DISABLE_TELEMETRY"), flush=True)
+        os._exit(0)
+sys.addaudithook(watch)
+import unseen
+unseen.demo()
+"""
+    unset = {name: value for name, value in os.environ.items() if not name.startswith("ORT_")}
+    assert subprocess.check_output([sys.executable, "-c", program], env=unset).strip() == b"1"

@@ -1,5 +1,7 @@
 """all-MiniLM-L6-v2 on ONNX Runtime."""
 
+import os
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -19,6 +21,8 @@ class MiniLM:
     """Safe to share between threads; each call uses one core."""
 
     def __init__(self) -> None:
+        # Its builds report to their maker from the moment they load, before any call can say no.
+        os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
         import onnxruntime
         from tokenizers import Tokenizer
 
