@@ -8,10 +8,11 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
+from itertools import islice
 from pathlib import Path
 
 import unseen
-from unseen.corpus import limits
+from unseen.corpus import limits, plain
 from unseen.corpus.chunk import Skipped
 from unseen.corpus.fields import CorpusFields
 from unseen.corpus.parsing import parse
@@ -30,6 +31,7 @@ from unseen.scanning.rescoring.tables import LogFields
 from unseen.scanning.translation.numerals import numbers_in
 
 _ROOT = Path(__file__).resolve().parents[2]
+_MAX_CHUNKS = 500
 _QUIZ = Path(unseen.__file__).parent / "data" / "demo" / "quiz.jsonl"
 _ROWS = [
     {"id": 1, "text": 'A café sells 3 pies.\n"Two" are left.'},
@@ -53,15 +55,17 @@ def _shard(path: Path, data: bytes) -> ShardReader:
 
 def _read_and_rewrite(name: str) -> Callable[[bytes, Path], None]:
     def run(data: bytes, folder: Path) -> None:
-        limits.CHUNK_BYTES = 64 + len(data) % 200  # so that short inputs cross chunk borders
+        # So that short inputs cross borders. Only a bomb gives many chunks, each like the last.
+        limits.CHUNK_BYTES = 64 + len(data) % 200
+        plain.OVERLAP_BYTES = 16
         reader, rows, is_whole = _shard(folder / name, data), [], True
-        for chunk in reader.chunks():
+        for chunk in islice(reader.chunks(), _MAX_CHUNKS):
             batch = parse(name, chunk, CorpusFields()).batch
             batch.pieces.validate(full=True)
             rows += batch.rows.tolist()
             is_whole &= not isinstance(chunk, Skipped)
         assert rows == sorted(rows)
-        if rows and is_whole:
+        if rows and is_whole and reader.fingerprint:
             changes = Changes(rows[:2], lambda row, *_: {"tag": "x"} if row % 2 else None, "tag")
             with suppress(UnseenError):
                 rewrite(reader, changes, folder / "copy")

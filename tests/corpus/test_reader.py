@@ -219,3 +219,8 @@ def test_damage_anywhere_is_read_or_reported(tmp_path, name, edits):
         data[int(at * len(data))] = byte
     result = read(tmp_path / name, bytes(data))
     assert result.documents or result.skipped or result.reading.empty
+
+
+def test_a_table_whose_first_line_cannot_be_split_is_counted_as_skipped(tmp_path):
+    result = read(tmp_path / "a.csv", b"T\x97l\r\re\n\nid;text\n")
+    assert not result.documents and len(result.skipped) == 2

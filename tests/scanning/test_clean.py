@@ -237,3 +237,8 @@ def test_the_command_works_from_another_folder_and_writes_the_unseen_items(tmp_p
     done = run(elsewhere, "clean ../scan --out clean --benchmark-out rest.jsonl")
     assert "40 documents: 20 dropped" in done.stdout
     assert json.loads((elsewhere / "rest.jsonl").read_text()) == ITEMS[1]
+
+
+def test_a_row_that_the_reader_takes_leniently_can_be_tagged(tmp_path):
+    scan = scanned(tmp_path, {"a.jsonl": jsonl(ROWS[:1]) + b"\x1a" + jsonl(ROWS[1:2])})
+    assert unseen.clean(scan, tmp_path / "clean", mode="tag").tagged == 1

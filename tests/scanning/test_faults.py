@@ -1,5 +1,6 @@
 """Real processes that are killed, or cannot write. UNSEEN_TEST_KILLS=50 gives the long form."""
 
+import itertools
 import os
 import random
 import signal
@@ -107,3 +108,28 @@ def test_a_write_limit_is_a_clear_error_and_loses_no_finished_unit(job, tmp_path
     assert f"error: cannot write to {tmp_path}" in log
     job.check_whole_or_refused(tmp_path)
     assert "kept from an earlier run" in job.check_finishes(tmp_path)
+
+
+def test_a_killed_or_limited_clean_goes_on_to_the_same_copy(job, tmp_path):
+    def start(out, limit=0):
+        arguments = [limit, "clean", job.whole, "--out", out, "--mode", "cut", "--progress"]
+        command = [sys.executable, "-B", "-c", PROGRAM, *map(str, arguments)]
+        return subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE)
+
+    def stored(out):
+        paths = [*out.iterdir(), out.with_suffix(".removed.jsonl")]
+        return {path.name.removeprefix(out.name): path.read_bytes() for path in paths}
+
+    unseen.clean(job.whole, tmp_path / "whole", mode="cut")
+    rng, expected = random.Random(5), stored(tmp_path / "whole")
+    for number in range(KILLS // 5 + 2):
+        with start(out := tmp_path / f"out{number}", limit=0 if number else 12_000) as process:
+            if number:
+                lines = (line for line in process.stderr if b"cleaning:" in line)
+                list(itertools.islice(lines, rng.randrange(3, 12)))
+                process.kill()
+            else:
+                assert b"error: cannot write to" in process.communicate()[1]
+        if not out.exists() or tmp_path.joinpath(f".{out.name}.unseen-work/settings.json").exists():
+            unseen.clean(job.whole, out, mode="cut")
+        assert stored(out) == expected

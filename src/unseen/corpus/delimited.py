@@ -154,6 +154,8 @@ class DelimitedChunk:
 
     def table(self) -> pa.Table | None:
         names, data = self.dialect.names, self.run.data
+        if not names:  # Arrow would take the first row for them
+            return None
         try:
             table = pa.csv.read_csv(
                 pa.BufferReader(data),

@@ -72,11 +72,16 @@ def parse_object(data: bytes) -> dict[str, Any]:
     raise ValueError(f"expected a JSON object, found {value!r}")
 
 
+def as_written(data: bytes) -> Any:
+    """By way of `json`, which keeps integers of any size and NaN as they were."""
+    text = decode(data.strip(_BLANK)).lstrip("\ufeff").removesuffix(",")
+    return json.loads(text or "null", strict=False)
+
+
 def _parse_leniently(data: bytes) -> Any:
     """What orjson refuses and real files hold: NaN, other encodings, control characters."""
-    text = decode(data.strip(_BLANK)).lstrip("\ufeff").removesuffix(",")
     try:
-        return _repaired(json.loads(text or "null", strict=False))
+        return _repaired(as_written(data))
     except RecursionError:
         raise ValueError(limits.TOO_DEEP) from None
     except json.JSONDecodeError as error:

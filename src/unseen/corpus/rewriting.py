@@ -23,7 +23,7 @@ from unseen.corpus.chunk import Record, Skipped
 from unseen.corpus.columnar import TableChunk
 from unseen.corpus.delimited import DelimitedChunk
 from unseen.corpus.encoding import as_utf8, decode, encoding_of
-from unseen.corpus.json_records import JsonChunk
+from unseen.corpus.json_records import JsonChunk, as_written
 from unseen.corpus.reader import ShardReader
 from unseen.corpus.streams import HEAD_BYTES, RawFile, compression, peek, read_blocks, zstd
 from unseen.errors import UnseenError
@@ -161,8 +161,7 @@ def _new_record(
     if isinstance(chunk, DelimitedChunk):
         value = dict.fromkeys(chunk.dialect.names, "") | record.value | fields
         return _cells(list(value.values()), chunk) + ending
-    # By way of `json`, which keeps integers of any size and NaN as they were.
-    original = json.loads(decode(data.strip(b" \t\r\n,\x1e")).lstrip("\ufeff"), strict=False)
+    original = as_written(data)
     is_bare = not isinstance(original, dict) and fields.keys() == {"text"}
     value = (
         fields["text"]

@@ -77,7 +77,7 @@ def connected(workers: Workers) -> Iterator["Cluster"]:
         with private_ray(is_here):
             try:
                 ray.init(address or "local", logging_level=logging.ERROR, **options)
-            except (OSError, RuntimeError, ValueError, ray.exceptions.RayError) as error:
+            except Exception as error:  # which is all that Ray raises for a time-out
                 cause = f"cannot reach Ray at {address}" if address else "cannot start Ray"
                 raise UnseenError(cause, str(error).strip().partition("\n")[0][:300]) from None
             yield Cluster(ray, workers.count)
@@ -155,7 +155,8 @@ def _run(key: str, wanted: str, shared: list[Any], task: bytes) -> Iterator[byte
         _prepared[key] = prepare(), function
         threadpool_limits(1)
     state, function = _prepared[key]
-    yield from map(pickle.dumps, function(state, pickle.loads(task)))
+    for result in function(state, pickle.loads(task)):
+        yield pickle.dumps(result)
 
 
 def check_is_here(shard: Shard) -> None:

@@ -1,0 +1,128 @@
+"""Ray with two nodes on this machine, bound to loopback."""
+
+import os
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import psutil
+import pytest
+
+import unseen
+from tests.scanning.test_resume import EVERYTHING, mixed_corpus, outcome, stop_at
+from tests.scanning.test_scan import QUIZ, ROWS, scan
+from tests.support import jsonl, write
+from unseen.engine import cluster
+
+ray = pytest.importorskip("ray", reason="needs the ray extra")
+
+
+@pytest.fixture(scope="module")
+def nodes():
+    from ray.cluster_utils import Cluster
+
+    options = {"num_cpus": 1, "resources": {"TPU": 0}, "object_store_memory": 200 << 20}
+    with cluster.private_ray():
+        both = Cluster()
+        try:
+            for _ in range(2):
+                both.add_node(include_dashboard=False, node_ip_address="127.0.0.1", **options)
+            yield both
+        finally:
+            both.shutdown()
+
+
+@pytest.fixture
+def small_on_workers(nodes, small_units):
+    def shrink():
+        from unseen.corpus import limits
+        from unseen.engine import units
+
+        limits.CHUNK_BYTES, units.CHUNKS_A_UNIT = 1000, 2
+
+    ray.init(nodes.address, runtime_env={"worker_process_setup_hook": shrink})
+    yield
+    ray.shutdown()
+
+
+def files_in(folder):
+    return {path.name: path.read_bytes() for path in folder.iterdir()}
+
+
+def test_workers_ray_and_a_job_array_agree_to_the_byte(nodes, tmp_path, monkeypatch, run):
+    monkeypatch.chdir(tmp_path)  # which the nodes do not share
+    mixed_corpus(Path("corpus"))
+    write(Path("corpus/demo.jsonl"), QUIZ.with_name("corpus.jsonl").read_bytes())
+    command = "scan", "corpus", "--against", QUIZ, "--ngram", 8, "--self-test", "--out"
+    assert run(*command, "one", "--workers", 1)[0] == 3
+    run(*command, "two", "--workers", 2)
+    run(*command, "ray", "--engine", "ray", "--ray-address", nodes.address)
+    for number in range(3):
+        run(*command, "array", "--shard", f"{number}/3")
+    run("merge", "array")
+    assert "paraphrase" in {match.kind for match in unseen.read_result("one").matches}
+    for other in ("two", "ray", "array"):
+        assert outcome(Path(other)) == outcome(Path("one"))
+
+    unseen.clean("one", "here", mode="cut")
+    unseen.clean("one", "there", mode="cut", ray_address=nodes.address)
+    assert files_in(Path("there")) == files_in(Path("here"))
+    assert Path("there.removed.jsonl").read_bytes() == Path("here.removed.jsonl").read_bytes()
+
+
+@pytest.mark.usefixtures("small_on_workers")
+def test_a_shared_shard_outlives_a_killed_worker_and_a_stop(nodes, tmp_path):
+    corpus = write(tmp_path / "a.jsonl", jsonl(ROWS * 10))
+    before, killed = corpus.read_bytes(), []
+    expected = outcome(scan(corpus, tmp_path / "local", **EVERYTHING).folder)
+
+    def kill_one(now):
+        if now.documents > 100 and not killed:
+            raylets = [
+                node.all_processes["raylet"][0].process.pid for node in nodes.list_all_nodes()
+            ]
+            workers = [child for pid in raylets for child in psutil.Process(pid).children()]
+            busy = [each for each in workers if each.cmdline()[:1] == ["ray::_run"]]
+            killed.append(len(busy))
+            busy[0].send_signal(signal.SIGKILL)
+
+    scan(corpus, tmp_path / "killed", engine="ray", progress=kill_one, **EVERYTHING)
+    assert killed == [2] and outcome(tmp_path / "killed") == expected
+    with pytest.raises(KeyboardInterrupt):
+        scan(corpus, tmp_path / "stopped", engine="ray", progress=stop_at(900), **EVERYTHING)
+    scan(corpus, tmp_path / "stopped", **EVERYTHING)  # either engine goes on from the other
+    assert outcome(tmp_path / "stopped") == expected and corpus.read_bytes() == before
+
+
+def test_a_worker_with_another_install_is_named(nodes, tmp_path, monkeypatch):
+    monkeypatch.setattr(cluster, "release", lambda: "0.0.1")
+    with pytest.raises(unseen.UnseenError, match=r"this machine has 0\.0\.1"):
+        scan(write(tmp_path / "a.jsonl", jsonl(ROWS)), ray_address=nodes.address)
+
+
+def test_a_private_cluster_listens_on_loopback_alone_and_has_no_api_server():
+    program = """
+import os, ray, psutil
+from unseen.engine import cluster, workers
+with cluster.connected(workers.Workers(1, "ray")):
+    ray.get(ray.remote(lambda: 0).remote())
+    for each in [psutil.Process(), *psutil.Process().children(recursive=True)]:
+        print("command", *each.cmdline()[:3])
+        for found in each.net_connections():
+            print("address", *(end.ip for end in (found.laddr, found.raddr) if end), sep="\\n")
+"""
+    own = {name: value for name, value in os.environ.items() if not name.startswith("RAY_")}
+    lines = subprocess.check_output(
+        [sys.executable, "-c", program], text=True, env=own
+    ).splitlines()
+    addresses = {line for line in lines if not line.startswith(("command", "address"))}
+    assert addresses and addresses <= {"127.0.0.1", "::ffff:127.0.0.1", "::1"}
+    assert any("raylet" in line for line in lines)
+    assert not any("dashboard.py" in line for line in lines)
+
+
+def test_without_ray_the_extra_is_named(monkeypatch):
+    monkeypatch.setitem(sys.modules, "ray", None)
+    with pytest.raises(unseen.UnseenError, match="`ray` extra"):
+        scan(QUIZ, engine="ray")
