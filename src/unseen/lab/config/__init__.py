@@ -1,0 +1,1 @@
+"""The config file: its keys, presets, reading and writing. Needs no torch."""
