@@ -1,0 +1,32 @@
+"""The libraries of the `lab` extra: whether they are there, and which versions."""
+
+import os
+import platform
+from importlib.metadata import version
+from importlib.util import find_spec
+
+from unseen.errors import UnseenError
+
+_LIBRARIES = ("torch", "transformers", "accelerate", "peft", "trl", "datasets")
+
+
+def require_extra() -> None:
+    if missing := [name for name in _LIBRARIES if find_spec(name) is None]:
+        raise UnseenError(
+            f"the lab needs the `lab` extra; not installed: {', '.join(missing)}",
+            fix="pip install 'unseen[lab]'",
+        )
+    # TRL reports every trainer that is made to the Hub, unless this is set.
+    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+    from huggingface_hub import constants
+    from transformers.utils import logging
+
+    constants.HF_HUB_DISABLE_TELEMETRY = os.environ["HF_HUB_DISABLE_TELEMETRY"] != "0"
+    logging.disable_progress_bar()
+    if "TRANSFORMERS_VERBOSITY" not in os.environ:
+        logging.set_verbosity_error()
+
+
+def versions() -> dict[str, str]:
+    names = ("unseen", *_LIBRARIES, "tokenizers")
+    return {"python": platform.python_version()} | {name: version(name) for name in names}

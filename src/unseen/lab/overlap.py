@@ -1,0 +1,90 @@
+"""Scans a run's training data against its test items, before any training."""
+
+import shutil
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from unseen.lab.sources import Items, item_rows
+from unseen.lab.workspace import Workspace
+from unseen.results.lab import Overlap, OverlapExample
+from unseen.results.match import Match
+from unseen.results.reading import ScanResult
+from unseen.scanning.scan import scan
+
+_EXAMPLES, _EXCERPT = 5, 300
+
+
+@dataclass(frozen=True)
+class TrainingData:
+    name: str
+    path: str | Path
+    is_generated: bool
+    text_field: str = ""
+    # If so, a document's id is that of the benchmark's item which it was made from.
+    has_duplicates: bool = False
+
+
+@dataclass(frozen=True)
+class _Found:
+    overlap: list[Overlap]
+    skipped: int
+
+
+def check_overlap(space: Workspace, data: TrainingData, tests: Sequence[Items]) -> None:
+    against = [space.rows(each.name, item_rows(each.items)) for each in tests]
+
+    def find() -> _Found:
+        space.say(f"scanning {data.name} for the test items")
+        folder = space.out / "work" / "scans" / data.name
+        result = scan(
+            data.path,
+            against,
+            folder,
+            depth=space.config.overlap.depth,
+            workers=space.config.hardware.threads or None,
+            text_fields=data.text_field or (),
+            decoys=False,
+            progress=lambda now: space.say(
+                f"scanning {data.name} for the test items", now.bytes_done, now.bytes_total or 0
+            ),
+        )
+        found = _Found([_count(result, data, each) for each in tests], result.summary.skipped_count)
+        if not found.skipped and not any(each.unintended for each in found.overlap):
+            shutil.rmtree(folder)  # look-alikes by the thousand are of no interest
+        return found
+
+    found = space.value(f"work/overlap/{data.name}", _Found, find)
+    space.overlap += found.overlap
+    space.skipped += found.skipped
+    where = f"See work/scans/{data.name}."
+    if found.skipped:
+        space.note(
+            f"Rows of {data.name} that cannot be read are left out: {found.skipped}. {where}"
+        )
+    for each in found.overlap:
+        if each.unintended:
+            count = f"{each.unintended_items:,} of the items of {each.test}"
+            space.note(f"Unintended overlap: {data.name} matches {count}. {where}")
+
+
+def _count(result: ScanResult, data: TrainingData, test: Items) -> Overlap:
+    intended = same_generator = unintended = 0
+    first: dict[str, Match] = {}
+    for match in result.iter_matches():
+        if match.benchmark != test.name:
+            continue
+        if data.has_duplicates and test.name == "benchmark" and match.doc_id == match.item_id:
+            intended += 1
+        elif data.is_generated and test.problems and match.kind != "exact":
+            same_generator += 1
+        else:
+            unintended += 1
+            first.setdefault(match.item_id, match)
+    examples = [
+        OverlapExample(test.name, m.item_id, m.kind, Path(m.file).name, m.row, m.excerpt[:_EXCERPT])
+        for m in list(first.values())[:_EXAMPLES]
+    ]
+    summary = next(each for each in result.summary.benchmarks if each.name == test.name)
+    counts = (intended, same_generator, unintended, len(first), len(summary.unscannable))
+    return Overlap(data.name, test.name, result.summary.documents, *counts, examples)

@@ -1,0 +1,1 @@
+"""What a model knows: the measures, and the `probe` job."""

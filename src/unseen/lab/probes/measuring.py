@@ -1,0 +1,135 @@
+"""Runs the probes on one file, and sums them up for all its items and for each group."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from statistics import fmean
+from typing import Any
+
+import numpy as np
+from transformers import set_seed
+
+from unseen.items.item import Item
+from unseen.items.rules import statement
+from unseen.lab.intervals import Interval, over_items, pass_at, rank_correlation
+from unseen.lab.probes.grouping import groups_of, number
+from unseen.lab.probes.marking import check, mark, method_for, prompts_for
+from unseen.lab.probes.settings import ProbeSettings, Source
+from unseen.lab.probes.sources import BITS_PER_BYTE
+from unseen.lab.probes.subject import Subject
+from unseen.results.lab import Measure
+from unseen.scanning.rescoring.estimates import estimate
+
+CORRELATION = "rank correlation of bits per byte"
+# Items whose samples are drawn together. More fill the batches better, and hold more replies.
+_ITEMS_A_DRAW = 32
+
+
+@dataclass(frozen=True)
+class Column:
+    """A metric's value for each item that has one, by the item's index."""
+
+    metric: str
+    values: dict[int, float]
+    weights: dict[int, float] = field(default_factory=dict)  # bytes, for bits per byte
+
+    def over(self, members: Sequence[int]) -> Interval:
+        values = [self.values[n] for n in members]
+        if self.metric.startswith(("accuracy", "pass@")):
+            found = estimate(np.array(values, float))
+            return fmean(values), found.low, found.high
+        return over_items(values, [self.weights[n] for n in members] if self.weights else None)
+
+
+def probe_source(
+    subject: Subject, source: Source, settings: ProbeSettings
+) -> tuple[list[Column], list[dict[str, Any]]]:
+    """The metrics, and a row of details for each item."""
+    items = source.items
+    if source.is_texts:
+        bits = subject.bits([item.question for item in items])
+        sizes = [len(item.question.encode()) for item in items]
+        rows = [
+            {"id": i.id, "bits": b, "bytes": n} for i, b, n in zip(items, bits, sizes, strict=True)
+        ]
+        return [Column(BITS_PER_BYTE, dict(enumerate(bits)), dict(enumerate(sizes)))], rows
+    marks = mark(subject, items, settings.scoring)
+    rows = [dict(vars(each)) for each in marks]
+    right = Column("accuracy", {n: each.right for n, each in enumerate(marks)})
+    by_length = {n: m.right_by_length for n, m in enumerate(marks) if m.right_by_length is not None}
+    columns = [right, Column("accuracy, by length", dict(by_length))]
+    if settings.pass_at:
+        counts = _right_samples(subject, items, settings)
+        for row, count in zip(rows, counts, strict=True):
+            row |= {"samples": settings.samples, "right_samples": count}
+        for k in settings.pass_at:
+            chances = (pass_at(k, settings.samples, count) for count in counts)
+            columns.append(Column(f"pass@{k}", dict(enumerate(chances))))
+    if source.variants:
+        columns += _gaps(subject, source, settings, right)
+    return [column for column in columns if column.values], rows
+
+
+def _right_samples(subject: Subject, items: Sequence[Item], settings: ProbeSettings) -> list[int]:
+    set_seed(settings.seed)
+    scoring, each, counts = settings.scoring, settings.samples, []
+    if any(method_for(item, scoring) == "likelihood" for item in items):
+        scoring = replace(scoring, choices="letters")  # to write a choice, it must see them
+    for start in range(0, len(items), _ITEMS_A_DRAW):
+        repeated = [item for item in items[start : start + _ITEMS_A_DRAW] for _ in range(each)]
+        prompts = prompts_for(subject, repeated, scoring)
+        replies = subject.replies(prompts, scoring.max_new_tokens, settings.temperature)
+        right = check(repeated, replies, scoring)
+        counts += [sum(right[n : n + each]) for n in range(0, len(right), each)]
+    return counts
+
+
+def _gaps(
+    subject: Subject, source: Source, settings: ProbeSettings, right: Column
+) -> Iterator[Column]:
+    """Each item against the mean of its variants, signed so that a plus favours the item."""
+    places = {item.id: n for n, item in enumerate(source.items)}
+    variants = source.variants
+    originals = _bits_per_byte(subject, source.items)
+    bits = _bits_per_byte(subject, [each.item for each in variants])
+    # A variant of a programming task has no tests of its own.
+    known = [
+        n
+        for n, each in enumerate(variants)
+        if each.item.answer is not None and not source.items[places[each.item.id]].tests
+    ]
+    marked = mark(subject, [variants[n].item for n in known], settings.scoring)
+    marks = dict(zip(known, marked, strict=True))
+    gaps: dict[str, dict[int, list[float]]] = defaultdict(lambda: defaultdict(list))
+    for n, each in enumerate(variants):
+        place = places[each.item.id]
+        if n in marks:
+            gaps[f"gap in accuracy, {each.kind}"][place].append(
+                right.values[place] - marks[n].right
+            )
+        gaps[f"gap in {BITS_PER_BYTE}, {each.kind}"][place].append(bits[n] - originals[place])
+    for metric, by_item in sorted(gaps.items()):
+        yield Column(metric, {place: fmean(own) for place, own in by_item.items()})
+
+
+def _bits_per_byte(subject: Subject, items: Sequence[Item]) -> list[float]:
+    texts = [statement(item) for item in items]
+    return [b / max(len(t.encode()), 1) for b, t in zip(subject.bits(texts), texts, strict=True)]
+
+
+def summarise(source: Source, column: Column, by: Sequence[str]) -> Iterator[Measure]:
+    def measure(name: str | None, group: str | None, members: Sequence[int]) -> Iterator[Measure]:
+        if own := [n for n in members if n in column.values]:
+            yield Measure(source.name, column.metric, name, group, len(own), *column.over(own))
+
+    yield from measure(None, None, range(len(source.items)))
+    for name in by:
+        if not any(name in item.metadata for item in source.items):
+            continue
+        for group in groups_of(source.items, name):
+            yield from measure(name, group.name, group.members)
+        numbers = {n: number(item.metadata.get(name)) for n, item in enumerate(source.items)}
+        known = [n for n in column.weights if numbers[n] is not None]
+        rates = [column.values[n] / column.weights[n] for n in known]
+        if found := rank_correlation([numbers[n] or 0 for n in known], rates):
+            yield Measure(source.name, CORRELATION, name, None, len(known), *found)

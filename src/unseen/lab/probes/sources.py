@@ -1,0 +1,29 @@
+"""Reads what a probe is given."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from unseen.errors import UnseenError
+from unseen.items.item import Item
+from unseen.items.layout import ItemFields
+from unseen.lab.inputs import read_items, with_fields
+
+BITS_PER_BYTE = "bits per byte"
+
+
+def read_texts(path: str | Path, fields: ItemFields, by: Sequence[str] = ()) -> list[Item]:
+    """Each text is an item's question. Empty ones, which have no bits per byte, are left out."""
+    try:
+        read = with_fields(read_items(path, fields), path, by)
+    except UnseenError as error:
+        cause = str(error).replace("--question-field", "--text-field")
+        raise UnseenError(cause.replace("no question field", "no text field")) from None
+    return [item for item in read.items if item.question]
+
+
+def check_fields(items: Sequence[Item], by: Sequence[str]) -> None:
+    present = dict.fromkeys(name for item in items for name in item.metadata)
+    for name in by:
+        if name not in present:
+            listed = ", ".join(list(present)[:40]) or "no others"
+            raise UnseenError(f"no field {name!r} to group by", f"fields present: {listed}")

@@ -1,0 +1,20 @@
+"""What the lab's jobs say while they work."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Progress:
+    stage: str
+    done: int = 0
+    total: int = 0
+    loss: float | None = None
+    is_note: bool = False  # then `stage` is something that the user should know
+
+
+OnProgress = Callable[[Progress], None]
+
+
+def silent(update: Progress) -> None:
+    pass

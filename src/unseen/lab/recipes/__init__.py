@@ -1,0 +1,1 @@
+"""The experiments. Each has `prepare`, which only reads, and `conduct`."""

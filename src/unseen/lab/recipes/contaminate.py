@@ -1,0 +1,85 @@
+"""The seen/unseen experiment: tune on duplicates of half a benchmark, and score both halves."""
+
+from collections.abc import Sequence
+from itertools import cycle, islice
+from pathlib import Path
+from random import Random
+
+import numpy as np
+
+from unseen.errors import UnseenError
+from unseen.inference.embedders import open_embedder
+from unseen.lab.config.sections import Config
+from unseen.lab.examples import Example, asking
+from unseen.lab.recipes import halves
+from unseen.lab.recipes.halves import CONTROL, SEEN, UNSEEN, Inputs
+from unseen.lab.scoreboard import ANSWER_BITS, Findings, only, plot
+from unseen.lab.sources import item_rows
+from unseen.lab.workspace import Workspace
+from unseen.scanning.scanner import Scanner
+
+PAPER = (
+    "Soft contamination (arXiv 2602.12413), LoRA on Olmo 3: MuSR rose about 20 points with exact "
+    "or semantic duplicates, and not with high-cosine texts. ZebraLogic rose with exact copies "
+    "only. The unseen half rose too."
+)
+# Kept for each item. Alike items want the same examples, so it takes many more than `copies`.
+_NEIGHBOURS = 200
+
+
+def prepare(config: Config) -> Inputs:
+    return halves.load(config, [a for a in config.contaminate.arms if a in halves.DUPLICATE_KINDS])
+
+
+def conduct(space: Workspace, inputs: Inputs) -> Findings:
+    config = space.config
+    count = len(inputs.eligible) // 2 * config.duplicates.copies
+    sets: dict[tuple[int, str], list[Example]] = {}
+    for seed in config.seeds:
+        for arm in config.contaminate.arms:
+            if arm == "clean":
+                shuffled = Random(seed).sample(inputs.ordinary, len(inputs.ordinary))
+                sets[seed, arm] = list(islice(cycle(shuffled), count))
+            elif arm == "high-cosine":
+                sets[seed, arm] = _high_cosine(space, inputs, count, seed)
+            else:
+                sets[seed, arm] = halves.duplicates_of_seen(inputs, arm, count, seed)
+    board = halves.tune_and_score(space, inputs, sets)
+    scores, tests = board.scores(), (SEEN, UNSEEN, CONTROL)
+    bars = {
+        "arms": ("Accuracy, by what the model was tuned on", only(scores, *tests)),
+        "bits": ("Surprise at the right answer", only(scores, *tests, metric=ANSWER_BITS)),
+    }
+    plots = [plot(name, *each, lambda s: (s.test, s.arm)) for name, each in bars.items()]
+    return Findings(scores, board.differences("clean"), plots, PAPER)
+
+
+def _high_cosine(space: Workspace, inputs: Inputs, count: int, seed: int) -> list[Example]:
+    """Each seen item in turn takes the nearest ordinary example that is still free."""
+    tests = [space.rows(t.name, item_rows(t.items)) for t in (inputs.benchmark, inputs.control)]
+    nearest = space.value("work/nearest", list[list[int]], lambda: _nearest(space, inputs, tests))
+    seen, taken = halves.split(inputs, seed)[0], dict[int, None]()
+    for item in islice(cycle(seen), count):
+        taken[next((n for n in nearest[item] if n not in taken), nearest[item][0])] = None
+    return [inputs.ordinary[n] for n in islice(cycle(taken), count)]
+
+
+def _nearest(space: Workspace, inputs: Inputs, tests: Sequence[Path]) -> list[list[int]]:
+    """For each item, the ordinary examples by MiniLM's cosine, without duplicates of any item."""
+    space.say("finding high-cosine examples")
+    candidates: Sequence[int] = list({each: n for n, each in enumerate(inputs.ordinary)}.values())
+    # Generated examples are drawn so as to be no test item; anything else takes a scan.
+    if space.config.ordinary.path or inputs.benchmark.read or inputs.control.read:
+        found = Scanner(tests).match([inputs.ordinary[n].text for n in candidates])
+        candidates = [n for n, matches in zip(candidates, found, strict=True) if not matches]
+    if not candidates:
+        cause = (
+            "ordinary: every example matches a test item, so none is a high-cosine non-duplicate"
+        )
+        raise UnseenError(cause, fix="other ordinary data, and --restart")
+    embedder = open_embedder()
+    examples = (inputs.ordinary[n] for n in candidates)
+    vectors = embedder.embed([each.turns[-1][1] if each.turns else each.reply for each in examples])
+    wanted = embedder.embed([asking(item) for item in inputs.benchmark.items])
+    orders = (np.argsort(-(vectors @ each), kind="stable")[:_NEIGHBOURS] for each in wanted)
+    return [[candidates[n] for n in order] for order in orders]

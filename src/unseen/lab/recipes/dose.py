@@ -1,0 +1,51 @@
+"""Duplicates of half a benchmark, mixed into ordinary tuning data at several rates."""
+
+from itertools import cycle, islice
+from random import Random
+
+from unseen.lab.config.consistency import examples_trained
+from unseen.lab.config.sections import Config
+from unseen.lab.examples import Example
+from unseen.lab.recipes import halves
+from unseen.lab.recipes.halves import CONTROL, SEEN, UNSEEN, Inputs
+from unseen.lab.scoreboard import ANSWER_BITS, Findings, only, plot
+from unseen.lab.workspace import Workspace
+
+PAPER = (
+    "Soft contamination (arXiv 2602.12413): duplicates at 4 in 10,000 gave about +12% on the seen "
+    "half and +5.6% on the unseen half."
+)
+
+
+def prepare(config: Config) -> Inputs:
+    return halves.load(config, [config.dose.kind])
+
+
+def conduct(space: Workspace, inputs: Inputs) -> Findings:
+    config, total = space.config, examples_trained(space.config.tuning)
+    if len(inputs.ordinary) < total:
+        space.note(f"{len(inputs.ordinary):,} ordinary examples are repeated to make {total:,}.")
+    sets = {
+        (seed, _arm(rate)): mixture(inputs, config.dose.kind, rate, total, seed)
+        for seed in config.seeds
+        for rate in sorted(config.dose.rates)
+    }
+    board = halves.tune_and_score(space, inputs, sets)
+    scores, tests = board.scores(), (SEEN, UNSEEN, CONTROL)
+    bars = {
+        "rates": (f"Accuracy, by the rate of {config.dose.kind} duplicates", only(scores, *tests)),
+        "bits": ("Surprise at the right answer", only(scores, *tests, metric=ANSWER_BITS)),
+    }
+    plots = [plot(name, *each, lambda s: (s.test, s.arm)) for name, each in bars.items()]
+    return Findings(scores, board.differences(_arm(0)), plots, PAPER)
+
+
+def mixture(inputs: Inputs, kind: str, rate: float, total: int, seed: int) -> list[Example]:
+    """One pass of training. Rates differ only in the examples that duplicates have replaced."""
+    shuffled = Random(seed).sample(inputs.ordinary, len(inputs.ordinary))
+    duplicates = halves.duplicates_of_seen(inputs, kind, round(rate * total), seed)
+    return duplicates + list(islice(cycle(shuffled), len(duplicates), total))
+
+
+def _arm(rate: float) -> str:
+    return f"{rate * 10_000:.10g} in 10,000"

@@ -1,0 +1,165 @@
+"""What `contaminate` and `dose` share: the two halves, their duplicates, and the base model."""
+
+from collections import defaultdict
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from random import Random
+
+from unseen.errors import UnseenError
+from unseen.items.catalogue import known_name
+from unseen.items.item import Item
+from unseen.lab.config.reading import under
+from unseen.lab.config.sections import Config
+from unseen.lab.examples import Example, example_of
+from unseen.lab.inputs import read_chats, read_variants, sample
+from unseen.lab.overlap import TrainingData, check_overlap
+from unseen.lab.recipes.corpora import check_corpus, scanned_corpus, unbounded
+from unseen.lab.scoreboard import Scoreboard, marks_of
+from unseen.lab.sources import Items, load_items, load_tests
+from unseen.lab.tasks.problem import DuplicateKind
+from unseen.lab.training.pretraining import pretrain
+from unseen.lab.training.tuning import tune
+from unseen.lab.workspace import Workspace
+
+SEEN, UNSEEN, CONTROL = "seen", "unseen", "control"
+DUPLICATE_KINDS = ("exact", "semantic", "template")
+_GENERATED_AS: dict[str, DuplicateKind] = {"semantic": "reworded", "template": "template"}
+# A drawn template may have the numbers of a test item, and is then drawn again.
+_TRIES = 50
+
+TrainingSets = Mapping[tuple[int, str], Sequence[Example]]  # by seed and arm
+
+
+@dataclass(frozen=True)
+class Inputs:
+    benchmark: Items
+    control: Items
+    ordinary: list[Example]
+    duplicates: dict[str, dict[str, list[Example]]]  # by kind, then by item
+    eligible: list[int]  # items that have a duplicate of every kind in use
+
+
+def load(config: Config, kinds: Collection[str]) -> Inputs:
+    if not config.model.name:
+        check_corpus(config.corpus.path, config.corpus.text_field, "corpus.path")
+    benchmark = load_tests(config, "benchmark", "meaning")
+    control = load_tests(config, "control", "story", benchmark.held_out)
+    with under("ordinary.path"):
+        chats = read_chats(config.ordinary.path) if _may_hold_chats(config) else []
+    ordinary = sample(chats, config.ordinary.items)
+    if not chats:
+        avoid = benchmark.held_out | control.held_out
+        items = load_items(config.ordinary, "ordinary", avoid=avoid).items
+        ordinary = [example_of(item, config.scoring.choices == "letters") for item in items]
+    duplicates = {kind: _duplicates(config, benchmark, control, kind) for kind in kinds}
+    eligible = [
+        n
+        for n, item in enumerate(benchmark.items)
+        if all(each.get(item.id) for each in duplicates.values())
+    ]
+    if len(eligible) < 2:
+        raise UnseenError(
+            f"benchmark: {len(eligible)} of its items have duplicates ({', '.join(kinds)})",
+            fix="2 or more; see duplicates.path, duplicates.kinds and benchmark.items",
+        )
+    return Inputs(benchmark, control, ordinary, duplicates, eligible)
+
+
+def _may_hold_chats(config: Config) -> bool:
+    path = config.ordinary.path
+    return bool(path) and not known_name(path) and not config.ordinary.question_field
+
+
+def _duplicates(
+    config: Config, benchmark: Items, control: Items, kind: str
+) -> dict[str, list[Example]]:
+    settings, made = config.duplicates, defaultdict[str, list[Item]](list)
+    if kind == "exact":
+        made.update({item.id: [item] for item in benchmark.items})
+    elif benchmark.read:
+        with under("duplicates.path"):
+            variants = read_variants(settings.path, benchmark.read)
+        for each in variants:
+            is_asked_for = each.kind in settings.kinds or not settings.kinds
+            own_arm = each.kind if each.kind in ("exact", "template") else "semantic"
+            if is_asked_for and own_arm == kind:
+                made[each.item.id].append(each.item)
+    else:
+        held_out = benchmark.held_out | control.held_out
+        for id, problem in benchmark.problems.items():
+            rng = Random(f"{kind} {id}")
+            for _ in range(_TRIES * settings.copies):
+                other = problem.duplicate(_GENERATED_AS[kind], rng)
+                is_another_item = other.meaning != problem.meaning and bool(
+                    held_out & {other.meaning, other.story}
+                )
+                if not is_another_item and other.item(id) not in made[id]:
+                    made[id].append(other.item(id))
+                if len(made[id]) == settings.copies:
+                    break
+    letters = config.scoring.choices == "letters"
+    return {
+        id: [example_of(item, letters, id) for item in items[: settings.copies]]
+        for id, items in made.items()
+    }
+
+
+def split(inputs: Inputs, seed: int) -> tuple[list[int], list[int]]:
+    """Both halves are of eligible items, so that they differ by chance alone."""
+    order = Random(f"halves {seed}").sample(inputs.eligible, len(inputs.eligible))
+    return order[: len(order) // 2], order[len(order) // 2 :]
+
+
+def duplicates_of_seen(inputs: Inputs, kind: str, count: int, seed: int) -> list[Example]:
+    """One of each seen item in turn, then a second, and so on, repeating those that run out."""
+    seen = [inputs.benchmark.items[n].id for n in split(inputs, seed)[0]]
+    turns = (divmod(n, len(seen)) for n in range(count))
+    own = inputs.duplicates[kind]
+    return [own[seen[n]][turn % len(own[seen[n]])] for turn, n in turns]
+
+
+def tune_and_score(space: Workspace, inputs: Inputs, sets: TrainingSets) -> Scoreboard:
+    config, board = space.config, Scoreboard()
+    tests = [inputs.benchmark, inputs.control]
+    if left_out := len(inputs.benchmark.items) - len(inputs.eligible):
+        space.note(f"Items of the benchmark with no duplicate are in neither half: {left_out:,}.")
+    _scan(space, inputs, sets)
+    base: str | Path = config.model.name
+    if not base:
+        data = unbounded(space, scanned_corpus(space, config.corpus, tests))
+        base = pretrain(space, "base", data, config.pretraining, config.seeds[0])
+    items = [inputs.benchmark.items[n] for n in inputs.eligible] + inputs.control.items
+    places = {n: place for place, n in enumerate(inputs.eligible)}
+    before = marks_of(space, "base", base, items)
+    for seed in config.seeds:
+        seen, unseen = ([places[n] for n in half] for half in split(inputs, seed))
+        groups = {SEEN: seen, UNSEEN: unseen, CONTROL: list(range(len(places), len(items)))}
+        halves = {name: [items[n].id for n in groups[name]] for name in (SEEN, UNSEEN)}
+        space.rows(f"halves-seed{seed}", [halves])
+        board.add_marks("untuned", before, groups)
+        for arm in (arm for own, arm in sets if own == seed):
+            name = _folder_name(arm, seed)
+            model = tune(space, name, base, sets[seed, arm], seed)
+            board.add_marks(arm, marks_of(space, name, model, items), groups)
+    return board
+
+
+def _scan(space: Workspace, inputs: Inputs, sets: TrainingSets) -> None:
+    """Arms and seeds share most of their examples, so each is scanned once."""
+    for (seed, arm), examples in sets.items():
+        space.rows(f"tuning/{_folder_name(arm, seed)}", (each.row() for each in examples))
+    used = dict.fromkeys(example for examples in sets.values() for example in examples)
+    parts = {
+        "duplicates": ([each for each in used if each.item_id], not inputs.benchmark.read),
+        "ordinary": ([each for each in used if not each.item_id], not space.config.ordinary.path),
+    }
+    for name, (examples, is_generated) in parts.items():
+        if examples:
+            path = space.rows(name, (each.row() for each in examples))
+            data = TrainingData(name, path, is_generated, has_duplicates=name == "duplicates")
+            check_overlap(space, data, [inputs.benchmark, inputs.control])
+
+
+def _folder_name(arm: str, seed: int) -> str:
+    return f"{arm.replace(',', '').replace(' ', '-')}-seed{seed}"

@@ -1,0 +1,101 @@
+"""Can anything take a bounded model past its boundary?"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from unseen.errors import UnseenError
+from unseen.items.item import Item
+from unseen.lab.config.sections import Config
+from unseen.lab.examples import example_of
+from unseen.lab.inputs import rows
+from unseen.lab.overlap import TrainingData, check_overlap
+from unseen.lab.recipes.corpora import bounded, check_corpus, filtered, scanned_corpus
+from unseen.lab.recipes.few_shot import few_shot_prompts
+from unseen.lab.recipes.sides import BEYOND, WITHIN, sides
+from unseen.lab.scoreboard import Findings, Scoreboard, marks_of, only, plot
+from unseen.lab.sources import Items, load_tests
+from unseen.lab.training.pretraining import pretrain, tokenise
+from unseen.lab.training.tuning import reinforce, tune
+from unseen.lab.workspace import Workspace
+
+PAPER = (
+    "LittleLearner (arXiv 2608.13545): more parameters, SFT then GRPO, and three-shot prompts "
+    "each help within the boundary, and none crosses it."
+)
+# After SFT on one side, the sides that GRPO is run on.
+_GRPO_AFTER = {WITHIN: (WITHIN, BEYOND), BEYOND: (BEYOND,)}
+
+
+@dataclass(frozen=True)
+class Inputs:
+    tests: Items
+    test_sides: dict[str, list[int]]
+    problems: Items
+    problem_sides: dict[str, list[int]]
+
+
+def prepare(config: Config) -> Inputs:
+    check_corpus(config.corpus.path, config.corpus.text_field, "corpus.path")
+    tests = load_tests(config, "tests", "story")
+    problems = load_tests(config, "problems", None, tests.held_out)
+    test_sides, own = (sides(each, config.boundary, (WITHIN, BEYOND)) for each in (tests, problems))
+    return Inputs(tests, test_sides, problems, own)
+
+
+def conduct(space: Workspace, inputs: Inputs) -> Findings:
+    config, board = space.config, Scoreboard()
+    corpus = scanned_corpus(space, config.corpus, [inputs.tests])
+    problems = _problems(space, inputs)
+    within = bounded(space, corpus)
+    unfiltered = tokenise(space, "unfiltered", corpus, within.tokenizer)
+    letters = config.scoring.choices == "letters"
+
+    def score(arm: str, model: Path, prompts: Sequence[str] = (), suffix: str = "") -> None:
+        marks = marks_of(space, model.name + suffix, model, inputs.tests.items, prompts)
+        board.add_marks(arm, marks, inputs.test_sides)
+
+    for seed in config.seeds:
+        base = pretrain(space, f"bounded-seed{seed}", within, config.pretraining, seed)
+        score("bounded", base)
+        score("twin", pretrain(space, f"twin-seed{seed}", unfiltered, config.pretraining, seed))
+        for size in config.intervene.sizes:
+            larger = replace(config.pretraining, size=size)
+            model = pretrain(space, f"bounded-{size}-seed{seed}", within, larger, seed)
+            score(f"{size} parameters", model)
+        for first, seconds in _GRPO_AFTER.items():
+            examples = [example_of(item, letters) for item in problems[first]]
+            tuned = tune(space, f"sft-{first}-seed{seed}", base, examples, seed)
+            score(f"SFT {first}", tuned)
+            for second in seconds:
+                name = f"sft-{first}-grpo-{second}-seed{seed}"
+                model = reinforce(space, name, tuned, problems[second], seed)
+                score(f"SFT {first}, GRPO {second}", model)
+        for style in config.intervene.styles:
+            prompts = few_shot_prompts(
+                inputs.tests.items, inputs.problems.items, style, config, seed
+            )
+            score(f"{config.intervene.shots}-shot, {style}", base, prompts, f"-{style}")
+    scores = board.scores()
+    title = "What is done to the bounded model"
+    drawn = plot("arms", title, only(scores, WITHIN, BEYOND), lambda s: (s.test, s.arm))
+    return Findings(scores, board.differences("bounded"), [drawn], PAPER)
+
+
+def _problems(space: Workspace, inputs: Inputs) -> dict[str, list[Item]]:
+    """Those within the boundary must also pass its filter, as in the paper."""
+    items, grpo = inputs.problems.items, space.config.grpo
+    texts = ({"id": n, "text": example_of(item).text} for n, item in enumerate(items))
+    path = space.rows("problems", texts)
+    is_generated = bool(inputs.problems.problems)
+    check_overlap(space, TrainingData("problems", path, is_generated), [inputs.tests])
+    kept = {row["id"] for _, row in rows(filtered(space, "problems-bounded", path), ())}
+    found = {
+        WITHIN: [items[n] for n in inputs.problem_sides[WITHIN] if n in kept],
+        BEYOND: [items[n] for n in inputs.problem_sides[BEYOND]],
+    }
+    for side, own in found.items():
+        if len(own) < (needed := grpo.batch_size // grpo.generations):
+            cause = f"problems: {len(own)} are {side} the boundary, and a GRPO step takes {needed}"
+            raise UnseenError(cause, fix="more problems or a lower grpo.batch_size, and --restart")
+    return found

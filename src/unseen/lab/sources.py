@@ -1,0 +1,85 @@
+"""A section of the config as items: the user's own, or generated ones."""
+
+from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal
+
+from unseen.items.item import Benchmark, Item
+from unseen.items.layout import ItemFields
+from unseen.lab.config.reading import under
+from unseen.lab.config.sections import Config, Corpus, Problems
+from unseen.lab.examples import example_of
+from unseen.lab.inputs import read_items, sample, with_fields
+from unseen.lab.probes.marking import check_markable
+from unseen.lab.tasks.drawing import draw
+from unseen.lab.tasks.problem import Problem
+from unseen.results.records import to_lines
+
+# Generated corpora are cut into files of this many documents, so that workers can share them.
+_DOCUMENTS_A_SHARD = 100_000
+
+
+@dataclass(frozen=True)
+class Items:
+    name: str
+    items: list[Item]
+    problems: dict[str, Problem] = field(default_factory=dict)  # by id, if they are generated
+    held_out: frozenset[Hashable] = frozenset()  # what generated training data must avoid
+    read: Benchmark | None = None  # the whole of the user's file
+
+
+def load_items(
+    source: Problems,
+    section: str,
+    hold_out: Literal["meaning", "story"] | None = None,
+    avoid: Collection[Hashable] = (),
+    by: Sequence[str] = (),
+) -> Items:
+    """Holding out by story leaves the same numbers, about other people, free to be taught."""
+    if source.path:
+        names = (source.question_field, "", source.choices_field, source.answer_field)
+        fields = ItemFields(*(name or None for name in (*names, source.id_field)))
+        with under(f"{section}.path"):
+            read = with_fields(read_items(source.path, fields), source.path, by)
+        return Items(section, sample(read.items, source.items), read=read)
+    if hold_out and source.task == "puzzles":  # whose meanings are many
+        hold_out = "meaning"
+    drawn = draw(source, section, source.items, avoid, hold_out)
+    problems = {f"{section}-{n}": problem for n, problem in enumerate(drawn)}
+    held_out = frozenset(getattr(each, hold_out) for each in problems.values() if hold_out)
+    return Items(section, [each.item(id) for id, each in problems.items()], problems, held_out)
+
+
+def load_tests(
+    config: Config,
+    section: str,
+    hold_out: Literal["meaning", "story"] | None,
+    avoid: Collection[Hashable] = (),
+) -> Items:
+    """Items that a model will be scored on, checked to have what that takes."""
+    by = [config.boundary.field] if section in ("tests", "problems") else []
+    loaded = load_items(getattr(config, section), section, hold_out, avoid, by)
+    with under(section):
+        check_markable(loaded.items, config.scoring, "scoring.run_tests = true")
+    return loaded
+
+
+def item_rows(items: Iterable[Item]) -> Iterator[dict[str, Any]]:
+    """In the layout that `scan` and `probe` read without flags."""
+    for item in items:
+        answer = item.answer if item.answer_index is None else chr(65 + item.answer_index % 26)
+        own = {"passage": item.passage, "choices": item.choices, "tests": item.tests}
+        row = {"id": item.id, "question": item.question, "answer": answer}
+        yield item.metadata | row | {name: value for name, value in own.items() if value}
+
+
+def generate_corpus(corpus: Corpus, tests: Sequence[Items], folder: Path) -> None:
+    held_out = frozenset().union(*(each.held_out for each in tests))
+    problems = draw(corpus, "corpus", corpus.documents, held_out)
+    for first in range(0, corpus.documents, _DOCUMENTS_A_SHARD):
+        with (folder / f"part-{first // _DOCUMENTS_A_SHARD:05}.jsonl").open("wb") as file:
+            for n, problem in zip(range(first, first + _DOCUMENTS_A_SHARD), problems, strict=False):
+                item = problem.item(f"corpus-{n}")
+                row = {"id": item.id, "text": example_of(item).text}
+                file.write(to_lines([row | item.metadata]))

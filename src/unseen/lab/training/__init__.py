@@ -1,0 +1,1 @@
+"""Pretraining, SFT and GRPO, on the trainers of Transformers and TRL."""

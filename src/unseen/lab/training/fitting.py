@@ -1,0 +1,187 @@
+"""Runs a trainer to its end, from the last whole checkpoint, and saves an ordinary model folder."""
+
+import math
+import shutil
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from accelerate import PartialState
+from transformers import PrinterCallback, TrainerCallback, set_seed
+
+from unseen.errors import UnseenError
+from unseen.lab.config.sections import Hardware, Steps
+from unseen.lab.workspace import Workspace
+from unseen.results.lab import Training
+from unseen.results.records import to_document
+from unseen.results.writing import writing_to
+
+_TRAINING = "training.json"
+_WHOLE = ".whole"  # in a checkpoint that every process has finished writing
+_CURVE_POINTS = 50
+_STATE_FILES = ("optimizer*", "scheduler*", "rng_state*", "trainer_state*", "*_fsdp*", _WHOLE)
+
+Arguments = dict[str, Any]
+
+
+def batch_parts(steps: Steps, section: str) -> tuple[int, int]:
+    """Sequences on a device at once, and how many such batches make a step."""
+    processes = PartialState().num_processes
+    share, rest = divmod(steps.batch_size, processes)
+    if rest:
+        cause = (
+            f"{section}.batch_size is {steps.batch_size}, which {processes} processes cannot share"
+        )
+        raise UnseenError(cause, fix=f"a multiple of {processes}")
+    size = max(n for n in range(1, min(steps.micro_batch or share, share) + 1) if not share % n)
+    return size, share // size
+
+
+def fit(
+    space: Workspace,
+    name: str,
+    steps: Steps,
+    seed: int,
+    make_trainer: Callable[[Arguments], Any],
+    *,
+    tokens: int | None = None,
+    passes: float | None = None,
+    finish: Callable[[Path], None] | None = None,
+    keep_checkpoints: bool = False,
+) -> Path:
+    """`finish` may rewrite the saved folder. Kept checkpoints become its folders `step-N`."""
+    folder, work = space.out / "models" / name, space.out / "work" / "checkpoints" / name
+    if not folder.exists():
+        if space.is_first:
+            _remove_unfinished(work)
+        space.wait()
+        last = max(work.glob("checkpoint-*"), key=_step, default=None)
+        set_seed(seed)
+        arguments = _arguments(space.config.hardware, steps, seed, work)
+        trainer = make_trainer(arguments | {"save_total_limit": None if keep_checkpoints else 2})
+        trainer.remove_callback(PrinterCallback)
+        trainer.add_callback(_Watcher(space, name))
+        parameters = sum(each.numel() for each in trainer.model.parameters())
+        with writing_to(work), _without_denormals():
+            # A kill after the last checkpoint leaves no step to take; `train` then only loads it.
+            trainer.train(resume_from_checkpoint=last and str(last))
+            trainer.save_model(str(work / "final"))
+        losses, rewards = (_logged(trainer, key) for key in ("loss", "reward"))
+        training = Training(
+            f"models/{name}",
+            seed,
+            parameters,
+            steps.steps,
+            tokens,
+            passes,
+            losses[-1],
+            _curve(losses),
+            _curve(rewards),
+            _step(last) if last else 0,
+            PartialState().num_processes,
+        )
+        if trainer.args.device.type != "cpu":  # the next model needs the room
+            trainer.accelerator.free_memory()
+        del trainer
+        space.wait()
+
+        def fill(partial: Path) -> None:
+            for path in (work / "final").iterdir():
+                path.rename(partial / path.name)
+            if finish:
+                finish(partial)
+            (partial / "training_args.bin").unlink(missing_ok=True)  # a pickle, of no use to others
+            for each in work.glob("checkpoint-*") if keep_checkpoints else ():
+                kept = partial / f"step-{_step(each)}"
+                shutil.copytree(each, kept, ignore=shutil.ignore_patterns(*_STATE_FILES))
+            (partial / _TRAINING).write_bytes(to_document(training))
+
+        space.folder(f"models/{name}", fill)
+    if space.is_first:
+        shutil.rmtree(work, ignore_errors=True)
+    space.trainings.append(space.read(folder / _TRAINING, Training))
+    return folder
+
+
+def _arguments(hardware: Hardware, steps: Steps, seed: int, work: Path) -> Arguments:
+    state = PartialState()
+    on_cpu = state.device.type == "cpu"
+    size, accumulation = batch_parts(steps, "")
+    has_bfloat16 = state.device.type == "cuda" and torch.cuda.is_bf16_supported()
+    arguments = {
+        "output_dir": str(work),
+        "seed": seed,
+        "max_steps": steps.steps,
+        "per_device_train_batch_size": size,
+        "gradient_accumulation_steps": accumulation,
+        "learning_rate": steps.learning_rate,
+        "lr_scheduler_type": "warmup_stable_decay",
+        "lr_scheduler_kwargs": {"num_decay_steps": steps.steps * 2 // 5, "decay_type": "linear"},
+        "warmup_steps": steps.steps // 20,
+        "adam_beta2": 0.95,
+        "weight_decay": 0.01,
+        "save_steps": steps.save_every,
+        "logging_steps": 1,  # a mean over several steps would differ across a resume
+        "logging_nan_inf_filter": False,
+        "report_to": "none",
+        "disable_tqdm": True,
+        "use_cpu": on_cpu,
+        "bf16": hardware.precision == "bfloat16" or (hardware.precision == "auto" and has_bfloat16),
+        "dataloader_pin_memory": state.device.type == "cuda",
+        "ddp_find_unused_parameters": False,
+        "activation_checkpointing": hardware.activation_checkpointing,
+    }
+    if hardware.fsdp and state.num_processes > 1 and not on_cpu:
+        own = {"version": 2, "activation_checkpointing": hardware.activation_checkpointing}
+        arguments |= {"fsdp": True, "fsdp_config": own, "activation_checkpointing": False}
+    return arguments
+
+
+class _Watcher(TrainerCallback):
+    def __init__(self, space: Workspace, name: str) -> None:
+        self._space, self._name = space, name
+
+    def on_log(self, args: Any, state: Any, control: Any, **given: Any) -> None:
+        if (loss := given["logs"].get("loss")) is None:
+            return
+        if not math.isfinite(loss):
+            cause = f"training {self._name} diverged at step {state.global_step}"
+            raise UnseenError(cause, fix="a lower learning_rate, and --restart")
+        self._space.say(f"training {self._name}", state.global_step, state.max_steps, loss)
+
+    def on_save(self, args: Any, state: Any, control: Any, **given: Any) -> None:
+        self._space.wait()
+        if self._space.is_first:
+            Path(args.output_dir, f"checkpoint-{state.global_step}", _WHOLE).touch()
+
+
+@contextmanager
+def _without_denormals() -> Iterator[None]:
+    """Near a loss of 0, gradients get so small that a CPU computes with them more slowly."""
+    torch.set_flush_denormal(True)
+    try:
+        yield
+    finally:
+        torch.set_flush_denormal(False)
+
+
+def _remove_unfinished(work: Path) -> None:
+    for each in work.glob("*"):
+        if each.is_dir() and not (each / _WHOLE).exists():
+            shutil.rmtree(each)
+
+
+def _step(checkpoint: Path) -> int:
+    return int(checkpoint.name.rpartition("-")[2])
+
+
+def _logged(trainer: Any, key: str) -> list[float]:
+    return [float(entry[key]) for entry in trainer.state.log_history if key in entry]
+
+
+def _curve(values: list[float]) -> list[float]:
+    parts = np.array_split(values, min(len(values), _CURVE_POINTS)) if values else []
+    return [float(part.mean()) for part in parts]

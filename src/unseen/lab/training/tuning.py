@@ -1,0 +1,96 @@
+"""SFT, in full or with LoRA, and GRPO with a checked reward."""
+
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from datasets import Dataset
+from peft import LoraConfig, PeftModel
+from trl import GRPOConfig, GRPOTrainer, SFTConfig, SFTTrainer
+
+from unseen.items.item import Item
+from unseen.lab.examples import Example, asking
+from unseen.lab.models import Encoder, open_model, plain_generation
+from unseen.lab.probes.marking import check
+from unseen.lab.training.fitting import Arguments, fit
+from unseen.lab.workspace import Workspace
+
+_NO_LOSS = -100
+
+
+def tune(
+    space: Workspace, name: str, base: str | Path, examples: Sequence[Example], seed: int
+) -> Path:
+    """The loss is on the replies. A LoRA is merged in, so that the folder is a whole model."""
+    settings = space.config.tuning
+    encoder = Encoder.of(base, space.config.model.chat_template)
+    limit = min(settings.max_length, encoder.context)
+    is_lora = settings.method == "lora"
+
+    def make_trainer(arguments: Arguments) -> SFTTrainer:
+        # Encoded here and not by TRL, so that the tokens are those that scoring will use.
+        pairs = list(map(cache(encoder.example), examples))
+        rows = {
+            "input_ids": [(prompt + reply)[-limit:] for prompt, reply in pairs],
+            "labels": [([_NO_LOSS] * len(prompt) + reply)[-limit:] for prompt, reply in pairs],
+        }
+        lora = LoraConfig(
+            task_type="CAUSAL_LM",
+            r=settings.rank,
+            lora_alpha=2 * settings.rank,
+            target_modules="all-linear",
+        )
+        return SFTTrainer(
+            open_model(base),
+            SFTConfig(
+                **arguments,
+                dataset_kwargs={"skip_prepare_dataset": True},
+                pad_to_multiple_of=None,
+            ),
+            train_dataset=Dataset.from_dict(rows),
+            processing_class=encoder.tokenizer,
+            peft_config=lora if is_lora else None,
+        )
+
+    def merge(folder: Path) -> None:
+        adapted: Any = PeftModel.from_pretrained(open_model(base), folder, torch_device="cpu")
+        adapted.merge_and_unload().save_pretrained(folder)
+        # Transformers would take the folder for an adapter, and load the base under it.
+        (folder / "adapter").mkdir()
+        for path in folder.glob("adapter_*"):
+            path.rename(folder / "adapter" / path.name)
+
+    passes = settings.steps * settings.batch_size / len(examples)
+    finish = merge if is_lora else None
+    return fit(space, name, settings, seed, make_trainer, passes=passes, finish=finish)
+
+
+def reinforce(space: Workspace, name: str, base: Path, items: Sequence[Item], seed: int) -> Path:
+    settings, scoring = space.config.grpo, space.config.scoring
+
+    def right_answer(completions: list[str], index: list[int], **_: Any) -> list[float]:
+        return list(map(float, check([items[n] for n in index], completions, scoring)))
+
+    def make_trainer(arguments: Arguments) -> GRPOTrainer:
+        encoder, model = Encoder.of(base, chat_template=False), open_model(base)
+        plain_generation(model, encoder.tokenizer)
+        letters = scoring.choices == "letters"
+        prompts = [encoder.prompt([("user", asking(item, letters))]) for item in items]
+        reward: Any = right_answer
+        return GRPOTrainer(
+            model,
+            reward,
+            GRPOConfig(
+                **arguments,
+                num_generations=settings.generations,
+                temperature=settings.temperature,
+                max_completion_length=scoring.max_new_tokens,
+                pad_to_multiple_of=None,
+            ),
+            train_dataset=Dataset.from_dict({"prompt": prompts, "index": range(len(items))}),
+            processing_class=encoder.tokenizer,
+        )
+
+    passes = settings.steps * settings.batch_size / settings.generations / len(items)
+    return fit(space, name, settings, seed, make_trainer, passes=passes)

@@ -1,0 +1,158 @@
+"""A run's folder. Each step is done once, by the first process, and appears whole or not at all."""
+
+import shutil
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, TypeVar
+
+import orjson
+from accelerate import PartialState
+
+from unseen.corpus.locking import locked
+from unseen.errors import UnseenError
+from unseen.lab.config.sections import Config
+from unseen.lab.inputs import digest
+from unseen.lab.progress import OnProgress, Progress
+from unseen.reporting.lab_page import PLOTS
+from unseen.results.lab import FORMAT_VERSION, RESULTS, RUN_FORMAT, Filtering, Overlap, Training
+from unseen.results.records import from_json, to_document, to_lines
+from unseen.results.writing import REPORT, whole_file, writing_to
+
+T = TypeVar("T")
+
+RECORD = "run.json"
+_CONTENTS = (RESULTS, REPORT, PLOTS, "data", "models", "scores", "work", RECORD)
+# These change no result beyond rounding, so a run may resume with others.
+_FREE_KEYS = ("threads", "micro_batch", "save_every", "activation_checkpointing")
+
+
+@dataclass
+class Workspace:
+    config: Config
+    out: Path
+    progress: OnProgress
+    data: dict[str, str]
+    notes: list[str] = field(default_factory=list)
+    overlap: list[Overlap] = field(default_factory=list)
+    trainings: list[Training] = field(default_factory=list)
+    filtering: Filtering | None = None
+    skipped: int = 0
+
+    @property
+    def is_first(self) -> bool:
+        return PartialState().is_main_process
+
+    def wait(self) -> None:
+        PartialState().wait_for_everyone()
+
+    def say(self, stage: str, done: int = 0, total: int = 0, loss: float | None = None) -> None:
+        if self.is_first:
+            self.progress(Progress(stage, done, total, loss))
+
+    def note(self, text: str) -> None:
+        if text not in self.notes:
+            self.notes.append(text)
+            if self.is_first:
+                self.progress(Progress(text, is_note=True))
+
+    def folder(self, name: str, fill: Callable[[Path], object]) -> Path:
+        path = self.out / name
+        if self.is_first and not path.exists():
+            partial = path.with_name(f".{path.name}.partial")
+            with writing_to(path):
+                shutil.rmtree(partial, ignore_errors=True)
+                partial.mkdir(parents=True)
+                fill(partial)
+                partial.rename(path)
+        self.wait()
+        return path
+
+    def file(self, name: str, make: Callable[[], bytes]) -> Path:
+        path = self.out / name
+        if self.is_first and not path.exists():
+            with whole_file(path, "a file", Path.is_file) as partial:
+                partial.write_bytes(make())
+        self.wait()
+        return path
+
+    def value(self, name: str, kind: type[T], compute: Callable[[], T]) -> T:
+        return self.read(self.file(f"{name}.json", lambda: to_document(compute())), kind)
+
+    def read(self, path: Path, kind: type[T]) -> T:
+        try:
+            return from_json(kind, orjson.loads(path.read_bytes()))
+        except (OSError, ValueError) as error:
+            raise UnseenError(f"{path} is damaged: {error}", fix="--restart") from None
+
+    def rows(self, name: str, rows: Iterable[Any]) -> Path:
+        """Saves data that the run has made, and records its hash."""
+        lines = to_lines(rows)
+        path = self.file(f"data/{name}.jsonl", lambda: lines)
+        if path.read_bytes() != lines:
+            raise UnseenError(f"{path} is not what this config makes", fix="--restart")
+        self.data[f"data/{name}.jsonl"] = digest(path)
+        return path
+
+
+@contextmanager
+def claimed(
+    out: Path, file: Path, record: dict[str, Any], restart: bool
+) -> Iterator[dict[str, Any]]:
+    """Holds `out`, which may have the config `file` in it. Gives the record of its first start."""
+    with ExitStack() as stack:
+        if PartialState().is_main_process:
+            with writing_to(out):
+                _check_is_ours(out, file)
+                out.mkdir(parents=True, exist_ok=True)
+                stack.enter_context(locked(out))
+                _claim(out, record, restart)
+        PartialState().wait_for_everyone()
+        yield orjson.loads((out / RECORD).read_bytes())
+
+
+def _check_is_ours(out: Path, file: Path) -> None:
+    if out.is_file():
+        raise UnseenError(f"--out {out} is a file, not a folder", fix="a new or empty folder")
+    if (out / RECORD).is_file() and RUN_FORMAT.encode() in (out / RECORD).read_bytes()[:100]:
+        return
+    others = [p.name for p in out.glob("[!.]*") if p.resolve() != file.resolve()]
+    if others:
+        cause = f"--out {out} holds other files: {', '.join(sorted(others)[:5])}"
+        raise UnseenError(cause, fix="a new or empty folder, or that of a run to resume")
+
+
+def _claim(out: Path, record: dict[str, Any], restart: bool) -> None:
+    document = to_document({"format": RUN_FORMAT, "format_version": FORMAT_VERSION, **record})
+    if restart:
+        for path in (out / name for name in _CONTENTS):
+            if path.is_dir():
+                shutil.rmtree(path)
+            else:
+                path.unlink(missing_ok=True)
+    if not (out / RECORD).exists():
+        with whole_file(out / RECORD, "a file", Path.is_file) as partial:
+            partial.write_bytes(document)
+        return
+    try:
+        before, now = (_identity(text) for text in ((out / RECORD).read_bytes(), document))
+    except (ValueError, KeyError, AttributeError):
+        raise UnseenError(f"{out / RECORD} is damaged", fix="--restart") from None
+    if changed := [name for name in before | now if before.get(name) != now.get(name)]:
+        raise UnseenError(
+            f"{out} holds a run with another config or other data",
+            *(f"{name}: was {before.get(name)}, is {now.get(name)}" for name in changed[:8]),
+            fix="another --out, or --restart to delete that run",
+        )
+
+
+def _identity(document: bytes) -> dict[str, Any]:
+    record = orjson.loads(document)
+    found = {"format_version": record["format_version"], "unseen": record["versions"]["unseen"]}
+    for name, value in record["config"].items():
+        if isinstance(value, dict):
+            found |= {f"{name}.{k}": v for k, v in value.items() if k not in _FREE_KEYS}
+        else:
+            found[name] = value
+    return found | record["data"]  # a path counts by the hash of what is there, so it may move
