@@ -1,0 +1,59 @@
+import pytest
+
+from tests.support import jsonl
+from unseen import ItemFields, UnseenError
+from unseen.corpus import plain
+from unseen.items.item import Item
+from unseen.lab.inputs import documents, read_chats, read_items, read_variants, with_fields
+from unseen.lab.probes.grouping import groups_of
+
+
+def test_a_long_text_file_is_read_once_over(tmp_path, small_chunks, monkeypatch):
+    monkeypatch.setattr(plain, "OVERLAP_BYTES", 100)
+    text = " ".join(f"wörd{n}" for n in range(20_000))
+    (tmp_path / "book.txt").write_text(text, "utf-8")
+    parts = list(documents(tmp_path / "book.txt"))
+    assert len(parts) > 1 and "".join(parts) == text
+
+
+def test_a_duplicate_has_its_items_answer_only_if_its_kind_keeps_it(tmp_path):
+    item = {"id": "a", "question": "Which is wet?", "choices": ["sand", "rain"], "answer": "B"}
+    (tmp_path / "b.jsonl").write_bytes(jsonl([item]))
+    rows = [
+        {"item_id": "a", "text": "What is damp?"},
+        {"item_id": "a", "text": "Which is dry?", "kind": "template"},
+        {"item_id": "a", "text": "Wet one?\nA. rain\nB. sand", "kind": "near", "answer": "rain"},
+    ]
+    (tmp_path / "d.jsonl").write_bytes(jsonl(rows))
+    found = read_variants(tmp_path / "d.jsonl", read_items(tmp_path / "b.jsonl", ItemFields()))
+    assert [(each.item.question, each.item.answer_index) for each in found] == [
+        ("What is damp?", 1),
+        ("Which is dry?", None),
+        ("Wet one?", 0),
+    ]
+
+
+def test_a_chat_is_an_example_up_to_its_last_reply(tmp_path):
+    turns = [{"from": role, "value": role * 2} for role in ("system", "human", "gpt", "human")]
+    path = tmp_path / "c.jsonl"
+    path.write_bytes(jsonl([{"conversations": turns}]))
+    (chat,) = read_chats(path)
+    assert ([role for role, _ in chat.turns], chat.reply) == (["system", "user"], "gptgpt")
+    path.write_bytes(jsonl([{"conversations": turns}, {"conversations": turns[:2]}]))
+    with pytest.raises(UnseenError, match="line 2"):
+        read_chats(path)
+
+
+def test_items_group_by_a_nested_field(tmp_path):
+    path = tmp_path / "b.jsonl"
+    path.write_bytes(jsonl({"question": "Why?", "meta": {"grade": g}} for g in (10, 9, 10, None)))
+    items = with_fields(read_items(path, ItemFields()), path, ["meta.grade"]).items
+    groups = [(group.name, group.members) for group in groups_of(items, "meta.grade")]
+    assert groups == [("9", [1]), ("10", [0, 2]), ("(none)", [3])]
+
+
+def test_a_continuous_field_is_cut_into_ranges_of_equal_size():
+    items = [Item(str(n), "?", metadata={"ease": str(-n / 7)}) for n in range(100)]
+    groups = groups_of(items, "ease")
+    assert [len(group.members) for group in groups] == [20] * 5
+    assert groups[0].members == list(range(80, 100))
