@@ -95,7 +95,8 @@ def main() -> None:
         ours = {}
         for task in TASKS:
             inputs = {"texts" if task == "texts" else "questions": folder / f"{task}.jsonl"}
-            result = lab.probe(given.model, out=folder / task, letters=task == "letters", **inputs)
+            options = {"out": folder / task, "letters": task == "letters", "threads": 1}
+            result = lab.probe(given.model, **inputs, **options)
             ours[task] = {measure.metric: measure for measure in result.measures}
         print(f"| Task | Metric | Items | lm-eval {theirs['lm_eval_version']} | unseen | Differ |")
         print("|---|---|---|---|---|---|")

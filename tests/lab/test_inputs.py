@@ -54,6 +54,6 @@ def test_items_group_by_a_nested_field(tmp_path):
 
 def test_a_continuous_field_is_cut_into_ranges_of_equal_size():
     items = [Item(str(n), "?", metadata={"ease": str(-n / 7)}) for n in range(100)]
-    groups = groups_of(items, "ease")
-    assert [len(group.members) for group in groups] == [20] * 5
+    groups = groups_of([*items, Item("x", "?", metadata={"ease": "n/a"})], "ease")
+    assert [len(group.members) for group in groups] == [20] * 5 + [1]
     assert groups[0].members == list(range(80, 100))

@@ -1,6 +1,5 @@
 """What every recipe's run has in common: processes, the record of inputs, and the result."""
 
-import os
 import time
 from collections.abc import Iterator
 from dataclasses import asdict, fields, replace
@@ -18,7 +17,7 @@ from unseen.lab.config.reading import under
 from unseen.lab.config.sections import Config, Hardware, Steps
 from unseen.lab.extra import versions
 from unseen.lab.inputs import digest
-from unseen.lab.models import Encoder, count_parameters, fingerprint, open_config
+from unseen.lab.models import Encoder, count_parameters, fingerprint, open_config, use_threads
 from unseen.lab.progress import OnProgress
 from unseen.lab.training.fitting import batch_parts
 from unseen.lab.training.pretraining import architecture
@@ -99,8 +98,7 @@ def _start_processes(hardware: Hardware) -> None:
             f"there are {torch.cuda.device_count()} GPUs and one process",
             fix="torchrun --nproc-per-node gpu -m unseen lab run ..., or CUDA_VISIBLE_DEVICES=0",
         )
-    beside = int(os.environ.get("LOCAL_WORLD_SIZE", 1))
-    torch.set_num_threads(hardware.threads or max(1, (os.cpu_count() or 1) // beside))
+    use_threads(hardware.threads)
 
 
 def _sections(config: Config) -> dict[str, Any]:

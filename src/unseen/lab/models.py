@@ -1,5 +1,6 @@
 """Opens Hugging Face models, and words prompts and examples as their tokens."""
 
+import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -10,6 +11,7 @@ import torch
 from jinja2 import TemplateError
 from transformers import AutoConfig, AutoModelForCausalLM, AutoTokenizer, GenerationConfig
 
+from unseen.engine.threads import available_cores
 from unseen.errors import UnseenError
 from unseen.lab.examples import Example, Turn, plain_prompt
 from unseen.lab.inputs import digest
@@ -38,9 +40,12 @@ def open_config(name: str | Path) -> Any:
 
 def open_model(name: str | Path, dtype: Any = torch.float32) -> Any:
     with _opening(name):
-        model: Any = AutoModelForCausalLM.from_pretrained(
-            name, dtype=dtype, trust_remote_code=False
+        loaded: Any = AutoModelForCausalLM.from_pretrained(
+            name, dtype=dtype, trust_remote_code=False, output_loading_info=True
         )
+        model, loading = loaded
+        if missing := sorted(loading["missing_keys"]):  # they would be left random
+            raise ValueError(f"it has no weights for {', '.join(missing[:3])}")
     return model
 
 
@@ -78,6 +83,8 @@ class Encoder:
         config = open_config(name).get_text_config()
         with _opening(name):
             tokenizer: Any = AutoTokenizer.from_pretrained(name, trust_remote_code=False)
+            if not tokenizer.encode("a", add_special_tokens=False):
+                raise ValueError("it has no tokenizer")
             if tokenizer.eos_token is None:
                 raise ValueError("its tokenizer has no end-of-text token")
         if tokenizer.pad_token is None:
@@ -139,3 +146,9 @@ def choose_device(name: str | None) -> torch.device:
         cause = f"cannot use the device {name}: {str(error).partition(chr(10))[0][:200]}"
         raise UnseenError(cause, fix="--device cpu") from None
     return device
+
+
+def use_threads(count: int | None) -> None:
+    """By default the cores are shared out among the processes on this machine."""
+    processes = int(os.environ.get("LOCAL_WORLD_SIZE", 1))
+    torch.set_num_threads(count or max(1, available_cores() // processes))

@@ -34,6 +34,12 @@ class _Found:
 def check_overlap(space: Workspace, data: TrainingData, tests: Sequence[Items]) -> None:
     against = [space.rows(each.name, item_rows(each.items)) for each in tests]
 
+    for test in tests:
+        if test.read and len(test.items) < len(test.read.items):
+            space.note(
+                f"{test.name}: {len(test.items):,} of {len(test.read.items):,} items are used."
+            )
+
     def find() -> _Found:
         space.say(f"scanning {data.name} for the test items")
         folder = space.out / "work" / "scans" / data.name

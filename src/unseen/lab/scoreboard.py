@@ -17,12 +17,15 @@ from unseen.lab.workspace import Workspace
 from unseen.results.lab import FORMAT_VERSION, Plot, Point, Score, Series
 
 ACCURACY, ANSWER_BITS = "accuracy", "bits of the right answer"
+# A few replies always ramble. More than this share suggests that the limit is too low.
+_UNFINISHED_SHARE = 0.2
 
 
 @dataclass(frozen=True)
 class _Marked:
     format_version: int
     cut: int
+    unfinished: int
     marks: list[Mark]
 
 
@@ -48,11 +51,13 @@ def marks_of(
     def compute() -> _Marked:
         subject = open_subject(space, name, model)
         marks = mark(subject, items, space.config.scoring, prompts)
-        return _Marked(FORMAT_VERSION, subject.cut, marks)
+        return _Marked(FORMAT_VERSION, subject.cut, subject.unfinished, marks)
 
     marked = space.value(f"scores/{name}", _Marked, compute)
     if marked.cut:
         space.note("Some prompts were longer than the model's context, and lost their start.")
+    if marked.unfinished > _UNFINISHED_SHARE * len(items):
+        space.note("For some models, many replies were cut short at scoring.max_new_tokens.")
     return marked.marks
 
 

@@ -35,12 +35,13 @@ def load_items(
     hold_out: Literal["meaning", "story"] | None = None,
     avoid: Collection[Hashable] = (),
     by: Sequence[str] = (),
+    key: str = "path",
 ) -> Items:
     """Holding out by story leaves the same numbers, about other people, free to be taught."""
     if source.path:
         names = (source.question_field, "", source.choices_field, source.answer_field)
         fields = ItemFields(*(name or None for name in (*names, source.id_field)))
-        with under(f"{section}.path"):
+        with under(f"{section}.{key}"):
             read = with_fields(read_items(source.path, fields), source.path, by)
         return Items(section, sample(read.items, source.items), read=read)
     if hold_out and source.task == "puzzles":  # whose meanings are many

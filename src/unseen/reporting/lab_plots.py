@@ -79,7 +79,7 @@ def _bars(plot: Plot, top: int) -> tuple[list[str], int]:
     """Lying down, so that groups may be many and their names long."""
     groups = list(dict.fromkeys(str(p.x) for series in plot.series for p in series.points))
     left = _MARGIN + 8 + _CHARACTER * max(len(group[:_MAX_LABEL]) for group in groups)
-    axis = _Axis(_value_ticks(plot), left, _WIDTH - 2 * _MARGIN - 16)
+    axis = _Axis(_value_ticks(plot), left, _WIDTH - 3 * _MARGIN)
     pitch = len(plot.series) * (_BAR + 2) + _GROUP_GAP
     bottom = top + pitch * len(groups)
     parts = [_text((axis.start + axis.end) / 2, bottom + 34, plot.metric)]

@@ -1,6 +1,5 @@
 """unseen lab probe"""
 
-import os
 import sys
 from enum import StrEnum
 from pathlib import Path
@@ -65,11 +64,6 @@ def command(
     """Measure what a causal language model knows."""
     from unseen.reporting.lab_tables import measure_table
 
-    if threads is not None and threads < 1:
-        raise unseen.UnseenError(f"--threads must be at least 1, not {threads}")
-    # torch reads these when it is imported, and `main` has set them to 1.
-    for name in ("OMP_NUM_THREADS", "MKL_NUM_THREADS"):
-        os.environ[name] = str(threads or os.cpu_count() or 1)
     fields = unseen.ItemFields(question_field, passage_field, choices_field, answer_field, id_field)
     result = lab.probe(
         model,
@@ -91,6 +85,7 @@ def command(
         seed=seed,
         batch_size=batch_size,
         device=device,
+        threads=threads,
         text_field=text_field,
         item_fields=fields,
         progress=Lines(),

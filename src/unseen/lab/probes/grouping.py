@@ -31,15 +31,15 @@ def number(value: object) -> float | None:
 def groups_of(items: Sequence[Item], field: str) -> list[Group]:
     values = {n: item.metadata[field] for n, item in enumerate(items) if field in item.metadata}
     numbers = {n: found for n, value in values.items() if (found := number(value)) is not None}
-    missing = [n for n in range(len(items)) if n not in values]
-    groups = [Group("(none)", missing)] if missing else []
-    if len(numbers) == len(values) and len(set(numbers.values())) > _MAX_VALUES:
-        return _ranges(numbers) + groups
+    is_ranged = len(set(numbers.values())) > _MAX_VALUES
     members: dict[tuple[float, str], list[int]] = {}
-    for n, value in values.items():
-        name = f"{numbers[n]:.12g}" if len(numbers) == len(values) else str(value).strip()
-        members.setdefault((numbers.get(n, math.inf), name), []).append(n)
-    return [Group(name, own) for (_, name), own in sorted(members.items())] + groups
+    for n in range(len(items)):
+        if n not in numbers:
+            members.setdefault((math.inf, str(values.get(n, "(none)")).strip()), []).append(n)
+        elif not is_ranged:
+            members.setdefault((numbers[n], f"{numbers[n]:.12g}"), []).append(n)
+    named = [Group(name, own) for (_, name), own in sorted(members.items())]
+    return (_ranges(numbers) if is_ranged else []) + named
 
 
 def _ranges(numbers: dict[int, float]) -> list[Group]:

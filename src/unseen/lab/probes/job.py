@@ -1,7 +1,7 @@
 """`probe`: measures what any causal model knows."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -44,6 +44,7 @@ def probe(
     seed: int = 0,
     batch_size: int = 16,
     device: str | None = None,
+    threads: int | None = None,
     text_field: str | None = None,
     item_fields: ItemFields | None = None,
     progress: OnProgress | None = None,
@@ -69,6 +70,7 @@ def probe(
         limit=limit,
         seed=seed,
         device=device,
+        threads=threads,
         text_field=text_field,
         item_fields=item_fields or ItemFields(),
     )
@@ -102,11 +104,12 @@ def _checked(out: Path) -> Path:
 def _measure(
     name: str, settings: ProbeSettings, sources: list[Source], progress: OnProgress
 ) -> tuple[ProbeResult, list[dict[str, Any]]]:
-    from unseen.lab.models import choose_device, fingerprint
+    from unseen.lab.models import choose_device, fingerprint, use_threads
     from unseen.lab.probes.measuring import probe_source, summarise
     from unseen.lab.probes.subject import Subject
 
     progress(Progress(f"loading {name}"))
+    use_threads(settings.threads)
     device = choose_device(settings.device)
     subject = Subject.of(name, settings.chat_template, device, settings.scoring.batch_size)
     if settings.chat_template and not subject.encoder.is_chat:
@@ -124,11 +127,13 @@ def _measure(
     notes = []
     if subject.cut:
         notes.append(f"Prompts that lost their start to fit the model's context: {subject.cut:,}.")
+    if subject.unfinished:
+        notes.append(f"Replies that were cut short at --max-new-tokens: {subject.unfinished:,}.")
     paths = filter(None, (*settings.texts, *settings.questions, settings.variants))
     data = {path: digest(path) for path in paths} | {name: fingerprint(name)}
     described = (name, asdict(settings), data, versions())
     return ProbeResult(PROBE_FORMAT, FORMAT_VERSION, *described, measures, plots, notes), rows
 
 
-def _reporter(progress: OnProgress, stage: str) -> Any:
+def _reporter(progress: OnProgress, stage: str) -> Callable[[int, int], None]:
     return lambda done, total: progress(Progress(stage, done, total))

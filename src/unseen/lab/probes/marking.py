@@ -1,12 +1,12 @@
 """Marks a model's answers to items: by likelihood, by extracted answer, or by unit tests."""
 
 import math
-import os
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from unseen.engine.threads import available_cores
 from unseen.errors import UnseenError
 from unseen.items.item import Item
 from unseen.lab.answers import is_right, passes
@@ -34,6 +34,8 @@ def method_for(item: Item, scoring: Scoring) -> str:
 
 def check_markable(items: Sequence[Item], scoring: Scoring, how_to_run_tests: str) -> None:
     for item in items:
+        if not item.question and not item.passage:
+            raise UnseenError(f"item {item.id} has no question", fix="remove its row")
         method = method_for(item, scoring)
         if method == "tests" and item.tests and not scoring.run_tests:
             cause = f"item {item.id} is scored by running the model's code, with no sandbox"
@@ -86,7 +88,7 @@ def check(items: Sequence[Item], replies: Sequence[str], scoring: Scoring) -> li
 
     if not scoring.run_tests:
         return list(map(one, items, replies))
-    with ThreadPoolExecutor(os.cpu_count()) as pool:
+    with ThreadPoolExecutor(available_cores()) as pool:
         return list(pool.map(one, items, replies))
 
 

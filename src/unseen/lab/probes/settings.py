@@ -34,6 +34,7 @@ class ProbeSettings:
     limit: int | None
     seed: int
     device: str | None
+    threads: int | None
     text_field: str | None
     item_fields: ItemFields
 
@@ -44,6 +45,7 @@ class ProbeSettings:
         counts = {
             "--pass-at": min(self.pass_at, default=1),
             "--limit": 1 if self.limit is None else self.limit,
+            "--threads": 1 if self.threads is None else self.threads,
             "--batch-size": scoring.batch_size,
             "--max-new-tokens": scoring.max_new_tokens,
         }

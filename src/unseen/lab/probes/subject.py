@@ -25,6 +25,7 @@ class Subject:
     batch_size: int
     on_batch: Callable[[int, int], None]
     cut: int = 0  # prompts that lost their start, to fit the context
+    unfinished: int = 0  # replies that reached the limit of new tokens
 
     @classmethod
     def of(
@@ -93,7 +94,7 @@ class Subject:
             options = {"do_sample": True, "temperature": temperature, "top_k": 0}
         if stops:
             options |= {"stop_strings": list(stops), "tokenizer": tokenizer}
-        texts = [""] * len(prompts)
+        texts, ends = [""] * len(prompts), set(self.model.generation_config.eos_token_id)
         for batch in self._batches(inputs, self.batch_size * context):
             rows = {"input_ids": [inputs[n] for n in batch]}
             padded = tokenizer.pad(rows, padding_side="left", return_tensors="pt")
@@ -104,9 +105,10 @@ class Subject:
                 **options,
             )
             for n, tokens in zip(batch, written[:, len(inputs[batch[0]]) :], strict=True):
-                texts[n] = tokenizer.decode(tokens, skip_special_tokens=True)
+                texts[n] = full = tokenizer.decode(tokens, skip_special_tokens=True)
                 for stop in stops:
                     texts[n] = texts[n].partition(stop)[0]
+                self.unfinished += texts[n] == full and ends.isdisjoint(tokens.tolist())
         return texts
 
     def _batches(self, inputs: Sequence[Sequence[int]], room: int) -> Iterator[list[int]]:

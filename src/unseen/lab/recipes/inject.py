@@ -38,7 +38,8 @@ def prepare(config: Config) -> Inputs:
     check_corpus(corpus.path, corpus.text_field, "corpus.path")
     check_corpus(concept.path, "", "concept.path")
     source = Problems(skills=(concept.skill,), largest=corpus.largest, items=concept.items)
-    questions = load_items(replace(source, path=concept.questions), CONCEPT, "story")
+    own = replace(source, path=concept.questions)
+    questions = load_items(own, CONCEPT, "story", key="questions")
     with under("concept.questions"):
         check_markable(questions.items, config.scoring, "scoring.run_tests = true")
     most = max(concept.doses)
