@@ -1,0 +1,83 @@
+"""The graded texts of one side, in groups, each with the grades that its texts may be at."""
+
+import random
+import re
+import zlib
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import orjson
+
+from perf import data
+from unseen.boundary.training.stages import sentences
+
+FOLDS = 5
+COLLEGE = 13
+# The grade by which a Lexile band is read, from the Common Core's ranges.
+GRADE_OF_BAND = {100: 1, 300: 1, 500: 2, 700: 4, 900: 6, 1100: 8}
+PARAGRAPH_WORDS = 30
+
+
+@dataclass(frozen=True)
+class Graded:
+    group: str
+    grade: int
+    text: str
+    source: str  # the chapter, story or problem that it is a part of
+
+    @property
+    def fold(self) -> int:
+        return zlib.crc32(self.source.encode()) % FOLDS
+
+
+def rows(name: str, side: data.Side) -> list[data.Row]:
+    return [row for row in data.rows(name) if data.side_of(row["id"]) == side]
+
+
+def band(row: data.Row) -> int:
+    """A few rows give a range, such as "410L-600L", for the band in its middle."""
+    numbers = [int(number) for number in re.findall(r"\d+", str(row["lexile_band"]))]
+    return round(sum(numbers) / len(numbers), -2).__int__()
+
+
+def paragraphs(chapter: str) -> list[str]:
+    """Its running prose, without headings, lists, tables and glossaries."""
+    blocks = (block.strip() for block in chapter.split("\n\n"))
+    return [b for b in blocks if len(b.split()) >= PARAGRAPH_WORDS and b[0].isalpha() and "\n" not in b]
+
+
+def written(path: Path) -> list[Graded]:
+    lines = map(orjson.loads, path.read_bytes().splitlines())
+    return [Graded(f"written {r['kind']}", r["grade"], r["text"], r["text"]) for r in lines]
+
+
+def whole_texts(side: data.Side) -> Iterator[Graded]:
+    for row in rows("corpus/textbooks", side):
+        yield from (Graded("college", COLLEGE, text, row["id"]) for text in paragraphs(row["text"]))
+    for row in rows("graded/clear", side):
+        grade = GRADE_OF_BAND.get(band(row), 11)
+        yield Graded(f"clear {row['genre']}", grade, row["text"], row["id"])
+    for row in rows("graded/stories", side):
+        # They are not graded. Those in short sentences are for beginners.
+        length = len(row["text"].split()) / max(len(re.findall(r"[.!?]+", row["text"])), 1)
+        yield Graded("stories", 2 if length <= 8 else 4, row["text"], row["id"])
+    for row in rows("graded/mathcamps", side):
+        yield Graded("maths", row["grade"], row["question"], row["id"])
+        yield Graded("maths answered", row["grade"], f"{row['question']}\n{row['answer']}", row["id"])
+
+
+def parts(whole: Graded) -> Iterator[Graded]:
+    """Its sentences and a short run of them, so that length is no clue to the grade."""
+    own = sentences(whole.text)
+    if whole.group.startswith("maths") or (len(own) < 2 and whole.group != "college"):
+        return
+    for sentence in own:
+        yield Graded(f"{whole.group} sentence", whole.grade, sentence, whole.source)
+    draw = random.Random(whole.text)
+    for _ in range(min(len(whole.text) // 450, 3) if whole.group != "college" else 0):
+        run, length = [], draw.randrange(30, 90)
+        for sentence in own[draw.randrange(max(len(own) - 3, 1)) :]:
+            if len(" ".join(run).split()) < length:
+                run.append(sentence)
+        yield Graded(f"{whole.group} run", whole.grade, " ".join(run), whole.source)

@@ -1,0 +1,163 @@
+"""Fit the built-in boundaries for grades 2, 5 and 8, on the fit side of the data.
+
+Run `python -m fitting.boundary.grades`. It prints the share of each group that is kept, by
+cross-validation. ASDiv is left out altogether, so that it can test them.
+"""
+
+import argparse
+import zlib
+from collections import Counter
+from pathlib import Path
+
+import numpy as np
+
+from fitting.boundary.examples import Graded, parts, whole_texts, written
+from fitting.boundary.terms import terms_beyond
+from unseen.boundary import notation, screens
+from unseen.boundary.lexicon import english
+from unseen.boundary.model import GRADES, Boundary, Head, Level, to_bytes
+from unseen.boundary.training.stages import DOUBT, Example, Training
+from unseen.inference.cache import DiskCache, key_of
+from unseen.inference.encoders import encoder
+from unseen.kernels.grams import FORMS, LINE, PARAGRAPH, PASSAGE, PROBLEM
+
+OUT = Path(__file__).parents[2] / "src/unseen/data/boundary"
+NOTICE = (
+    "Fitted on CLEAR (CC BY-NC-SA 4.0), Pratham Books' stories (CC BY), MathCAMPS (MIT), OpenStax "
+    "textbooks (CC BY) and model-written examples. Word ages are estimated by a model fitted on the "
+    "ratings of Kuperman et al. (2012). It holds none of their texts or ratings."
+)
+# For each grade and form of window: groups, from which grade, and the share of them that may pass.
+# The limits are about half of those promised, since a tail is estimated from few texts.
+LEAKS = {
+    2: {
+        LINE: [("college sentence", 13, 0.001), ("written idea", 8, 0.05)],
+        PARAGRAPH: [("college", 13, 0.0005), ("clear Lit run", 8, 0.01)],
+        PASSAGE: [("clear Lit", 6, 0.01), ("clear Info", 6, 0.01)],
+        PROBLEM: [("maths", 3, 0.15), ("maths", 5, 0.05), ("maths answered", 5, 0.05)],
+    },
+    5: {
+        LINE: [("college sentence", 13, 0.0025)],
+        PARAGRAPH: [("college", 13, 0.0006), ("clear Lit run", 8, 0.05)],
+        PASSAGE: [("clear", 8, 0.0025), ("college", 13, 0.0006)],
+        PROBLEM: [("maths", 6, 0.055), ("maths answered", 6, 0.055)],
+    },
+    8: {
+        LINE: [("college sentence", 13, 0.08)],
+        PARAGRAPH: [("college", 13, 0.03)],
+        PASSAGE: [("college", 13, 0.03), ("clear", 11, 0.25)],
+        PROBLEM: [("college sentence", 13, 0.1)],
+    },
+}
+# No threshold is looser than this, however few texts beyond the boundary come near it.
+LOOSEST = 2.0
+# How far from the threshold a window may be and still train a head. ModernBERT is slow on a CPU.
+REACH = {"minilm": 4.0, "modernbert": DOUBT}
+
+
+def weight_of(text: Graded, grade: int) -> float | None:
+    """None if its side of the boundary is in doubt."""
+    group, is_beyond = text.group, text.grade > grade
+    is_part = group.endswith(("sentence", "run"))
+    if group.startswith(("clear", "stories")) and grade < text.grade <= grade + 2:
+        return None
+    if group.startswith("college"):  # there are many, so a sample trains and all are scored
+        share = 4 if is_part else 2
+        return float(zlib.crc32(text.text.encode()) % share == 0) * (0.6 if is_part else 0.5)
+    if group.endswith("sentence"):  # a hard text has easy sentences
+        if is_beyond and len(text.text.split()) < 20:
+            return None
+        return 1.0 if group.startswith("written") else 0.15
+    if group.startswith("written"):
+        return 3.0
+    if group.startswith("maths"):
+        return 1.0
+    return 0.5 if is_part else 3.0 if group == "clear Info" and not is_beyond else 1.5
+
+
+def thresholds_for(grade: int, texts: list[Graded], training: Training, scores: np.ndarray):
+    """By form, the loosest at which no group leaks more than it may."""
+    groups, grades = np.array([t.group for t in texts]), np.array([t.grade for t in texts])
+    groups = {name: groups == name for name in set(groups)}
+    groups["clear"] = groups["clear Lit"] | groups["clear Info"]
+    thresholds = np.full(FORMS, LOOSEST, np.float32)
+    for form, limits in LEAKS[grade].items():
+        has_form = training.highest(training.features.forms == form) > 0
+        highest = training.highest(np.where(training.features.forms == form, scores, -np.inf))
+        for group, least, share in limits:
+            own = np.sort(highest[groups[group] & (grades >= least) & has_form])
+            thresholds[form] = min(thresholds[form], own[int(share * len(own))] - 1e-3)
+    return np.maximum(thresholds, -99)
+
+
+def embedded(name: str, texts: list[str]) -> np.ndarray:
+    cache = DiskCache("boundary-embeddings")
+    missing = sorted({text for text in texts if cache.get(key_of(name, text)) is None}, key=len)
+    print(f"{name}: {len(texts):,} windows, {len(missing):,} not cached", flush=True)
+    for start in range(0, len(missing), 64):
+        some = missing[start : start + 64]
+        vectors = zip(some, encoder(name)(some), strict=True)
+        cache.put((key_of(name, text), vector.tobytes()) for text, vector in vectors)
+    return np.array([np.frombuffer(cache.get(key_of(name, text)), np.float32) for text in texts])
+
+
+def fit_level(grade: int, graded: list[tuple[Graded, bool]], transformers: list[str]) -> Level:
+    weighed = [(t, is_whole, weight_of(t, grade)) for t, is_whole in graded]
+    texts = [t for t, _, weight in weighed if weight is not None]
+    examples = [Example(t.text, t.grade > grade, t.fold, w, i) for t, i, w in weighed if w is not None]
+    training = Training(examples, english())
+    text, forms, everything = training.text, training.features.forms, np.ones(len(texts), bool)
+    vocabulary, notations = training.vocabulary(), notation.beyond_grade(grade)
+    frequency, is_dropped = training.frequency(terms_beyond(grade))
+    is_dropped[list(screens.unreadable(text))] = True
+    is_dropped[list(screens.vocabulary(text, everything, vocabulary) if vocabulary else [])] = True
+    is_dropped[list(notation.find_notation(text.batch, ~is_dropped, notations))] = True
+    is_dropped[list(screens.Phrases(frequency.terms, english()).find(text, everything))] = True
+    print(f"\ngrade {grade}: {vocabulary}, {len(frequency.words)} later words, {frequency.share:.3f}")
+
+    models, raw = training.linear()
+    scores = np.where(is_dropped[training.owners], np.inf, raw)
+    linear = training.settled(models, thresholds_for(grade, texts, training, scores))
+    margins, heads = scores - linear.thresholds[forms], {}
+    kept = {"cheap": ~is_dropped, "linear": training.highest(margins) <= 0}
+    is_unsure = (margins > -DOUBT) & (training.highest(margins) <= DOUBT)[training.owners]
+    kept["unsure"] = training.highest(is_unsure) > 0
+    for name in transformers:
+        is_near = np.abs(raw - linear.thresholds[forms]) <= REACH[name]
+        is_near &= np.array([e.weight > 0 for e in examples])[training.owners]
+        windows = np.flatnonzero(is_unsure | (is_near & (REACH[name] > DOUBT)))
+        embeddings = embedded(name, text.excerpts(text.windows[windows]))
+        weights, corrected = training.head(raw, windows, embeddings)
+        final = np.where(margins > 0, np.inf, -np.inf)
+        final[is_unsure] = corrected[is_unsure[windows]]
+        heads[name] = Head(weights, thresholds_for(grade, texts, training, final))
+        kept[name] = training.highest(final - heads[name].thresholds[forms]) <= 0
+        print(name, heads[name].thresholds)
+    print("linear", linear.thresholds, linear.part_threshold)
+    show(grade, texts, kept)
+    return Level(vocabulary, notations, frequency, linear, heads)
+
+
+def show(grade: int, texts: list[Graded], kept: dict[str, np.ndarray]) -> None:
+    names = np.array([f"{'beyond' if t.grade > grade else 'within'} {t.group}" for t in texts])
+    print(f"{'':42}" + "".join(f"{stage:>11}" for stage in kept))
+    for name, count in sorted(Counter(names.tolist()).items()):
+        shares = "".join(f"{own[names == name].mean():11.2%}" for own in kept.values())
+        print(f"{name:35}{count:7,}{shares}", flush=True)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--grades", nargs="+", type=int, default=GRADES)
+    parser.add_argument("--transformers", nargs="*", default=list(REACH))
+    options = parser.parse_args()
+    wholes = [*whole_texts("fit"), *written(Path(__file__).with_name("written.jsonl"))]
+    graded = [(t, True) for t in wholes] + [(part, False) for t in wholes for part in parts(t)]
+    for grade in options.grades:
+        level = fit_level(grade, graded, options.transformers)
+        boundary = Boundary(f"grade {grade}", (level,), grade, notice=NOTICE)
+        (OUT / f"grade-{grade}.npz").write_bytes(to_bytes(boundary))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,37 @@
+"""Ideas that school teaches after a grade, though their words may be short and common.
+
+Model-written, from the Common Core and the Next Generation Science Standards. The texts that the
+boundaries are fitted on have no physics or chemistry, so counting words cannot find these.
+"""
+
+# By the last grade that does not teach them. An inflected form matches too.
+AFTER_GRADE = {
+    2: """multiply, multiplication, divided by, quotient, remainder, fraction, numerator,
+    denominator, decimal, perimeter, factor pair, evaporation, condensation, ecosystem, erosion,
+    organism, electric circuit""",
+    5: """algebra, algebraic, linear equation, system of equations, solve for, the variable,
+    a variable, coefficient, exponent, square root, cube root, to the power of, raised to the power,
+    second power, third power, negative number, absolute value, integer, irrational number,
+    rational number, scientific notation, hypotenuse, pythagorean, pythagoras, theorem,
+    slope of the line, y intercept, probability, the ratio of, proportional, atom, atomic, molecule,
+    molecular, proton, neutron, electron, nucleus, nuclei, periodic table, chemical bond,
+    chemical equation, chemical formula, ion, ph scale, inertia, kinetic energy, laws of motion,
+    acceleration, wavelength, electromagnetic, dna, a gene, the gene, your gene, genetic,
+    chromosome, heredity, mutation,
+    natural selection, photosynthesis, chlorophyll, chloroplast, mitochondria, mitochondrion,
+    organelle, cytoplasm, mitosis, cell membrane, cell wall, cell division, called a cell,
+    tiny cell, living cell, made of cells, made up of cells, plant cell, animal cell, blood cell,
+    nerve cell, skin cell, brain cell, each cell, every cell, cell splits, cell divides, neuron,
+    antibody, plate tectonics, tectonic, supply and demand""",
+    8: """calculus, the derivative, integral of, logarithm, logarithmic, trigonometry, sine, cosine,
+    quadratic, polynomial, imaginary number, complex number, eigenvalue, eigenvector, vector space,
+    standard deviation, null hypothesis, quantum, relativity, spacetime, entropy, thermodynamics,
+    photon, quark, isotope, covalent, ionic bond, valence, stoichiometry, enzyme, rna, ribosome,
+    meiosis, amino acid, nucleotide, marginal cost, marginal utility, monetary policy,
+    fiscal policy, neural network""",
+}
+
+
+def terms_beyond(grade: int) -> tuple[str, ...]:
+    """Those of this boundary alone: it also applies the terms of each wider one."""
+    return tuple(" ".join(term.split()) for term in AFTER_GRADE[grade].split(","))

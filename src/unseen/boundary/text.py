@@ -1,0 +1,94 @@
+"""A batch of documents as the stages read it: tokens, in windows."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from unseen.boundary.lexicon import Lexicon
+from unseen.corpus.batch import TextBatch
+from unseen.kernels import passages
+from unseen.kernels import words as w
+
+# About the length of a graded excerpt. In a longer window an advanced passage is diluted; with
+# shorter ones a long easy document has more chances to be dropped by mistake.
+WINDOW_WORDS = 180
+
+Ints = NDArray[np.int64]
+
+
+@dataclass(frozen=True)
+class Spans:
+    """Runs of tokens."""
+
+    firsts: Ints
+    ends: Ints
+    documents: Ints
+
+    def __len__(self) -> int:
+        return len(self.firsts)
+
+    def __getitem__(self, chosen: NDArray) -> "Spans":
+        return Spans(self.firsts[chosen], self.ends[chosen], self.documents[chosen])
+
+
+class Text:
+    def __init__(self, batch: TextBatch, lexicon: Lexicon) -> None:
+        self.batch, self.lexicon = batch, lexicon
+        data, self._pieces = batch.utf8()
+        self._bytes = data.data
+        self.tokens, first_tokens = w.split_words(data, self._pieces, lexicon.table)
+        bounds = first_tokens[batch.first_piece]
+        self.documents = Spans(bounds[:-1], bounds[1:], np.arange(len(batch)))
+        cuts, owners = passages.even_windows(self.tokens.flags, bounds, WINDOW_WORDS)
+        self.windows = Spans(cuts[:-1], cuts[1:], owners)
+        self.window_sorts: Ints = passages.count_sorts(self.tokens.flags, cuts)
+
+    @classmethod
+    def of(cls, texts: list[str], lexicon: Lexicon) -> "Text":
+        return cls(TextBatch.of_texts(texts), lexicon)
+
+    def __len__(self) -> int:
+        return len(self.batch)
+
+    @cached_property
+    def document_sorts(self) -> Ints:
+        """For each document, its tokens of each sort."""
+        first_windows = np.searchsorted(self.windows.documents, np.arange(len(self)))
+        return np.add.reduceat(self.window_sorts, first_windows) if len(self) else self.window_sorts
+
+    def count_over(self, spans: Spans, values: NDArray[np.float32], limit: float) -> Ints:
+        return passages.count_over(self.tokens, spans.firsts, spans.ends, values, float(limit))
+
+    def worst_words(
+        self, spans: Spans, values: NDArray[np.float32], limit: float, unknown: float = -np.inf
+    ) -> list[str]:
+        """For each span, a list in prose of its few words with the highest values over `limit`."""
+        found = passages.highest_words(
+            self.tokens, spans.firsts, spans.ends, values, float(limit), unknown, 5
+        )
+        rows = zip(found.tolist(), *(self._at(found, edge) for edge in self.tokens[:2]), strict=True)
+        data = self._bytes
+        return [
+            b", ".join(
+                [data[a : min(b, a + 60)] for n, a, b in zip(*row, strict=True) if n >= 0]
+            ).decode(errors="ignore")
+            for row in rows
+        ]
+
+    @staticmethod
+    def _at(tokens: Ints, column: NDArray) -> list:
+        return (column[tokens] if len(column) else tokens).tolist()
+
+    def excerpt(self, first: int, end: int) -> str:
+        """The text of some tokens, with a line break between fields or turns."""
+        if first >= end:
+            return ""
+        start, stop = int(self.tokens.starts[first]), int(self.tokens.ends[end - 1])
+        inner = self._pieces[slice(*np.searchsorted(self._pieces, [start + 1, stop]))].tolist()
+        edges = zip([start, *inner], [*inner, stop], strict=True)
+        return b"\n".join(self._bytes[a:b] for a, b in edges).decode(errors="replace")
+
+    def excerpts(self, spans: Spans) -> list[str]:
+        return list(map(self.excerpt, spans.firsts.tolist(), spans.ends.tolist()))

@@ -1,0 +1,1 @@
+"""Fits a boundary's stages to labelled texts."""

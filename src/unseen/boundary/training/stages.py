@@ -1,0 +1,144 @@
+"""Fits each stage. A text's score always comes from a fold that did not train on it."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from unseen.boundary import screens
+from unseen.boundary.classifier import Features, by_form, head_inputs, highest_by_document, parts_of
+from unseen.boundary.lexicon import Lexicon
+from unseen.boundary.model import AgeRule, Floats, LaterWords, Linear
+from unseen.boundary.screens import Mask
+from unseen.boundary.text import Ints, Text
+from unseen.boundary.training.logistic import Problem, solve
+from unseen.kernels import words as w
+from unseen.kernels.grams import FORMS
+
+# The share of the text within the boundary that a cheap stage may drop. More spares the classifier.
+STAGE_LOSS = 0.015
+# As in LittleCurriculum: a later word is at least 2 ** 4 times as common beyond as within.
+LOG_RATIO = 4
+# One hard word does not make a short text hard.
+SPARE_WORDS = 1
+LINEAR_PENALTY, HEAD_PENALTY = 1.0, 10.0
+# Wider asks the transformer more often: slower, and a little more exact.
+DOUBT = 1.0
+_SENTENCE_END = re.compile(r"(?<=[.!?])\s+(?=[A-Z“\"])|(?<=[.!?][”\"])\s+(?=[A-Z“\"])|\n\s*\n")
+
+
+@dataclass(frozen=True)
+class Example:
+    text: str
+    is_beyond: bool
+    fold: int  # parts of one source text share a fold
+    weight: float = 1  # with 0 it is scored, and not learned from
+    is_whole: bool = True  # and not a part of another example
+
+
+def sentences(text: str) -> list[str]:
+    return [each for each in map(str.strip, _SENTENCE_END.split(text)) if len(each.split()) >= 4]
+
+
+class Training:
+    """Arrays by example, unless they say otherwise."""
+
+    def __init__(self, examples: Sequence[Example], lexicon: Lexicon) -> None:
+        self.text = Text.of([each.text for each in examples], lexicon)
+        self.features = Features.of(self.text, self.text.windows)
+        self.is_beyond = np.array([each.is_beyond for each in examples])
+        self.is_whole = np.array([each.is_whole for each in examples])
+        self.folds = np.array([each.fold for each in examples])
+        self.owners = self.text.windows.documents  # by window
+        weights = np.array([each.weight for each in examples])
+        # A long text says more than a short one, and not in proportion.
+        self._weights = (weights / np.sqrt(np.bincount(self.owners)))[self.owners].astype(np.float32)
+        self._within = ~self.is_beyond & self.is_whole
+        # What is lost if it is dropped: its tokens.
+        self._stakes = self._within * (self.text.documents.ends - self.text.documents.firsts)
+
+    def highest(self, by_window: NDArray) -> NDArray[np.float64]:
+        return highest_by_document(by_window, self.owners, len(self.text))
+
+    def vocabulary(self) -> AgeRule | None:
+        """The earliest age that costs little. None if age does not tell the sides apart."""
+        text = self.text
+        for age in np.arange(6, 17, 0.5).tolist():
+            rule = AgeRule(age, unknown_share=0.15, spare_words=SPARE_WORDS)
+            late, unknown = screens.late_or_unknown(text, text.windows, text.window_sorts, rule)
+            if np.average(self.highest(late) > 0, weights=self._stakes) <= STAGE_LOSS:
+                fails = self.highest(late | unknown) > 0
+                lost = fails[self._within].mean()
+                caught = fails[self.is_beyond & self.is_whole].mean()
+                return rule if caught > 5 * max(lost, STAGE_LOSS) else None
+        return None
+
+    def frequency(self, terms: tuple[str, ...] = ()) -> tuple[LaterWords, Mask]:
+        """And the examples that its words drop."""
+        text, shares = self.text, np.zeros(len(self.owners))
+        words = np.maximum(screens.words_in(text.window_sorts), 1)
+        for fold in np.unique(self.folds):
+            ratios = self._log_ratios(self.folds != fold)[text.lexicon.bases]
+            own = self.folds[self.owners] == fold
+            later = text.count_over(text.windows[own], ratios, LOG_RATIO)
+            shares[own] = np.maximum(later - SPARE_WORDS, 0) / words[own]
+        highest = self.highest(shares)
+        share = float(np.quantile(highest[self._within], 1 - STAGE_LOSS / 3, method="higher"))
+        ratios = self._log_ratios(np.ones(len(text), np.bool_))
+        order = np.argsort(-ratios, kind="stable")[: (ratios > LOG_RATIO).sum()]
+        listed = [text.lexicon.words[n] for n in order]
+        return LaterWords(listed, share, SPARE_WORDS, terms), highest > share
+
+    def _log_ratios(self, chosen: Mask) -> Floats:
+        """By base form. Half a use is added within, so that a word must be well attested."""
+        text, lexicon = self.text, self.text.lexicon
+        sizes = text.documents.ends - text.documents.firsts
+        is_word = text.tokens.flags & w.SORT == w.WORD
+        rates = []
+        for side, added in ((self.is_beyond, 1e-9), (~self.is_beyond, 0.5)):
+            words = text.tokens.words[is_word & np.repeat(chosen & side & self.is_whole, sizes)]
+            counts = np.bincount(lexicon.bases[words], minlength=len(lexicon.words))
+            rates.append((counts + added) / max(len(words), 1))
+        return np.log2(rates[0] / rates[1]).astype(np.float32)
+
+    def linear(self) -> tuple[list[Linear], Floats]:
+        """A model for each fold, with thresholds of 0; and the scores by window."""
+        features, labels = self.features, self.is_beyond[self.owners].astype(np.float32)
+        problem = Problem(features.measures, features.forms, labels, self._weights, features.grams)
+        models, scores = [], np.zeros(len(labels), np.float32)
+        for fold in np.unique(self.folds):
+            own = self.folds[self.owners] == fold
+            rows = np.flatnonzero(~own & (self._weights > 0))
+            measures, grams = solve(problem, rows, LINEAR_PENALTY)
+            models.append(Linear(grams, measures, np.zeros(FORMS, np.float32), 0, DOUBT))
+            scores[own] = features.scores(models[-1])[own]
+        return models, scores
+
+    def settled(self, models: list[Linear], thresholds: Floats) -> Linear:
+        """The folds' mean, with a threshold for parts that few texts within the boundary reach."""
+        parts = parts_of(self.text, self.text.windows[self._within[self.owners]])
+        features, scores = Features.of(self.text, parts), np.zeros(len(parts))
+        for fold, model in zip(np.unique(self.folds), models, strict=True):
+            own = self.folds[parts.documents] == fold
+            scores[own] = features.scores(model)[own]
+        highest = highest_by_document(scores, parts.documents, len(self.text))
+        highest = np.append(highest[np.isfinite(highest)], 0)
+        bar = max(float(np.quantile(highest, 1 - STAGE_LOSS, method="higher")), thresholds.max() + DOUBT)
+        # Whole 128ths make the file a fifth of the size, and change no score that matters.
+        grams = np.round(np.mean([model.grams for model in models], axis=0) * 128) / 128
+        measures = np.mean([model.measures for model in models], axis=0)
+        return Linear(grams, measures, thresholds, bar, DOUBT)
+
+    def head(self, scores: Floats, windows: Ints, embeddings: Floats) -> tuple[Floats, Floats]:
+        """From the embeddings of some windows: a head's weights, and those windows' new scores."""
+        owners, forms, offsets = self.owners[windows], self.features.forms[windows], scores[windows]
+        inputs, labels = head_inputs(offsets, embeddings), self.is_beyond[owners].astype(np.float32)
+        problem = Problem(inputs, forms, labels, self._weights[windows], offsets=offsets)
+        heads, corrected = [], offsets.copy()
+        for fold in np.unique(self.folds):
+            own = self.folds[owners] == fold
+            heads.append(solve(problem, np.flatnonzero(~own), HEAD_PENALTY)[0])
+            corrected[own] += by_form(inputs[own], heads[-1], forms[own])
+        return np.mean(heads, axis=0), corrected
