@@ -44,7 +44,9 @@ def band(row: data.Row) -> int:
 def paragraphs(chapter: str) -> list[str]:
     """Its running prose, without headings, lists, tables and glossaries."""
     blocks = (block.strip() for block in chapter.split("\n\n"))
-    return [b for b in blocks if len(b.split()) >= PARAGRAPH_WORDS and b[0].isalpha() and "\n" not in b]
+    return [
+        b for b in blocks if len(b.split()) >= PARAGRAPH_WORDS and b[0].isalpha() and "\n" not in b
+    ]
 
 
 def written(path: Path) -> list[Graded]:
@@ -64,7 +66,9 @@ def whole_texts(side: data.Side) -> Iterator[Graded]:
         yield Graded("stories", 2 if length <= 8 else 4, row["text"], row["id"])
     for row in rows("graded/mathcamps", side):
         yield Graded("maths", row["grade"], row["question"], row["id"])
-        yield Graded("maths answered", row["grade"], f"{row['question']}\n{row['answer']}", row["id"])
+        yield Graded(
+            "maths answered", row["grade"], f"{row['question']}\n{row['answer']}", row["id"]
+        )
 
 
 def parts(whole: Graded) -> Iterator[Graded]:

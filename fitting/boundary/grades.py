@@ -16,7 +16,7 @@ from fitting.boundary.terms import terms_beyond
 from unseen.boundary import notation, screens
 from unseen.boundary.lexicon import english
 from unseen.boundary.model import GRADES, Boundary, Head, Level, to_bytes
-from unseen.boundary.training.stages import DOUBT, Example, Training
+from unseen.boundary.training.stages import DOUBTS, Example, Training
 from unseen.inference.cache import DiskCache, key_of
 from unseen.inference.encoders import encoder
 from unseen.kernels.grams import FORMS, LINE, PARAGRAPH, PASSAGE, PROBLEM
@@ -24,35 +24,38 @@ from unseen.kernels.grams import FORMS, LINE, PARAGRAPH, PASSAGE, PROBLEM
 OUT = Path(__file__).parents[2] / "src/unseen/data/boundary"
 NOTICE = (
     "Fitted on CLEAR (CC BY-NC-SA 4.0), Pratham Books' stories (CC BY), MathCAMPS (MIT), OpenStax "
-    "textbooks (CC BY) and model-written examples. Word ages are estimated by a model fitted on the "
-    "ratings of Kuperman et al. (2012). It holds none of their texts or ratings."
+    "textbooks (CC BY) and model-written examples. Word ages are estimated by a model fitted on "
+    "the ratings of Kuperman et al. (2012). It holds none of their texts or ratings."
 )
 # For each grade and form of window: groups, from which grade, and the share of them that may pass.
 # The limits are about half of those promised, since a tail is estimated from few texts.
 LEAKS = {
     2: {
-        LINE: [("college sentence", 13, 0.001), ("written idea", 8, 0.05)],
+        LINE: [("college sentence", 13, 0.002), ("written idea", 8, 0.05)],
         PARAGRAPH: [("college", 13, 0.0005), ("clear Lit run", 8, 0.01)],
         PASSAGE: [("clear Lit", 6, 0.01), ("clear Info", 6, 0.01)],
         PROBLEM: [("maths", 3, 0.15), ("maths", 5, 0.05), ("maths answered", 5, 0.05)],
     },
     5: {
-        LINE: [("college sentence", 13, 0.0025)],
+        LINE: [("college sentence", 13, 0.003)],
         PARAGRAPH: [("college", 13, 0.0006), ("clear Lit run", 8, 0.05)],
-        PASSAGE: [("clear", 8, 0.0025), ("college", 13, 0.0006)],
-        PROBLEM: [("maths", 6, 0.055), ("maths answered", 6, 0.055)],
+        PASSAGE: [("clear", 8, 0.0025), ("college", 13, 0.0025)],
+        PROBLEM: [("maths", 6, 0.06), ("maths answered", 6, 0.06)],
     },
     8: {
-        LINE: [("college sentence", 13, 0.08)],
+        LINE: [("college sentence", 13, 0.05)],
         PARAGRAPH: [("college", 13, 0.03)],
         PASSAGE: [("college", 13, 0.03), ("clear", 11, 0.25)],
         PROBLEM: [("college sentence", 13, 0.1)],
     },
 }
+# Stage 1 looks for its limit from this age up.
+YOUNGEST = {2: 8, 5: 11, 8: 12.5}
 # No threshold is looser than this, however few texts beyond the boundary come near it.
 LOOSEST = 2.0
 # How far from the threshold a window may be and still train a head. ModernBERT is slow on a CPU.
-REACH = {"minilm": 4.0, "modernbert": DOUBT}
+REACH = {"minilm": 2.5, "modernbert": 0}
+NEAR_WINDOWS = 3000
 
 
 def weight_of(text: Graded, grade: int) -> float | None:
@@ -63,7 +66,9 @@ def weight_of(text: Graded, grade: int) -> float | None:
         return None
     if group.startswith("college"):  # there are many, so a sample trains and all are scored
         share = 4 if is_part else 2
-        return float(zlib.crc32(text.text.encode()) % share == 0) * (0.6 if is_part else 0.5)
+        if zlib.crc32(text.text.encode()) % share:
+            return 0 if grade == 5 else None  # only its limits are too small to set on a sample
+        return 0.6 if is_part else 0.5
     if group.endswith("sentence"):  # a hard text has easy sentences
         if is_beyond and len(text.text.split()) < 20:
             return None
@@ -104,28 +109,39 @@ def embedded(name: str, texts: list[str]) -> np.ndarray:
 def fit_level(grade: int, graded: list[tuple[Graded, bool]], transformers: list[str]) -> Level:
     weighed = [(t, is_whole, weight_of(t, grade)) for t, is_whole in graded]
     texts = [t for t, _, weight in weighed if weight is not None]
-    examples = [Example(t.text, t.grade > grade, t.fold, w, i) for t, i, w in weighed if w is not None]
+    examples = [
+        Example(t.text, t.grade > grade, t.fold, w, i) for t, i, w in weighed if w is not None
+    ]
     training = Training(examples, english())
     text, forms, everything = training.text, training.features.forms, np.ones(len(texts), bool)
-    vocabulary, notations = training.vocabulary(), notation.beyond_grade(grade)
+    vocabulary, notations = training.vocabulary(YOUNGEST[grade]), notation.beyond_grade(grade)
     frequency, is_dropped = training.frequency(terms_beyond(grade))
     is_dropped[list(screens.unreadable(text))] = True
     is_dropped[list(screens.vocabulary(text, everything, vocabulary) if vocabulary else [])] = True
     is_dropped[list(notation.find_notation(text.batch, ~is_dropped, notations))] = True
     is_dropped[list(screens.Phrases(frequency.terms, english()).find(text, everything))] = True
-    print(f"\ngrade {grade}: {vocabulary}, {len(frequency.words)} later words, {frequency.share:.3f}")
+    print(
+        f"\ngrade {grade}: {vocabulary}, {len(frequency.words)} later words, {frequency.share:.3f}"
+    )
 
     models, raw = training.linear()
     scores = np.where(is_dropped[training.owners], np.inf, raw)
     linear = training.settled(models, thresholds_for(grade, texts, training, scores))
     margins, heads = scores - linear.thresholds[forms], {}
     kept = {"cheap": ~is_dropped, "linear": training.highest(margins) <= 0}
-    is_unsure = (margins > -DOUBT) & (training.highest(margins) <= DOUBT)[training.owners]
+    is_unsure = (margins > -DOUBTS[forms]) & (training.highest(margins - DOUBTS[forms]) <= 0)[
+        training.owners
+    ]
     kept["unsure"] = training.highest(is_unsure) > 0
+    # Sentences that are neither limited nor whole texts are many, and only a few need embedding.
+    is_spare = np.array([t.group.endswith(("sentence", "run")) for t in texts])
+    is_spare &= np.array([not t.group.startswith(("college", "written")) for t in texts])
+    is_unsure &= ~is_spare[training.owners] | (np.arange(len(raw)) % 6 == 0)
     for name in transformers:
-        is_near = np.abs(raw - linear.thresholds[forms]) <= REACH[name]
+        is_near = np.abs(raw - linear.thresholds[forms]) < REACH[name]
         is_near &= np.array([e.weight > 0 for e in examples])[training.owners]
-        windows = np.flatnonzero(is_unsure | (is_near & (REACH[name] > DOUBT)))
+        is_near &= np.arange(len(is_near)) % (1 + is_near.sum() // NEAR_WINDOWS) == 0
+        windows = np.flatnonzero(is_unsure | is_near)
         embeddings = embedded(name, text.excerpts(text.windows[windows]))
         weights, corrected = training.head(raw, windows, embeddings)
         final = np.where(margins > 0, np.inf, -np.inf)

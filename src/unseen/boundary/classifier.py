@@ -1,17 +1,25 @@
 """Stage 3: a linear model on every window, and a transformer on those that it is unsure of."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
-from unseen.boundary.model import Floats, Head, Linear
+from unseen.boundary.model import Floats, Head, Level, Linear
+from unseen.boundary.screens import Mask, Reasons, first_of_each
 from unseen.boundary.text import Ints, Spans, Text
+from unseen.inference.encoders import encoder
 from unseen.kernels import grams, passages
 
 # Within a window, a run of about this many words is also judged alone, so that a hard paragraph or
 # turn cannot hide among easy ones.
 PART_WORDS = 40
+# The most that easy windows lower the score of a harder one in their document. With none, a long
+# easy text is dropped for one unlucky window; with more, a hard passage gets through.
+CONTEXT_PULL = 2.5
+# A reason names no word that is learned earlier than this.
+NOTABLE_AGE = 6
 # These bring a head's inputs to the scale at which one penalty suits them all.
 _SCORE_SCALE, _EMBEDDING_SCALE = 0.25, 4.0
 
@@ -23,23 +31,30 @@ class Features:
     grams: grams.Grams
     measures: Floats
     forms: Ints
+    documents: Ints
 
     @classmethod
     def of(cls, text: Text, spans: Spans) -> "Features":
         words = text.lexicon
         traits = words.table.traits
-        facts = grams.WordFacts(traits, words.zipf, words.estimates, words.vector_rows, words.vectors)
+        facts = grams.WordFacts(
+            traits, words.zipf, words.estimates, words.vector_rows, words.vectors
+        )
         measures, forms = grams.measure(text.tokens, spans.firsts, spans.ends, facts)
         hashed = grams.hash_grams(text.tokens, spans.firsts, spans.ends, forms, traits)
-        return cls(hashed, measures, forms)
+        return cls(hashed, measures, forms, spans.documents)
 
-    def scores(self, linear: Linear) -> Floats:
+    def scores_alone(self, linear: Linear) -> Floats:
         sparse = grams.gram_scores(self.grams, np.arange(len(self.forms)), linear.grams)
+        sparse *= grams.GRAM_GAINS[self.forms]
         return sparse + by_form(self.measures, linear.measures, self.forms)
 
-    def margins(self, linear: Linear) -> Floats:
-        """Positive beyond the boundary."""
-        return self.scores(linear) - linear.thresholds[self.forms]
+    def scores(self, linear: Linear) -> Floats:
+        """Each drawn down towards its document's mean."""
+        alone = self.scores_alone(linear)
+        sums, counts = np.bincount(self.documents, alone), np.bincount(self.documents)
+        means = sums[self.documents] / counts[self.documents]
+        return (alone - np.clip(alone - means, 0, CONTEXT_PULL)).astype(np.float32)
 
 
 def by_form(inputs: Floats, weights: Floats, forms: Ints) -> Floats:
@@ -59,12 +74,78 @@ def head_inputs(scores: Floats, embeddings: Floats) -> Floats:
     return np.column_stack(columns).astype(np.float32)
 
 
-def head_margins(head: Head, scores: Floats, embeddings: Floats, forms: Ints) -> Floats:
-    correction = by_form(head_inputs(scores, embeddings), head.weights, forms)
-    return scores + correction - head.thresholds[forms]
+def head_scores(head: Head, scores: Floats, embeddings: Floats, forms: Ints) -> Floats:
+    return scores + by_form(head_inputs(scores, embeddings), head.weights, forms)
 
 
 def highest_by_document(values: NDArray, documents: Ints, count: int) -> NDArray[np.float64]:
     highest = np.full(count, -np.inf)
     np.maximum.at(highest, documents, values)
     return highest
+
+
+class Classifier:
+    """For one batch. With a transformer, the linear stage drops only what it is sure of."""
+
+    def __init__(
+        self, levels: Sequence[Level], transformer: str | None, is_always_unsure: bool = False
+    ) -> None:
+        self._levels, self._transformer = levels, transformer
+        self._is_always_unsure = is_always_unsure
+        self._scored: tuple[Spans, Ints, list[Floats]] | None = None
+
+    def _score(self, text: Text, live: Mask) -> tuple[Spans, Ints, list[Floats]]:
+        """The windows, their forms, and their scores at each level."""
+        if self._scored is None:
+            windows = text.windows[live[text.windows.documents]]
+            features = Features.of(text, windows)
+            scores = [features.scores(level.linear) for level in self._levels]
+            self._scored = windows, features.forms, scores
+        return self._scored
+
+    def linear(self, text: Text, live: Mask) -> Reasons:
+        windows, forms, all_scores = self._score(text, live)
+        reasons: Reasons = {}
+        live = live.copy()
+        for level, scores in zip(self._levels, all_scores, strict=True):
+            bars = (level.linear.thresholds + level.linear.doubts * bool(self._transformer))[forms]
+            reasons |= _over(text, live, windows, scores, bars)
+        parts = parts_of(text, windows[live[windows.documents]])
+        features = Features.of(text, parts)
+        for level in self._levels:
+            bars = np.full(len(parts), level.linear.part_threshold)
+            reasons |= _over(text, live, parts, features.scores_alone(level.linear), bars)
+        return reasons
+
+    def transformer(self, text: Text, live: Mask) -> Reasons:
+        assert self._transformer
+        windows, forms, all_scores = self._score(text, live)
+        reasons: Reasons = {}
+        live, embeddings = live.copy(), dict[int, Floats]()
+        for level, scores in zip(self._levels, all_scores, strict=True):
+            head, linear = level.heads[self._transformer], level.linear
+            is_unsure = scores > (linear.thresholds - linear.doubts)[forms]
+            asked = np.flatnonzero((is_unsure | self._is_always_unsure) & live[windows.documents])
+            if not len(asked):
+                continue
+            if new := [n for n in asked.tolist() if n not in embeddings]:
+                vectors = encoder(self._transformer)(text.excerpts(windows[np.array(new)]))
+                embeddings.update(zip(new, vectors, strict=True))
+            vectors = np.array([embeddings[n] for n in asked.tolist()])
+            corrected = head_scores(head, scores[asked], vectors, forms[asked])
+            reasons |= _over(text, live, windows[asked], corrected, head.thresholds[forms[asked]])
+        return reasons
+
+
+def _over(text: Text, live: Mask, spans: Spans, scores: Floats, bars: NDArray) -> Reasons:
+    """Marks as dead the documents with a span that scores over its bar."""
+    chosen = first_of_each(spans, (scores > bars) & live[spans.documents])
+    failing = spans[chosen]
+    live[failing.documents] = False
+    hardest = text.worst_words(failing, text.lexicon.estimates, NOTABLE_AGE)
+    rows = zip(failing.documents.tolist(), scores[chosen], bars[chosen], hardest, strict=True)
+    return {
+        document: f"reads as beyond the boundary (score {score:.1f}, limit {bar:.1f})"
+        + (f"; hardest words: {words}" if words else "")
+        for document, score, bar, words in rows
+    }

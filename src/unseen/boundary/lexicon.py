@@ -8,11 +8,13 @@ from importlib.resources import files
 import numpy as np
 from numpy.typing import NDArray
 
-from unseen.kernels.words import WordTable, word_table
+from unseen.kernels.words import PROPER, WordTable, word_table
 
 FORMAT = 1
 # What stands in for a word that is not listed: it is rarer than all that are.
 UNLISTED_ZIPF = 1.5
+# What no dictionary lists, such as "grrr" or "kms", is rare without being learned late.
+OLDEST_NON_WORD = 10
 
 
 def imputed_age(zipf: NDArray[np.floating]) -> NDArray[np.floating]:
@@ -70,6 +72,9 @@ def english() -> Lexicon:
     rows = np.concatenate([shared["lemma_of"], own["more_rows"]])
     bases = np.where(rows >= 0, shared["lemma_words"][rows], np.arange(len(words))).astype(np.int32)
     zipf = np.where(rows >= 0, shared["zipf"][rows], UNLISTED_ZIPF).astype(np.float32)
-    ages = np.where(rows >= 0, own["tenths_of_age"][rows] / 10, imputed_age(zipf)).astype(np.float32)
+    ages = np.where(rows >= 0, own["tenths_of_age"][rows] / 10, imputed_age(zipf)).astype(
+        np.float32
+    )
     table = word_table(words, bases, own["traits"])
-    return Lexicon(words, bases, table, zipf, ages, ages, rows, shared["vectors"])
+    capped = np.where(table.traits & PROPER, np.minimum(ages, OLDEST_NON_WORD), ages)
+    return Lexicon(words, bases, table, zipf, capped, ages, rows, shared["vectors"])

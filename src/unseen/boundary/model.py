@@ -19,6 +19,7 @@ from unseen.results.records import from_json
 
 FORMAT = 1
 GRADES = (2, 5, 8)
+_LINEAR_ARRAYS = ("grams", "measures", "thresholds", "doubts")
 
 Floats = NDArray[np.float32]
 
@@ -51,7 +52,7 @@ class Linear:
     measures: Floats  # by form and measure
     thresholds: Floats  # by form
     part_threshold: float  # for a paragraph or turn within a window
-    doubt: float  # how near its threshold a score must be for the transformer to be asked
+    doubts: Floats  # by form: how near its threshold a score is when the transformer is asked
 
 
 @dataclass(frozen=True)
@@ -95,7 +96,6 @@ class _Header:
     notations: tuple[str, ...]
     frequency: LaterWords
     part_threshold: float
-    doubt: float
     heads: list[str]
     format_version: int = FORMAT
 
@@ -107,11 +107,11 @@ def to_bytes(boundary: Boundary) -> bytes:
     header = _Header(
         *(boundary.name, boundary.grade, boundary.phrases, boundary.notice, boundary.uses_ratings),
         *(level.vocabulary, level.notations, level.frequency),
-        *(float(linear.part_threshold), float(linear.doubt), sorted(level.heads)),
+        *(float(linear.part_threshold), sorted(level.heads)),
     )
     arrays: dict = {"header": np.frombuffer(orjson.dumps(asdict(header)), np.uint8)}
     arrays |= {"grams": linear.grams.astype(np.float16), "measures": linear.measures}
-    arrays["thresholds"] = linear.thresholds
+    arrays |= {"thresholds": linear.thresholds, "doubts": linear.doubts}
     for name, head in level.heads.items():
         arrays |= {f"{name}_weights": head.weights, f"{name}_thresholds": head.thresholds}
     file = io.BytesIO()
@@ -130,21 +130,21 @@ def from_bytes(data: bytes, place: str) -> Boundary:
             header = from_json(_Header, fields)
             arrays = {name: stored[name].astype(np.float32) for name in stored}
         heads = {n: Head(arrays[f"{n}_weights"], arrays[f"{n}_thresholds"]) for n in header.heads}
-        weights = (arrays["grams"], arrays["measures"], arrays["thresholds"])
-        if weights[0].shape != (1 << BITS,) or not NOTATIONS.keys() >= set(header.notations):
+        grams, measures, thresholds, doubts = (arrays[name] for name in _LINEAR_ARRAYS)
+        if grams.shape != (1 << BITS,) or not NOTATIONS.keys() >= set(header.notations):
             raise ValueError(place)
     except (ValueError, KeyError, TypeError, EOFError, OSError, zipfile.BadZipFile, zlib.error):
         raise UnseenError(f"{place} is not a boundary, or is damaged", fix=fix) from None
-    linear = Linear(*weights, header.part_threshold, header.doubt)
+    linear = Linear(grams, measures, thresholds, header.part_threshold, doubts)
     level = Level(header.vocabulary, header.notations, header.frequency, linear, heads)
     return Boundary(
         header.name, (level,), header.grade, header.phrases, header.notice, header.uses_ratings
     )
 
 
-def read_boundary(path: Path) -> Boundary:
+def read_boundary(path: str | Path) -> Boundary:
     try:
-        return from_bytes(path.read_bytes(), str(path))
+        return from_bytes(Path(path).expanduser().read_bytes(), str(path))
     except OSError as error:
         raise UnseenError(f"cannot read the boundary {path}: {error.strerror}") from None
 

@@ -73,7 +73,7 @@ NOTATIONS = {
     "sum or product": Notation(11, r"[∑∏]|Σ ?[a-z(]"),
     "calculus": Notation(11, r"[∫∬∮∂∇]|\bd[a-z]?/d[xt]\b|\blim ?[_(]"),
 }
-_ADDRESS = r"(?:://|www\.|\.(?:com|org|net|edu|gov)/)\S*"
+ADDRESS = r"(?:://|www\.|\.(?:com|org|net|edu|gov)/)\S*"
 
 
 def beyond_grade(grade: int) -> tuple[str, ...]:
@@ -89,7 +89,7 @@ def find_notation(batch: TextBatch, chosen: NDArray[np.bool_], names: Iterable[s
     pattern = "|".join(NOTATIONS[name].pattern for name in names)
     pieces, owners = batch.pieces.filter(pa.array(chosen[owners])), owners[chosen[owners]]
     has_one = pc.match_substring_regex(pieces, pattern)
-    pieces = pc.replace_substring_regex(pieces.filter(has_one), _ADDRESS, " ")
+    pieces = pc.replace_substring_regex(pieces.filter(has_one), ADDRESS, " ")
     found = pc.extract_regex(pieces, f"(?P<symbols>{pattern})").flatten()[0].to_pylist()
     owners = owners[has_one.to_numpy(zero_copy_only=False)]
     reasons: dict[int, str] = {}

@@ -55,7 +55,7 @@ def vocabulary(text: Text, live: Mask, rule: AgeRule, whole: bool = False) -> Re
     sorts = text.document_sorts if whole else text.window_sorts
     spans, sorts = spans[live[spans.documents]], sorts[live[spans.documents]]
     is_late, is_unknown = late_or_unknown(text, spans, sorts, rule)
-    ages, reasons = text.lexicon.ages, {}
+    ages, reasons = text.lexicon.ages, Reasons()
     for fails, cause, limit, unknown in (
         (is_unknown, "unknown words: ", 99, 100.0),
         (is_late, f"words learned after age {rule.age:g}: ", rule.age, -np.inf),
@@ -111,7 +111,9 @@ class Frequency:
         allowed = self._rule.share * words + self._rule.spare_words
         fails = text.count_over(spans, self.ranks, 0) > allowed + 1e-9
         failing = spans[first_of_each(spans, fails)]
-        named = zip(failing.documents.tolist(), text.worst_words(failing, self.ranks, 0), strict=True)
+        named = zip(
+            failing.documents.tolist(), text.worst_words(failing, self.ranks, 0), strict=True
+        )
         reasons = {n: f"words typical beyond the boundary: {words}" for n, words in named}
         terms = self._terms.find(text, live)
         return reasons | {n: f"an idea from a later grade: {term}" for n, term in terms.items()}

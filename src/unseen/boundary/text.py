@@ -68,7 +68,9 @@ class Text:
         found = passages.highest_words(
             self.tokens, spans.firsts, spans.ends, values, float(limit), unknown, 5
         )
-        rows = zip(found.tolist(), *(self._at(found, edge) for edge in self.tokens[:2]), strict=True)
+        rows = zip(
+            found.tolist(), *(self._at(found, edge) for edge in self.tokens[:2]), strict=True
+        )
         data = self._bytes
         return [
             b", ".join(

@@ -64,7 +64,9 @@ class _ModernBert:
     def __init__(self) -> None:
         if not (find_spec("torch") and find_spec("transformers")):
             cause = "ModernBERT needs torch and transformers"
-            raise UnseenError(cause, fix="pip install 'unseen[transformer]', or --transformer minilm")
+            raise UnseenError(
+                cause, fix="pip install 'unseen[transformer]', or --transformer minilm"
+            )
         import torch
         import transformers
         from tokenizers import Tokenizer
@@ -95,7 +97,9 @@ class _ModernBert:
         import torch
 
         width, pad = len(ids[0]), self._model.config.pad_token_id
-        padded = torch.tensor([row + [pad] * (width - len(row)) for row in ids], device=self._device)
+        padded = torch.tensor(
+            [row + [pad] * (width - len(row)) for row in ids], device=self._device
+        )
         lengths = torch.tensor([[len(row)] for row in ids], device=self._device)
         mask = torch.arange(width, device=self._device) < lengths
         with self._turn, torch.inference_mode():

@@ -12,6 +12,9 @@ BITS = 19
 # The forms of window. Each has weights of its own, beside those that all share.
 LINE, PARAGRAPH, PASSAGE, PROBLEM, FORMS = 0, 1, 2, 3, 4
 LINE_WORDS, PARAGRAPH_WORDS = 30, 110
+# By form, how much its n-grams count. In a long passage they would tell stories from exposition,
+# which is not the question; its measures say more. In a problem they are nearly all there is.
+GRAM_GAINS = np.array([1, 0.8, 0.4, 1.2], np.float32)
 MEASURES = 24
 # Words commoner than this say little about the topic.
 TOPIC_ZIPF = 5.6
@@ -21,7 +24,7 @@ _COMMA, _QUOTE, _QUERY, _SLASH, _SEMICOLON = (
     np.uint64((int(w.SEED) ^ ord(mark)) * int(w.MULTIPLIER) % 2**64) for mark in ',"?/;'
 )
 # Stand-ins for keys. A number's shape is under 32, and a fraction adds 32.
-_NAME, _UNKNOWN, _START, _LARGEST, _PAIR, _COUNT = map(np.uint64, range(100, 106))
+_NAME, _START, _LARGEST, _PAIR, _COUNT = map(np.uint64, range(100, 105))
 _MOST_NUMBERS = 8
 
 Ints = NDArray[np.int64]
@@ -122,7 +125,9 @@ def _term(tokens: w.Tokens, at: int, first: int, traits: NDArray[np.uint8]) -> n
     """A token without what should not matter: whose name it is, and a number's digits."""
     sort, word = tokens.flags[at] & w.SORT, tokens.words[at]
     if sort == w.NUMBER:
-        return np.uint64(word + 32 * (at > first and tokens.keys[at - 1] == _SLASH))
+        return np.uint64(
+            word % w.SHAPES + w.SHAPES * (at > first and tokens.keys[at - 1] == _SLASH)
+        )
     if sort == w.NAME and (word < 0 or traits[word] & w.PERSON):
         return _NAME
     return tokens.keys[at]
@@ -133,9 +138,11 @@ def hash_grams(
     tokens: w.Tokens, firsts: Ints, ends: Ints, forms: Ints, traits: NDArray[np.uint8]
 ) -> Grams:
     """Distinct words and pairs of words. The grade of a sum lies in its numbers, so a problem also
-    has each pair of their shapes, and each word beside the largest shape."""
+    has each pair of their shapes, each word beside the largest shape, and whether that number is a
+    multiple of the next."""
     room = 4 * (ends - firsts).max() + _MOST_NUMBERS**2 if len(firsts) else 0
     keys, shapes = np.empty(room, np.uint64), np.empty(_MOST_NUMBERS, np.uint64)
+    values = np.empty(_MOST_NUMBERS, np.int64)
     problems = (forms == PROBLEM).sum()
     buckets = np.empty(4 * (ends - firsts).sum() + _MOST_NUMBERS**2 * problems, np.int32)
     bounds, met = np.zeros(len(firsts) + 1, np.int64), np.zeros(1 << BITS, np.bool_)
@@ -148,7 +155,8 @@ def hash_grams(
             keys[size + 2] = _join(term, form)
             size, last = size + 3, term
             if tokens.flags[at] & w.SORT == w.NUMBER and numbers < _MOST_NUMBERS:
-                shapes[numbers], numbers = term, numbers + 1
+                shapes[numbers], values[numbers] = term, tokens.words[at] // w.SHAPES
+                numbers += 1
         if forms[window] == PROBLEM and numbers:
             shapes[:numbers].sort()
             largest, whole = _join(shapes[numbers - 1], _LARGEST), _COUNT
@@ -159,10 +167,15 @@ def hash_grams(
                 for m in range(n):
                     keys[size], size = _join(_join(shapes[m], _PAIR), shapes[n]), size + 1
             counted = _join(largest, np.uint64(numbers + 300))
+            values[:numbers].sort()
+            top, next_top = values[numbers - 1], values[max(numbers - 2, 0)]
+            relation = 0 if top == next_top else 1 if next_top > 1 and top % next_top == 0 else 2
+            related = _join(_join(largest, shapes[max(numbers - 2, 0)]), np.uint64(relation))
             for copy in range(6):  # repeated, so that the penalty on weights holds these less
                 keys[size], keys[size + 1] = _join(whole, np.uint64(copy)), counted
                 keys[size + 2] = _join(largest, np.uint64(copy + 400))
-                size, counted = size + 3, _join(counted, _COUNT)
+                keys[size + 3] = _join(related, np.uint64(copy))
+                size, counted = size + 4, _join(counted, _COUNT)
         count = bounds[window]
         for key in keys[:size]:
             if not met[key >> _SHIFT]:

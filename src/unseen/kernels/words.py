@@ -14,6 +14,7 @@ STARTS_SENTENCE, STARTS_LINE, STARTS_PIECE = 8, 16, 32
 PERSON, PROPER, ALIEN, TITLE, ASKS = 1, 2, 4, 8, 16
 
 SEED, MULTIPLIER = np.uint64(0xCBF29CE484222325), np.uint64(0x9E3779B97F4A7C15)
+SHAPES, _LARGEST = 32, 10**7
 _SHIFT = np.uint64(40)
 _MAYBE, _SURELY = 1, 2  # that a sentence has ended; a small letter overrules the first
 _ENDINGS = np.array([int.from_bytes(end.encode()) for end in "com org net edu gov".split()])
@@ -31,7 +32,7 @@ class WordTable(NamedTuple):
 class Tokens(NamedTuple):
     starts: NDArray[np.int32]  # in bytes
     ends: NDArray[np.int32]
-    words: NDArray[np.int32]  # the listed word, or -1; for a number, its shape
+    words: NDArray[np.int32]  # the listed word, or -1; for a number, its value and shape
     keys: NDArray[np.uint64]  # of the base form, in small letters
     flags: NDArray[np.uint8]
 
@@ -58,7 +59,7 @@ def _letter_size(data: Bytes, at: int, end: int) -> int:
 
 
 @inlined
-def _slot(table: WordTable, key: np.uint64) -> int:
+def _slot(table: WordTable, key: np.uint64) -> np.int64:
     mask = len(table.slots) - 1
     slot = np.int64(key >> _SHIFT) & mask
     while table.slots[slot] >= 0 and table.keys[table.slots[slot]] != key:
@@ -90,14 +91,14 @@ def _read_word(data: Bytes, at: int, end: int) -> tuple[int, np.uint64, np.uint6
 
 @inlined
 def _read_number(data: Bytes, at: int, end: int) -> tuple[int, np.uint64, int]:
-    """Its end, its key, and its shape: 4 * size + decimal places."""
+    """Its end, its key, and SHAPES * its whole part + its shape: 4 * size + decimal places."""
     key, value, digits, places = SEED, 0, 0, -1
     while at < end:
         if _is_digit(data, at, end):
             if places >= 0:
                 places += 1
             else:
-                value, digits = min(10 * value + data[at] - 48, 1000), digits + 1
+                value, digits = min(10 * value + data[at] - 48, _LARGEST), digits + 1
             key = _mix(key, data[at])
         elif places < 0 and data[at] == 46 and _is_digit(data, at + 1, end):
             places, key = 0, _mix(key, 46)
@@ -110,8 +111,8 @@ def _read_number(data: Bytes, at: int, end: int) -> tuple[int, np.uint64, int]:
         ):
             break
         at += 1
-    size = 0 if value <= 10 else 1 if value <= 20 else min(digits, 7)
-    return at, key, 4 * size + min(max(places, 0), 3)
+    size = 0 if value <= 10 else 1 if value <= 20 else 2 if value <= 30 else min(digits + 1, 7)
+    return at, key, SHAPES * value + 4 * size + min(max(places, 0), 3)
 
 
 @inlined
@@ -150,9 +151,9 @@ def _split(
                 sort, key = MARK, _mix(SEED, byte)
             elif _letter_size(data, at, end):
                 at, key, stem = _read_word(data, at, end)
-                word = table.slots[_slot(table, key)]
+                word = int(table.slots[_slot(table, key)])
                 if word < 0 and stem:
-                    word, key = table.slots[_slot(table, stem)], stem
+                    word, key = int(table.slots[_slot(table, stem)]), stem
                 is_small = not (byte <= 90 or (byte == 0xC3 and data[start + 1] < 0x9F))
                 traits = table.traits[word] if word >= 0 else PROPER
                 is_acronym = at - start > 1 and 65 <= data[start + 1] <= 90

@@ -38,6 +38,7 @@ def solve(problem: Problem, rows: Ints, penalty: float) -> tuple[Floats, Floats]
     edges = np.searchsorted(problem.forms[rows], np.arange(g.FORMS + 1))
     blocks = [slice(*edges[form : form + 2]) for form in range(g.FORMS)]
     offsets = 0 if problem.offsets is None else problem.offsets[rows]
+    gains = GRAM_FREEDOM * g.GRAM_GAINS[problem.forms[rows]]
     dense_size = (g.FORMS + 1) * inputs.shape[1]
     # Measures that move together slow the descent; it runs in axes that undo most of that.
     spread, axes = np.linalg.eigh((inputs.T * weights) @ inputs / 50)
@@ -51,14 +52,14 @@ def solve(problem: Problem, rows: Ints, penalty: float) -> tuple[Floats, Floats]
         scores = np.concatenate([inputs[b] @ (dense[n] + dense[-1]) for n, b in enumerate(blocks)])
         scores += offsets
         if problem.grams is not None:
-            scores += GRAM_FREEDOM * g.gram_scores(problem.grams, rows, sparse)
+            scores += gains * g.gram_scores(problem.grams, rows, sparse)
         loss = (weights * (np.logaddexp(0, scores) - labels * scores)).sum(dtype=np.float64)
         slopes = weights * (0.5 + 0.5 * np.tanh(scores / 2) - labels)
         by_form = [slopes[block] @ inputs[block] for block in blocks]
         dense_slope = (np.array([*by_form, sum(by_form)]) + penalty * dense) @ turn
         sparse_slope = penalty * sparse
         if problem.grams is not None:
-            sparse_slope += GRAM_FREEDOM * g.gram_gradient(problem.grams, rows, slopes)
+            sparse_slope += g.gram_gradient(problem.grams, rows, gains * slopes)
         size = float(np.square(dense).sum() + sparse @ sparse)
         return loss + penalty * size / 2, np.concatenate([dense_slope.ravel(), sparse_slope])
 

@@ -18,14 +18,17 @@ from unseen.kernels import words as w
 from unseen.kernels.grams import FORMS
 
 # The share of the text within the boundary that a cheap stage may drop. More spares the classifier.
-STAGE_LOSS = 0.015
+STAGE_LOSS = 0.02
 # As in LittleCurriculum: a later word is at least 2 ** 4 times as common beyond as within.
 LOG_RATIO = 4
 # One hard word does not make a short text hard.
 SPARE_WORDS = 1
-LINEAR_PENALTY, HEAD_PENALTY = 1.0, 10.0
-# Wider asks the transformer more often: slower, and a little more exact.
-DOUBT = 1.0
+# Children's books are full of noises and borrowed words, so this is far over the paper's 5%.
+UNKNOWN_SHARE = 0.25
+LINEAR_PENALTY, HEAD_PENALTY = 1.0, 20.0
+# By form. Wider asks the transformer more often, which is slower. It helps most with short texts,
+# where the linear model has little to count.
+DOUBTS = np.array([1.0, 0.7, 0.2, 0.15], np.float32)
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+(?=[A-Z“\"])|(?<=[.!?][”\"])\s+(?=[A-Z“\"])|\n\s*\n")
 
 
@@ -54,7 +57,9 @@ class Training:
         self.owners = self.text.windows.documents  # by window
         weights = np.array([each.weight for each in examples])
         # A long text says more than a short one, and not in proportion.
-        self._weights = (weights / np.sqrt(np.bincount(self.owners)))[self.owners].astype(np.float32)
+        self._weights = (weights / np.sqrt(np.bincount(self.owners)))[self.owners].astype(
+            np.float32
+        )
         self._within = ~self.is_beyond & self.is_whole
         # What is lost if it is dropped: its tokens.
         self._stakes = self._within * (self.text.documents.ends - self.text.documents.firsts)
@@ -62,17 +67,17 @@ class Training:
     def highest(self, by_window: NDArray) -> NDArray[np.float64]:
         return highest_by_document(by_window, self.owners, len(self.text))
 
-    def vocabulary(self) -> AgeRule | None:
+    def vocabulary(self, youngest: float = 6) -> AgeRule | None:
         """The earliest age that costs little. None if age does not tell the sides apart."""
         text = self.text
-        for age in np.arange(6, 17, 0.5).tolist():
-            rule = AgeRule(age, unknown_share=0.15, spare_words=SPARE_WORDS)
+        for age in np.arange(youngest, 17, 0.5).tolist():
+            rule = AgeRule(age, unknown_share=UNKNOWN_SHARE, spare_words=SPARE_WORDS)
             late, unknown = screens.late_or_unknown(text, text.windows, text.window_sorts, rule)
             if np.average(self.highest(late) > 0, weights=self._stakes) <= STAGE_LOSS:
                 fails = self.highest(late | unknown) > 0
                 lost = fails[self._within].mean()
                 caught = fails[self.is_beyond & self.is_whole].mean()
-                return rule if caught > 5 * max(lost, STAGE_LOSS) else None
+                return rule if caught > 3 * max(lost, STAGE_LOSS) else None
         return None
 
     def frequency(self, terms: tuple[str, ...] = ()) -> tuple[LaterWords, Mask]:
@@ -112,7 +117,7 @@ class Training:
             own = self.folds[self.owners] == fold
             rows = np.flatnonzero(~own & (self._weights > 0))
             measures, grams = solve(problem, rows, LINEAR_PENALTY)
-            models.append(Linear(grams, measures, np.zeros(FORMS, np.float32), 0, DOUBT))
+            models.append(Linear(grams, measures, np.zeros(FORMS, np.float32), 0, DOUBTS))
             scores[own] = features.scores(models[-1])[own]
         return models, scores
 
@@ -122,14 +127,17 @@ class Training:
         features, scores = Features.of(self.text, parts), np.zeros(len(parts))
         for fold, model in zip(np.unique(self.folds), models, strict=True):
             own = self.folds[parts.documents] == fold
-            scores[own] = features.scores(model)[own]
+            scores[own] = features.scores_alone(model)[own]
         highest = highest_by_document(scores, parts.documents, len(self.text))
         highest = np.append(highest[np.isfinite(highest)], 0)
-        bar = max(float(np.quantile(highest, 1 - STAGE_LOSS, method="higher")), thresholds.max() + DOUBT)
+        bar = max(
+            float(np.quantile(highest, 1 - STAGE_LOSS / 4, method="higher")),
+            (thresholds + DOUBTS).max(),
+        )
         # Whole 128ths make the file a fifth of the size, and change no score that matters.
         grams = np.round(np.mean([model.grams for model in models], axis=0) * 128) / 128
         measures = np.mean([model.measures for model in models], axis=0)
-        return Linear(grams, measures, thresholds, bar, DOUBT)
+        return Linear(grams, measures, thresholds, float(bar), DOUBTS)
 
     def head(self, scores: Floats, windows: Ints, embeddings: Floats) -> tuple[Floats, Floats]:
         """From the embeddings of some windows: a head's weights, and those windows' new scores."""

@@ -1,0 +1,125 @@
+"""What the built-in boundaries keep of texts that they were not fitted on.
+
+Run `python -m perf.boundary.accuracy`. Every text goes through `filter`, as a user's would.
+"""
+
+import argparse
+import random
+import tempfile
+from pathlib import Path
+
+import orjson
+
+import unseen.boundary
+from fitting.boundary.examples import band, paragraphs, rows, written
+from perf import data
+from unseen.boundary.binomial import interval
+from unseen.boundary.training.stages import sentences
+
+WRITTEN = Path(__file__).with_name("written.jsonl")
+# Grade, set, and the share that must be kept: at most if negative, else at least.
+TARGETS = {
+    (5, "College paragraphs"): -0.002,
+    (5, "College sentences"): -0.005,
+    (5, "CLEAR, 1100 and up"): -0.005,
+    (5, "MathCAMPS 6-8"): -0.08,
+    (5, "CLEAR, 700 and under"): 0.8,
+    (5, "Children's stories"): 0.9,
+    (5, "MathCAMPS K-5"): 0.8,
+    (5, "CLEAR Info, 700 and under"): 0.6,
+    (2, "MathCAMPS K-2"): 0.5,
+    (2, "MathCAMPS 5-8"): -0.15,
+    (8, "MathCAMPS 6-8"): 0.7,
+    (8, "College paragraphs"): -0.05,
+}
+
+
+def graded_sets() -> dict[str, list[str]]:
+    college = [p for row in rows("corpus/textbooks", "report") for p in paragraphs(row["text"])]
+    clear, maths = rows("graded/clear", "report"), rows("graded/mathcamps", "report")
+    stories = [row["text"] for row in rows("graded/stories", "report")]
+    own, asdiv, draw = written(WRITTEN), data.rows("graded/asdiv"), random.Random(0)
+
+    def read(low: int, high: int, genre: str | None = None) -> list[str]:
+        return [r["text"] for r in clear if low <= band(r) <= high and genre in (None, r["genre"])]
+
+    def graded(problems: list[data.Row], low: int, high: int) -> list[str]:
+        return [row["question"] for row in problems if low <= row["grade"] <= high]
+
+    long_stories = [story for story in stories if len(story.split()) > 300]
+    return {
+        "College paragraphs": college,
+        "College sentences": [each for paragraph in college for each in sentences(paragraph)],
+        "CLEAR, 1100 and up": read(1100, 9999),
+        "CLEAR Lit, 1100 and up": read(1100, 9999, "Lit"),
+        "CLEAR, 900": read(900, 900),
+        "CLEAR, 700 and under": read(0, 700),
+        "CLEAR Info, 700 and under": read(0, 700, "Info"),
+        "Children's stories": stories,
+        "MathCAMPS K-2": graded(maths, 0, 2),
+        "MathCAMPS K-5": graded(maths, 0, 5),
+        "MathCAMPS 5-8": graded(maths, 5, 8),
+        "MathCAMPS 6-8": graded(maths, 6, 8),
+        "ASDiv 1-2 (left out)": graded(asdiv, 1, 2),
+        "ASDiv 3-5 (left out)": graded(asdiv, 3, 5),
+        "ASDiv 6 (left out)": graded(asdiv, 6, 6),
+        "Advanced ideas in easy words": [t.text for t in own if t.group == "written idea"],
+        "Easy exposition": [t.text for t in own if t.group == "written exposition"],
+        "Hard fiction": [t.text for t in own if t.group == "written fiction"],
+        "Easy one-liners": [t.text for t in own if t.group == "written short"],
+        "A college paragraph in a long story": [
+            f"{draw.choice(long_stories)}\n\n{paragraph}\n\n{draw.choice(long_stories)}"
+            for paragraph in draw.sample(college, 300)
+        ],
+        "Other languages": [text[:1500] for text in data.foreign("report", 2)],
+        "Source code": [text[:3000] for text in data.source_code("report", 3)],
+    }
+
+
+def kept_by(grade: int, corpus: Path, options: dict) -> list[bool]:
+    out = corpus.with_name(f"grade-{grade}")
+    result = unseen.boundary.filter(corpus, out, grade=grade, workers=1, **options)
+    kept = [orjson.loads(x)["kept"] for x in (out / "decisions.jsonl").read_bytes().splitlines()]
+    written_rows = len((out / "kept" / corpus.name).read_bytes().splitlines())
+    print(f"Grade {grade}: {len(kept):,} decisions, {written_rows:,} rows kept", end="; ")
+    print(", ".join(f"{step.stage} dropped {step.dropped:,}" for step in result.funnel))
+    return kept
+
+
+def cell(kept: list[bool], target: float | None) -> str:
+    share = sum(kept) / len(kept)
+    if target is None:
+        return f"{share:.1%}"
+    low, high = interval(sum(kept), len(kept))
+    is_met = share <= -target if target < 0 else share >= target
+    wanted = f"{'≤' if target < 0 else '≥'} {100 * abs(target):g}%{'' if is_met else ', missed'}"
+    return f"**{share:.2%}** ({100 * low:.2f}-{100 * high:.2f}; target {wanted})"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--grades", nargs="+", type=int, default=[2, 5, 8])
+    parser.add_argument("--skip", nargs="*", default=[])
+    parser.add_argument("--preset", default="default")
+    parser.add_argument("--transformer", default="auto")
+    parser.add_argument("--aoa")
+    options = vars(parser.parse_args())
+    grades, sets = sorted(options.pop("grades")), graded_sets()
+    names = [name for name, texts in sets.items() for _ in texts]
+    with tempfile.TemporaryDirectory() as folder:
+        corpus = Path(folder, "graded.jsonl")
+        lines = (orjson.dumps({"text": text}) for texts in sets.values() for text in texts)
+        corpus.write_bytes(b"\n".join(lines) + b"\n")
+        kept = {grade: kept_by(grade, corpus, options) for grade in grades}
+    print(f"\n| Share kept | Texts | {' | '.join(f'Grade {grade}' for grade in grades)} |")
+    print("|---|--:|" + "---|" * len(grades))
+    for name, texts in sets.items():
+        own = slice(names.index(name), names.index(name) + len(texts))
+        cells = (cell(kept[grade][own], TARGETS.get((grade, name))) for grade in grades)
+        print(f"| {name} | {len(texts):,} | {' | '.join(cells)} |")
+    broken = sum(list(row) != sorted(row) for row in zip(*kept.values(), strict=True))
+    print(f"\nOf {len(names):,} texts, {broken} are kept by a grade and dropped by a later one.")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,144 @@
+"""Stage 2: a judge grades a sample in three ways, and the labels that they agree on are kept."""
+
+import heapq
+import random
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from unseen.boundary.filtering.deciding import text_of
+from unseen.boundary.labelled import BEYOND, WITHIN
+from unseen.boundary.settings import DEFAULT_GRADE, Paths, corpus_fields, listed
+from unseen.corpus.fields import CorpusFields
+from unseen.corpus.parsing import check_text_field, parse
+from unseen.corpus.reader import ShardReader
+from unseen.corpus.remote import address_of
+from unseen.corpus.shard import printable
+from unseen.corpus.shards import list_shards
+from unseen.engine.progress import OnProgress, Progress
+from unseen.errors import UnseenError
+from unseen.inference import grading
+from unseen.inference.chat import Chat
+from unseen.results.boundary_checks import FORMAT, LabelResult
+from unseen.results.records import to_lines
+from unseen.results.writing import whole_file
+
+SAMPLE = 1000
+# For the estimate alone: English has about four characters a token, and a reply is one sentence.
+CHARACTERS_A_TOKEN, REPLY_TOKENS = 4, 50
+_SIGNATURE = b'{"format":"unseen-boundary-labels"'
+
+
+@dataclass(frozen=True)
+class LabelSettings:
+    corpus: tuple[str | Path, ...]
+    grade: int
+    sample: int
+    seed: int
+    named: CorpusFields
+
+    def __post_init__(self) -> None:
+        if not 0 <= self.grade <= grading.LAST_SCHOOL_GRADE:
+            raise UnseenError(f"--grade must be from 0 (kindergarten) to 12, not {self.grade}")
+        if self.sample < 1:
+            raise UnseenError(f"--sample must be at least 1, not {self.sample}")
+
+
+def label(
+    corpus: Paths,
+    out: str | Path | None = None,
+    *,
+    judge: str | None = None,
+    judge_model: str | None = None,
+    grade: int = DEFAULT_GRADE,
+    sample: int = SAMPLE,
+    seed: int = 0,
+    text_fields: str | Sequence[str] = (),
+    dry_run: bool = False,
+    progress: OnProgress | None = None,
+) -> LabelResult:
+    """Writes to `out` the labels for `fit`. `judge` is the URL of an OpenAI-compatible server.
+
+    The expected calls and tokens go to `progress` before any call. A dry run stops there.
+    """
+    named = corpus_fields(text_fields, None)
+    settings = LabelSettings(tuple(listed(corpus)), grade, sample, seed, named)
+    if not dry_run and not (out and judge and judge_model):
+        fix = "--out FILE --judge URL --judge-model NAME, or --dry-run for the cost alone"
+        raise UnseenError("labelling needs a judge, and a file to write", fix=fix)
+    chat = Chat(judge, judge_model) if judge and judge_model else None
+    rows, skipped = _draw(settings)
+    bands = grading.bands_for(grade)
+    prompts = [grading.prompts_for(row["text"], list(bands)) for row in rows]
+    distinct = {(p.system, p.user): p for own in prompts for p in own}
+    new = [each for each in distinct.values() if not (chat and chat.cached(each))]
+    tokens = sum(len(each.system) + len(each.user) for each in new) // CHARACTERS_A_TOKEN
+    cost = len(new), tokens, REPLY_TOKENS * len(new)
+    result = LabelResult(None, len(rows), *cost, 0, 0, 0, {}, skipped, [])
+    if dry_run:
+        return result
+    assert chat and out
+    if progress:
+        progress(Progress("judging", note=expected_cost(result)))
+    path = Path(out).expanduser()
+    with whole_file(path, "a file of labels", _holds_labels) as draft:
+        answered = dict(zip([(p.system, p.user) for p in new], chat.ask_all(new), strict=True))
+        labels, failures = [], Counter[str]()
+        for row, own in zip(rows, prompts, strict=True):
+            answers = {answered.get((p.system, p.user)) or chat.cached(p) for p in own}
+            if errors := [each for each in answers if not isinstance(each, str)]:
+                failures[str(errors[0])] += 1
+            elif len(answers) == 1:
+                band = str(answers.pop())
+                labels.append(row | {"grade": band, "label": WITHIN if bands[band] else BEYOND})
+        if failures.total() == len(rows):
+            cause = f"the judge at {chat.url} graded nothing: {failures.most_common(1)[0][0]}"
+            raise UnseenError(cause, fix="check --judge and --judge-model")
+        draft.write_bytes(to_lines(labels))
+    return replace(
+        result,
+        out=address_of(path) or printable(path),
+        labelled=len(labels),
+        disagreed=len(rows) - len(labels) - failures.total(),
+        unanswered=failures.total(),
+        by_grade=dict(Counter(each["grade"] for each in labels)),
+        notes=[f"No answer for {n:,} of the texts: {cause}." for cause, n in failures.items()],
+    )
+
+
+def expected_cost(result: LabelResult) -> str:
+    return (
+        f"{result.sampled:,} texts need {result.expected_calls:,} calls, with about "
+        f"{result.expected_input_tokens:,} tokens in and {result.expected_output_tokens:,} out"
+    )
+
+
+def _holds_labels(path: Path) -> bool:
+    with path.open("rb") as file:
+        return file.read(len(_SIGNATURE)) == _SIGNATURE
+
+
+def _draw(settings: LabelSettings) -> tuple[list[dict], int]:
+    """A uniform sample in the corpus's order, and the number of places that were skipped."""
+    lots, skipped, number = random.Random(settings.seed), 0, 0
+    chosen: list[tuple[float, int, dict]] = []
+    for shard in list_shards(settings.corpus).shards:
+        if not number:
+            check_text_field(shard, settings.named)
+        for chunk in ShardReader(shard, settings.named.is_known).chunks():
+            documents = parse(shard.name, chunk, settings.named)
+            batch, skipped = documents.batch, skipped + len(documents.skipped)
+            for n, row in enumerate(batch.rows.tolist()):
+                lot, number = lots.random(), number + 1
+                if len(chosen) == settings.sample and lot <= chosen[0][0]:
+                    continue
+                if text := text_of(batch, n)[: grading.MAX_CHARACTERS].strip():
+                    record = {"format": "unseen-boundary-labels", "format_version": FORMAT}
+                    doc_id = None if batch.ids is None else batch.ids[n].as_py()
+                    record |= {"file": shard.name, "row": row, "doc_id": doc_id, "text": text}
+                    add = heapq.heappush if len(chosen) < settings.sample else heapq.heapreplace
+                    add(chosen, (lot, number, record))
+    if not chosen:
+        raise UnseenError("the corpus has no text to label")
+    return [record for _, _, record in sorted(chosen, key=lambda each: each[1])], skipped

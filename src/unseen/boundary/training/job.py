@@ -1,0 +1,203 @@
+"""The fit job: train on two thirds of the texts, and set the threshold on the rest."""
+
+import hashlib
+import zipfile
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from unseen.boundary import binomial, notation
+from unseen.boundary.cascade import ESTIMATES_NOTE, Cascade
+from unseen.boundary.labelled import BEYOND, Labelled, read_labelled
+from unseen.boundary.lexicon import english
+from unseen.boundary.model import Boundary, Head, Level, from_bytes, to_bytes
+from unseen.boundary.settings import Paths, Rules, Transformer, corpus_fields, listed
+from unseen.boundary.training.calibrating import with_threshold
+from unseen.boundary.training.stages import STAGE_LOSS, Example, Training, sentences
+from unseen.boundary.word_files import read_phrases, read_ratings
+from unseen.corpus.batch import TextBatch
+from unseen.corpus.fields import CorpusFields
+from unseen.corpus.remote import address_of
+from unseen.corpus.shard import printable
+from unseen.engine.progress import OnProgress, Progress
+from unseen.errors import UnseenError
+from unseen.inference.encoders import encoder, has_gpu
+from unseen.kernels.grams import FORMS
+from unseen.results.boundary_checks import FitResult
+from unseen.results.writing import whole_file
+
+MAX_LEAK = 0.01
+FOLDS, HELD_OUT = 4, -1
+FEWEST = 12  # on each side: a third is held out, and each fold needs two
+# Sentences of each text train the model too, so that it can judge a one-line text.
+SENTENCES, SENTENCE_WEIGHT = 4, 0.15
+# The windows nearest the boundary, which train a transformer's head. Each costs about 20 ms.
+HEAD_WINDOWS = 2000
+
+
+@dataclass(frozen=True)
+class FitSettings:
+    labelled: tuple[str | Path, ...]
+    out: Path
+    max_leak: float
+    rules: Rules
+    named: CorpusFields
+    label_field: str | None
+    seed: int
+
+    def __post_init__(self) -> None:
+        if not 0 < self.max_leak < 1:
+            cause = f"--max-leak must be a share between 0 and 1, not {self.max_leak:g}"
+            raise UnseenError(cause, fix="0.01 for 1%")
+
+
+def fit(
+    labelled: Paths,
+    out: str | Path,
+    *,
+    max_leak: float = MAX_LEAK,
+    grade: int | None = None,
+    exclude_phrases: str | Path | Sequence[str] | None = None,
+    aoa: str | Path | None = None,
+    transformer: Transformer | None = "auto",
+    text_fields: str | Sequence[str] = (),
+    label_field: str | None = None,
+    seed: int = 0,
+    progress: OnProgress | None = None,
+) -> FitResult:
+    """Writes to `out` a boundary between the texts labelled within and those labelled beyond.
+
+    Labels that are grades need `grade`, the last one within. With 95% confidence, the boundary
+    keeps at most `max_leak` of texts like those beyond, unless the result says otherwise.
+    """
+    skip = () if transformer else ("transformer",)
+    rules = Rules(grade, None, "default", skip, aoa, exclude_phrases, transformer or "auto")
+    named, paths = corpus_fields(text_fields, None), tuple(listed(labelled))
+    settings = FitSettings(paths, Path(out).expanduser(), max_leak, rules, named, label_field, seed)
+    with whole_file(settings.out, "a boundary", _is_boundary) as draft:
+        data, result = _fit(settings, progress or (lambda update: None))
+        draft.write_bytes(data)
+    return result
+
+
+def _is_boundary(path: Path) -> bool:
+    return zipfile.is_zipfile(path) and b"header.npy" in path.read_bytes()[:100]
+
+
+def _fit(settings: FitSettings, progress: OnProgress) -> tuple[bytes, FitResult]:
+    rules = settings.rules
+    phrases = read_phrases(rules.exclude_phrases)
+    lexicon = english().with_ratings(read_ratings(rules.aoa)) if rules.aoa else english()
+    texts = read_labelled(settings.labelled, settings.named, settings.label_field)
+    examples = _split(texts, rules.grade, settings.seed)
+    held = [each for each in examples if each.fold == HELD_OUT]
+    used = [each for each in examples if each.fold != HELD_OUT]
+    progress(Progress("fitting"))
+    level = _level(Training(_weighted(used), lexicon), rules)
+    name = printable(settings.out.stem)
+    notice = f"Fitted on {len(used):,} labelled texts. It holds none of them."
+    boundary = Boundary(name, (level,), rules.grade, phrases, notice, bool(rules.aoa))
+
+    progress(Progress("setting the threshold"))
+    applied = replace(rules, exclude_phrases=None, transformer="auto")
+    stored = from_bytes(to_bytes(boundary), name)  # its weights are rounded
+    data = to_bytes(with_threshold(Cascade(applied, stored), held, settings.max_leak))
+    cascade = Cascade(applied, from_bytes(data, name))
+    kept = cascade.judge(TextBatch.of_texts([each.text for each in held])).kept
+    is_beyond = np.array([each.is_beyond for each in held])
+    leak = binomial.share_of(kept[is_beyond].sum(), is_beyond.sum())
+    bound = binomial.upper_bound(leak.hits, leak.count)
+    notes = [ESTIMATES_NOTE] if level.vocabulary and not rules.aoa else []
+    if bound > settings.max_leak:
+        notes.append(
+            f"Too few texts to show a leak under {settings.max_leak:.2%}: that takes about "
+            f"{3 * binomial.count_needed(settings.max_leak):,} labelled beyond. The threshold "
+            "is set so that none of those held out is kept."
+        )
+    unused = {"vocabulary": level.vocabulary, "notation": level.notations}
+    beyond = sum(each.is_beyond for each in used)
+    return data, FitResult(
+        out=address_of(settings.out) or printable(settings.out),
+        fitted_within=len(used) - beyond,
+        fitted_beyond=beyond,
+        max_leak=settings.max_leak,
+        leak=leak,
+        leak_bound=bound,
+        is_bound_met=bound <= settings.max_leak,
+        retention=binomial.share_of(kept[~is_beyond].sum(), (~is_beyond).sum()),
+        stages=[stage for stage in cascade.stages() if unused.get(stage, True)],
+        later_words=level.frequency.words[:20],
+        notes=notes,
+    )
+
+
+def _split(texts: list[Labelled], grade: int | None, seed: int) -> list[Example]:
+    """Each distinct text once. A group goes whole to one fold, or is held out."""
+    groups: dict[str, list[tuple[str, bool]]] = {}
+    for each in {(" ".join(t.text.split()), t.side(grade)): t for t in texts}.values():
+        if (side := each.side(grade)) is None and not (each.grades and grade is not None):
+            fix = (
+                "--grade N, the last grade within" if each.grades else "within, beyond, or a grade"
+            )
+            raise UnseenError(f"{each.place}: the label {each.label[:40]!r} names no side", fix=fix)
+        if side:
+            groups.setdefault(each.group or each.text, []).append((each.text, side == BEYOND))
+    examples, turns = [], [0, 0]
+    for key in sorted(groups, key=lambda key: hashlib.sha256(f"{seed} {key}".encode()).digest()):
+        turn = turns[groups[key][0][1]]
+        turns[groups[key][0][1]] += 1
+        fold = HELD_OUT if turn % 3 == 0 else (turn - turn // 3) % FOLDS
+        examples += [Example(text, is_beyond, fold) for text, is_beyond in groups[key]]
+    counts = [sum(any(b == side for _, b in own) for own in groups.values()) for side in (0, 1)]
+    if min(counts) < FEWEST or len({(e.is_beyond, e.fold == HELD_OUT) for e in examples}) < 4:
+        raise UnseenError(
+            f"too few texts to fit: {counts[0]} within and {counts[1]} beyond",
+            "repeated texts count once, and so do those of one group",
+            fix=f"at least {FEWEST} of each; some hundreds do far better",
+        )
+    return examples
+
+
+def _weighted(examples: list[Example]) -> list[Example]:
+    """Both sides weigh the same, however many texts each has."""
+    beyond = float(np.mean([each.is_beyond for each in examples]))
+    weighted = []
+    for each in examples:
+        weight = 0.5 / (beyond if each.is_beyond else 1 - beyond)
+        weighted.append(replace(each, weight=weight))
+        own = sentences(each.text)
+        for text in own[:: -(-len(own) // SENTENCES)] if len(own) > 1 else ():
+            weighted.append(
+                Example(text, each.is_beyond, each.fold, weight * SENTENCE_WEIGHT, False)
+            )
+    return weighted
+
+
+def _level(training: Training, rules: Rules) -> Level:
+    models, scores = training.linear()
+    zeros = np.zeros(FORMS, np.float32)
+    names: list[str] = [rules.transformer]
+    if rules.transformer == "auto":
+        names = [] if rules.skip else ["minilm", *["modernbert"] * has_gpu()]
+    windows, heads = np.sort(np.argsort(np.abs(scores), kind="stable")[:HEAD_WINDOWS]), {}
+    for name in names:
+        embeddings = encoder(name)(training.text.excerpts(training.text.windows[windows]))
+        heads[name] = Head(training.head(scores, windows, embeddings)[0], zeros)
+    linear, notations = training.settled(models, zeros), _notations(training, rules.grade)
+    return Level(training.vocabulary(), notations, training.frequency()[0], linear, heads)
+
+
+def _notations(training: Training, grade: int | None) -> tuple[str, ...]:
+    """Without a grade to go by: those that are common beyond the boundary, and rare within it."""
+    if grade is not None:
+        return notation.beyond_grade(grade)
+    chosen, is_whole = [], training.is_whole
+    for name in notation.NOTATIONS:
+        found = np.zeros(len(is_whole))
+        found[list(notation.find_notation(training.text.batch, is_whole, [name]))] = 1
+        beyond, within = found[is_whole & training.is_beyond], found[is_whole & ~training.is_beyond]
+        if beyond.sum() >= 3 and within.mean() <= min(STAGE_LOSS / 4, beyond.mean() / 10):
+            chosen.append(name)
+    return tuple(chosen)

@@ -1,0 +1,39 @@
+"""unseen boundary explain"""
+
+import sys
+from typing import Annotated
+
+import typer
+
+import unseen.boundary
+from unseen.cli import options
+from unseen.cli.boundary import shared
+from unseen.cli.terminal import print_json
+
+
+def command(
+    text: Annotated[str, typer.Argument(metavar="TEXT", help="The text, or - for standard input.")],
+    grade: shared.Grade = None,
+    boundary: shared.Boundary = None,
+    preset: shared.PresetOption = shared.Preset.default,
+    skip: shared.Skip = None,
+    aoa: shared.Aoa = None,
+    exclude_phrases: shared.ExcludePhrases = None,
+    transformer: shared.TransformerOption = shared.Transformer.auto,
+    json: options.Json = False,
+) -> None:
+    """Show why a text is within the boundary or beyond it."""
+    if text == "-":
+        from unseen.corpus.encoding import as_utf8, decode
+
+        text = decode(b"".join(as_utf8(sys.stdin.buffer.read(), iter(()))))
+    rules = shared.rules(grade, boundary, preset, skip, aoa, exclude_phrases, transformer)
+    result = unseen.boundary.explain(text, **rules)
+    shared.print_notes(result.notes)
+    if json:
+        print_json(result)
+        return
+    verdict = "Kept: within" if result.kept else f"Dropped by {result.stage}: not within"
+    shared.say(f"{verdict} {result.boundary}.")
+    rows = ((f.stage, "passes" if f.passed else "fails", f.detail) for f in result.findings)
+    shared.print_table(("Stage", "Verdict", "Why"), rows)

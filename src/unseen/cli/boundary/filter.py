@@ -1,0 +1,86 @@
+"""unseen boundary filter"""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+import unseen.boundary
+from unseen.cli import options
+from unseen.cli.boundary import shared
+from unseen.cli.exits import SKIPPED_INPUT
+from unseen.cli.options import valued
+from unseen.cli.progress import how_to_go_on, watching
+from unseen.cli.terminal import counted, print_json
+
+if TYPE_CHECKING:
+    from unseen.results.boundary import FilterResult
+
+
+def command(
+    corpus: shared.Corpus,
+    out: Annotated[Path, valued("DIR", "For the kept corpus, the decisions and the report.")],
+    grade: shared.Grade = None,
+    boundary: shared.Boundary = None,
+    preset: shared.PresetOption = shared.Preset.default,
+    skip: shared.Skip = None,
+    aoa: shared.Aoa = None,
+    exclude_phrases: shared.ExcludePhrases = None,
+    transformer: shared.TransformerOption = shared.Transformer.auto,
+    token_budget: Annotated[
+        int | None, valued("N", "Sample down to this many words, numbers and marks.")
+    ] = None,
+    seed: options.Seed = 0,
+    text_field: shared.TextField = None,
+    doc_id_field: Annotated[str | None, valued("NAME", "The documents' id field.")] = None,
+    workers: options.Workers = None,
+    engine: options.EngineOption = options.Engine.local,
+    ray_address: options.RayAddress = None,
+    shard: Annotated[
+        str | None, valued("I/N", "Do one part of a job array; then run once without it.")
+    ] = None,
+    restart: options.Restart = False,
+    progress: options.LogProgress = False,
+    json: options.Json = False,
+) -> None:
+    """Keep the documents that are within a school grade, or a boundary of your own."""
+    with watching(progress, how_to_go_on(out, restart)) as report:
+        result = unseen.boundary.filter(
+            corpus,
+            out,
+            token_budget=token_budget,
+            seed=seed,
+            text_fields=text_field or (),
+            doc_id_field=doc_id_field,
+            workers=workers,
+            engine=engine.value,
+            ray_address=ray_address,
+            shard=shard,
+            restart=restart,
+            progress=report,
+            **shared.rules(grade, boundary, preset, skip, aoa, exclude_phrases, transformer),
+        )
+    shared.print_notes([*result.notes, *(f"skipped {place}" for place in result.skipped[:5])])
+    if json:
+        print_json(result)
+    elif result.part:
+        shared.say(f"Part {result.part} is done. When all are, run the command without --shard.")
+    else:
+        _print(result)
+    if result.skipped_count:
+        raise typer.Exit(SKIPPED_INPUT)
+
+
+def _print(result: "FilterResult") -> None:
+    rows = [
+        (s.stage, f"{s.seen:,}", f"{s.dropped:,}", (s.examples and s.examples[0].reason) or "")
+        for s in result.funnel
+    ]
+    shared.print_table(("Stage", "Seen", "Dropped", "For example"), rows)
+    share = result.kept / max(result.documents, 1)
+    shared.say(
+        f"Kept {result.kept:,} of {counted(result.documents, 'document')} ({share:.1%}) "
+        f"within {result.boundary}, with {counted(result.kept_tokens, 'token')}.",
+        f"Kept corpus: {result.kept_folder}",
+        f"Report: {result.out}/report.html",
+    )

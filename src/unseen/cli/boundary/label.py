@@ -1,0 +1,59 @@
+"""unseen boundary label"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import unseen.boundary
+from unseen.cli import options
+from unseen.cli.boundary import shared
+from unseen.cli.exits import SKIPPED_INPUT
+from unseen.cli.options import valued
+from unseen.cli.progress import watching
+from unseen.cli.terminal import print_json
+
+
+def command(
+    corpus: shared.Corpus,
+    out: Annotated[Path | None, valued("FILE", "The labels, as JSON Lines.")] = None,
+    judge: Annotated[str | None, valued("URL", "An OpenAI-compatible server.")] = None,
+    judge_model: Annotated[str | None, valued("NAME", "The judge's model.")] = None,
+    grade: Annotated[int, typer.Option(metavar="N", help="The last grade within; 0 is K.")] = 5,
+    sample: Annotated[int, typer.Option(metavar="N", help="Documents to grade.")] = 1000,
+    seed: options.Seed = 0,
+    text_field: shared.TextField = None,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Show the calls and tokens, and stop.")
+    ] = False,
+    json: options.Json = False,
+) -> None:
+    """Have a judge grade a sample three ways, and keep the labels that agree."""
+    from unseen.boundary.labelling import expected_cost
+
+    with watching(False, "The answers so far are cached: run it again to go on.") as report:
+        result = unseen.boundary.label(
+            corpus,
+            out,
+            judge=judge,
+            judge_model=judge_model,
+            grade=grade,
+            sample=sample,
+            seed=seed,
+            text_fields=text_field or (),
+            dry_run=dry_run,
+            progress=report,
+        )
+    shared.print_notes(result.notes)
+    if json:
+        print_json(result)
+    elif dry_run:
+        shared.say(f"{expected_cost(result)}. A dry run: none was made.")
+    else:
+        shared.say(
+            f"The three prompts agreed on {result.labelled:,} of {result.sampled:,} texts.",
+            *(f"  {band}: {count:,}" for band, count in result.by_grade.items()),
+            f"Labels: {result.out}",
+        )
+    if result.unanswered or result.skipped_count:
+        raise typer.Exit(SKIPPED_INPUT)

@@ -1,0 +1,156 @@
+import numpy as np
+import pytest
+
+from fitting.boundary.examples import written
+from perf.boundary.accuracy import WRITTEN
+from tests.boundary.reference import Reference
+from tests.boundary.texts import COLLEGE, HARD_FICTION, STORY
+from unseen.boundary import explain
+from unseen.boundary.cascade import Cascade
+from unseen.boundary.notation import NOTATIONS, beyond_grade, find_notation
+from unseen.boundary.settings import STAGES, Rules
+from unseen.corpus.batch import TextBatch
+from unseen.errors import UnseenError
+
+CHEAP = ("classifier", "transformer")
+SYMBOLS = {
+    "multiplication or division": "Find 7 × 8.",
+    "fraction": "He ate 3/4 of it.",
+    "brackets in a sum": "Work out 2 times (3 + 4).",
+    "power": "What is 5^4?",
+    "equation": "Solve 3x + 2 = 11.",
+    "formula": "We know that E = mc and more.",
+    "inequality": "Suppose x > 3 here.",
+    "absolute value": "Find |-7| now.",
+    "negative number": "What is 4 + (-9)?",
+    "percentage of a number": "What is 15% of 80?",
+    "pi": "It is about π long.",
+    "geometry": "Look at ∠ABC.",
+    "probability": "Find P(red).",
+    "chemical formula": "Drink some H2O.",
+    "root": "Find √49.",
+    "scientific notation": "It weighs 6.02e23 of them.",
+    "function": "Draw f(x) here.",
+    "plus or minus": "It is 4 ± 1.",
+    "logarithm": "Take log(8).",
+    "trigonometry": "Take sin(30).",
+    "sets or logic": "So 3 ∈ A.",
+    "Greek symbol": "Measure Δt.",
+    "LaTeX": r"Take \frac{1}{2}.",
+    "program code": "def area(side): return side",
+    "sum or product": "Take ∑ of them.",
+    "calculus": "Take dy/dx.",
+}
+
+
+def judged(texts, **rules):
+    return Cascade(Rules(**rules)).judge(TextBatch.of_texts(texts))
+
+
+def notation_in(text, grade):
+    found = find_notation(TextBatch.of_texts([text]), np.ones(1, bool), beyond_grade(grade))
+    return found.get(0, "")
+
+
+@pytest.mark.parametrize("name", NOTATIONS)
+def test_a_notation_is_dropped_until_the_grade_that_introduces_it(name):
+    assert notation_in(SYMBOLS[name], NOTATIONS[name].grade - 1).startswith(name)
+    assert not notation_in(SYMBOLS[name], NOTATIONS[name].grade)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "It costs $3.50, or 2 for $6 + tax. Get 50% off!",
+        "We met on 12/25/2020, 2021-03-04 and 4.7.99 at 10:30.",
+        "They won 3-2, then lost 101 - 99. I got 9/10 and an A+.",
+        "See https://example.com/a?x=2&y=3 and www.example.org/f(x)/2^3.",
+        "The rug is 3 x 5 feet, or 2 m². 4 + 5 = 9, and 10 > 8.",
+        "An x-ray, a T-shirt, R2-D2, a PS5, vitamin B12 and a sin of pride.",
+    ],
+)
+def test_prices_dates_scores_and_addresses_are_not_algebra(text):
+    assert not notation_in(text, 5)
+
+
+def test_the_compiled_stages_agree_with_plain_python():
+    texts = [each.text for each in written(WRITTEN.parents[2] / "fitting/boundary/written.jsonl")]
+    texts += [COLLEGE, STORY * 9 + COLLEGE * 2, "", "Hola, ¿cómo estás?", *SYMBOLS.values()]
+    cascade = Cascade(Rules(grade=2, skip=CHEAP))
+    expected = list(map(Reference(cascade.lexicon, cascade.levels).stage_failed, texts))
+    assert cascade.judge(TextBatch.of_texts(texts)).stages == expected
+    assert set(expected) == {None, "input", "vocabulary", "notation", "frequency"}
+
+
+def test_inflections_contractions_and_names_are_not_late_words():
+    text = "Xiomara's puppies weren't sleeping, so Mr. Przybylski and Nkechi couldn't've left."
+    assert judged([text], skip=CHEAP).kept.all()
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["El gato está en la casa.", "Le chien mange une pomme.", "Кошка спит.", "猫が好きです。"],
+)
+def test_other_languages_are_dropped_as_such(text):
+    assert judged([text], skip=STAGES).reasons == ["non-English"]
+
+
+def test_a_reason_names_the_words_at_fault():
+    assert "phosphorylation" in explain(COLLEGE).reason
+    assert "atom" in explain("You are made of atoms.").reason
+
+
+def test_easy_exposition_is_kept_and_hard_fiction_is_not():
+    facts = "Sheep live on farms. They eat grass. Their wool keeps them warm. We use it for socks."
+    assert judged([facts, HARD_FICTION]).kept.tolist() == [True, False]
+
+
+def test_a_hard_passage_cannot_hide_in_a_long_easy_text():
+    easy = "\n\n".join([STORY] * 20)
+    assert judged([easy, f"{easy}\n\n{HARD_FICTION}\n\n{easy}"]).kept.tolist() == [True, False]
+
+
+@pytest.mark.parametrize("stage", STAGES)
+def test_each_stage_works_alone_and_can_be_switched_off(stage):
+    text = f"{COLLEGE} The atom has x = 3."
+    assert judged([text], skip=tuple(set(STAGES) - {stage})).stages == [stage]
+    assert judged([text], skip=STAGES).kept.all()
+
+
+def test_what_an_earlier_grade_keeps_a_later_one_keeps():
+    texts = [each.text for each in written(WRITTEN)]
+    second, fifth, eighth = (judged(texts, grade=grade).kept for grade in (2, 5, 8))
+    assert (second <= fifth).all() and (fifth <= eighth).all()
+    assert 0 < second.sum() < fifth.sum() < eighth.sum() < len(texts)
+
+
+def test_a_verdict_does_not_depend_on_the_batch():
+    texts = [each.text for each in written(WRITTEN)][::3]
+    assert judged(texts).reasons == [explain(text).reason for text in texts]
+
+
+def test_ratings_replace_the_estimates(tmp_path):
+    (path := tmp_path / "aoa.csv").write_text("Word;Rating.Mean\ndog;17,5\ntail;16\nzib;NA\n")
+    text = "The dogs wag their tails."
+    assert "estimates" in explain(text, skip=CHEAP).notes[0] and explain(text, skip=CHEAP).kept
+    rated = explain(text, aoa=path, skip=CHEAP)
+    assert rated.reason.endswith("dogs, tails") and not rated.notes
+    path.write_text("word,age\ndog,3\ncat,young\n")
+    with pytest.raises(UnseenError, match="line 3: 'young' is not an age"):
+        explain(text, aoa=path)
+
+
+def test_the_papers_preset_spares_no_word_and_always_asks_the_transformer():
+    one_late_word = "The dog ran to the epistemology."
+    assert explain(one_late_word, skip=CHEAP).kept
+    assert explain(one_late_word, preset="paper").stage == "vocabulary"
+    assert explain(STORY).findings[-1].detail == "not needed"
+    assert explain(STORY, preset="paper").findings[-1].detail == "minilm puts it within"
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+def test_excluded_phrases_match_in_any_case_and_inflection(tmp_path, encoding):
+    (path := tmp_path / "phrases.txt").write_text("# carved\r\nbig tree\r\nzörb\r\n", encoding)
+    texts = ["We sat by the BIG-TREES.", "I saw two Zörbs.", "It is big. Trees are green."]
+    reasons = judged(texts, exclude_phrases=path, skip=STAGES).reasons
+    assert reasons == ["excluded phrase: big tree", "excluded phrase: zörb", None]
