@@ -12,10 +12,12 @@ from pathlib import Path
 
 from unseen import lab
 from unseen.items.layout import ItemFields
+from unseen.items.rules import statement
 from unseen.lab.inputs import read_items, sample
 from unseen.results.records import to_lines
 
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
+SHORT_CHARACTERS = 200  # of a question with its choices; MMLU's long ones take a CPU seconds each
 
 _LISTED = "{% for c in choices %}\n{{'ABCD'[loop.index0]}}. {{c}}{% endfor %}"
 TASKS = {
@@ -52,12 +54,13 @@ COMPARED = (
 def write_data(folder: Path, texts: int, questions: int) -> None:
     clear = read_items(DATA / "graded" / "clear.jsonl.gz", ItemFields()).items
     excerpts = [item.question for item in sample(clear, texts)]
-    excerpts.append("\n\n".join(item.question for item in clear[:12]))  # longer than the context
+    excerpts.append("\n\n".join(item.question for item in clear[:6]))  # longer than the context
     (folder / "texts.jsonl").write_bytes(to_lines({"text": text} for text in excerpts))
     mmlu = read_items(DATA / "benchmarks" / "mmlu.jsonl.gz", ItemFields()).items
+    short = [item for item in mmlu if len(statement(item)) <= SHORT_CHARACTERS]
     rows = [
         {"question": item.question, "choices": item.choices, "answer": item.answer_index}
-        for item in sample(mmlu, questions)
+        for item in sample(short, questions)
     ]
     for name in ("choices", "letters"):
         (folder / f"{name}.jsonl").write_bytes(to_lines(rows))
@@ -85,8 +88,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--model", default="distilbert/distilgpt2")
     parser.add_argument("--lm-eval-python", default=sys.executable)
-    parser.add_argument("--texts", type=int, default=40)
-    parser.add_argument("--questions", type=int, default=100)
+    parser.add_argument("--texts", type=int, default=10)
+    parser.add_argument("--questions", type=int, default=60)
     given = parser.parse_args()
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)

@@ -36,20 +36,20 @@ _SEEN_AND_UNSEEN: Changes = {
     "corpus": {"skills": _TAUGHT, "largest": 14, "documents": 40_000},
     "pretraining": {"size": "0.15M", "steps": 2000},
 }
-_TINY: Changes = {"pretraining": {"size": "0.15M", "steps": 1200}}
+_TINY: Changes = {"pretraining": {"size": "0.15M", "steps": 600}}
 _SMALL: dict[str, list[Changes]] = {
     "twins": [{"pretraining": {"learning_rate": 2e-3}}],
     "intervene": [
         _TINY,
         {
             "pretraining": {"context": 256, "batch_size": 2},
-            "tests": {"items": 240},
+            "tests": {"items": 120},
             "problems": {"items": 2400},
-            "tuning": {"steps": 100, "batch_size": 16, "learning_rate": 1e-3},
-            "grpo": {"steps": 40, "batch_size": 32, "learning_rate": 1e-4},
+            "tuning": {"steps": 75, "batch_size": 16, "learning_rate": 1e-3},
+            "grpo": {"steps": 25, "batch_size": 32, "learning_rate": 1e-4},
         },
     ],
-    "inject": [_TINY, {"tests": {"items": 120}}],
+    "inject": [_TINY, {"tests": {"items": 72}}],
     "contaminate": [
         _SEEN_AND_UNSEEN,
         {

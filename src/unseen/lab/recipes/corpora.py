@@ -4,9 +4,9 @@ import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from importlib import import_module
 from pathlib import Path
 
+from unseen import boundary
 from unseen.corpus.fields import CorpusFields
 from unseen.corpus.parsing import check_text_field
 from unseen.errors import UnseenError
@@ -58,15 +58,16 @@ def filtered(space: Workspace, name: str, corpus: str | Path, text_field: str = 
     out, settings = space.out / "data" / name, space.config.boundary
 
     def run() -> _Filtered:
-        space.say(f"filtering into data/{name}")
+        space.say(stage := f"filtering into data/{name}")
         with under("boundary"):
-            result = import_module("unseen.boundary").filter(
+            result = boundary.filter(
                 corpus,
                 out,
                 grade=None if settings.path else settings.grade,
                 boundary=settings.path or None,
                 text_fields=text_field or (),
                 workers=space.config.hardware.threads or None,
+                progress=lambda now: space.say(stage, now.bytes_done, now.bytes_total or 0),
             )
         return _Filtered(result.documents, result.kept)
 
