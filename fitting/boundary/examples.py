@@ -38,7 +38,7 @@ def rows(name: str, side: data.Side) -> list[data.Row]:
 def band(row: data.Row) -> int:
     """A few rows give a range, such as "410L-600L", for the band in its middle."""
     numbers = [int(number) for number in re.findall(r"\d+", str(row["lexile_band"]))]
-    return round(sum(numbers) / len(numbers), -2).__int__()
+    return 100 * round(sum(numbers) / len(numbers) / 100)
 
 
 def paragraphs(chapter: str) -> list[str]:
@@ -74,7 +74,7 @@ def whole_texts(side: data.Side) -> Iterator[Graded]:
 def parts(whole: Graded) -> Iterator[Graded]:
     """Its sentences and a short run of them, so that length is no clue to the grade."""
     own = sentences(whole.text)
-    if whole.group.startswith("maths") or (len(own) < 2 and whole.group != "college"):
+    if whole.group.startswith(("maths", "drills")) or (len(own) < 2 and whole.group != "college"):
         return
     for sentence in own:
         yield Graded(f"{whole.group} sentence", whole.grade, sentence, whole.source)
@@ -85,3 +85,19 @@ def parts(whole: Graded) -> Iterator[Graded]:
             if len(" ".join(run).split()) < length:
                 run.append(sentence)
         yield Graded(f"{whole.group} run", whole.grade, " ".join(run), whole.source)
+
+
+def drills(count: int = 240) -> Iterator[Graded]:
+    """Bare sums of whole numbers. In MathCAMPS only the later grades ask without a story."""
+    draw = random.Random(0)
+    frames = ["What is {}?", "{} = ?", "Calculate {}.", "Find {}.", "What is the result of {}?"]
+    frames += ["{} = {}", "What is {}? The answer is {}.", "What is {}?\n{}"]
+    for _ in range(count):
+        sign = draw.choice(["+", "+", "-", "-", "plus", "minus", "x", "×", "*", "times", "÷"])
+        is_sum = sign in ("+", "-", "plus", "minus")
+        most = draw.choice([10, 20, 99, 999] if is_sum else [10, 12])
+        a, b = draw.randint(1, most), draw.randint(1, most)
+        whole = a + b if is_sum else a * b
+        left, result = (whole, a) if sign in ("-", "minus", "÷") else (a, whole)
+        text = draw.choice(frames).format(f"{left} {sign} {b}", result)
+        yield Graded("drills", 2 if is_sum else 3, text, text)

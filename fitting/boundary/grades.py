@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 
-from fitting.boundary.examples import Graded, parts, whole_texts, written
+from fitting.boundary.examples import Graded, drills, parts, whole_texts, written
 from fitting.boundary.terms import terms_beyond
 from unseen.boundary import notation, screens
 from unseen.boundary.lexicon import english
@@ -55,7 +55,7 @@ YOUNGEST = {2: 8, 5: 11, 8: 12.5}
 LOOSEST = 2.0
 # How far from the threshold a window may be and still train a head. ModernBERT is slow on a CPU.
 REACH = {"minilm": 2.5, "modernbert": 0}
-NEAR_WINDOWS = 3000
+NEAR_WINDOWS, MODERNBERT_OTHERS = 3000, 300
 
 
 def weight_of(text: Graded, grade: int) -> float | None:
@@ -75,7 +75,7 @@ def weight_of(text: Graded, grade: int) -> float | None:
         return 1.0 if group.startswith("written") else 0.15
     if group.startswith("written"):
         return 3.0
-    if group.startswith("maths"):
+    if group.startswith(("maths", "drills")):
         return 1.0
     return 0.5 if is_part else 3.0 if group == "clear Info" and not is_beyond else 1.5
 
@@ -137,15 +137,22 @@ def fit_level(grade: int, graded: list[tuple[Graded, bool]], transformers: list[
     is_spare = np.array([t.group.endswith(("sentence", "run")) for t in texts])
     is_spare &= np.array([not t.group.startswith(("college", "written")) for t in texts])
     is_unsure &= ~is_spare[training.owners] | (np.arange(len(raw)) % 6 == 0)
+    limited = tuple(group for limits in LEAKS[grade].values() for group, _, _ in limits)
+    is_limited = np.array([t.group.startswith(limited) for t in texts]) & training.is_beyond
+    is_limited &= ~is_spare | np.array([t.group in limited for t in texts])
     for name in transformers:
         is_near = np.abs(raw - linear.thresholds[forms]) < REACH[name]
         is_near &= np.array([e.weight > 0 for e in examples])[training.owners]
         is_near &= np.arange(len(is_near)) % (1 + is_near.sum() // NEAR_WINDOWS) == 0
-        windows = np.flatnonzero(is_unsure | is_near)
+        is_asked = is_unsure.copy()
+        if name == "modernbert":  # all that could leak, which set the thresholds, and some others
+            others = np.flatnonzero(is_unsure & ~is_limited[training.owners])
+            is_asked[np.delete(others, np.s_[:: 1 + len(others) // MODERNBERT_OTHERS])] = False
+        windows = np.flatnonzero(is_asked | is_near)
         embeddings = embedded(name, text.excerpts(text.windows[windows]))
         weights, corrected = training.head(raw, windows, embeddings)
         final = np.where(margins > 0, np.inf, -np.inf)
-        final[is_unsure] = corrected[is_unsure[windows]]
+        final[is_asked] = corrected[is_asked[windows]]
         heads[name] = Head(weights, thresholds_for(grade, texts, training, final))
         kept[name] = training.highest(final - heads[name].thresholds[forms]) <= 0
         print(name, heads[name].thresholds)
@@ -167,7 +174,7 @@ def main() -> None:
     parser.add_argument("--grades", nargs="+", type=int, default=GRADES)
     parser.add_argument("--transformers", nargs="*", default=list(REACH))
     options = parser.parse_args()
-    wholes = [*whole_texts("fit"), *written(Path(__file__).with_name("written.jsonl"))]
+    wholes = [*whole_texts("fit"), *drills(), *written(Path(__file__).with_name("written.jsonl"))]
     graded = [(t, True) for t in wholes] + [(part, False) for t in wholes for part in parts(t)]
     for grade in options.grades:
         level = fit_level(grade, graded, options.transformers)

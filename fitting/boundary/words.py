@@ -27,6 +27,7 @@ LANGUAGES = "de es fr it nl pt sv da pl cs ro hu fi tr id fil ca vi".split()
 ALIEN_MARGIN = 1.5
 # Words that are common abroad are listed too: "Guten" would otherwise pass for a name.
 COMMON_ABROAD = 5.0
+ENGLISH_TOO = "hi ha ho oh ah ma pa".split()
 TITLES = "mr mrs ms dr st prof mt".split()
 ASKING = """calculate compute solve find determine evaluate compare simplify list add subtract
 multiply divide complete fill round estimate write""".split()
@@ -100,7 +101,8 @@ def main() -> None:
     for n, word in enumerate(words):
         zipf = wordfreq.zipf_frequency(word, "en")
         is_common = word in common or lemmas[rows[n]] in common or zipf >= 5.2 or "'" in word
-        is_alien = abroad.get(word, 0) > zipf + ALIEN_MARGIN and len(word) > 1
+        is_alien = abroad.get(word, 0) > zipf + ALIEN_MARGIN and word not in ENGLISH_TOO
+        is_alien &= len(word) > 1
         is_alien &= not (word in common and zipf >= 3.8 and len(word) > 2)
         is_name = not is_common and not (is_alien and abroad[word] >= COMMON_ABROAD)
         traits[n] = w.PERSON * (word in people and zipf < 5.2) + w.PROPER * is_name

@@ -64,6 +64,7 @@ class Reference:
                 after_title = after_title and own in ".*"
             else:
                 token, after_title = Token(own, w.NUMBER if kind == "number" else w.NAME), False
+                is_small = own[0].islower()
             if token.sort != w.MARK:
                 token.starts_sentence = has_ended or (may_have_ended and not is_small)
                 has_ended = may_have_ended = opens_line = False

@@ -26,7 +26,7 @@ def test_a_boundary_need_not_be_a_grade(run, tmp_path):
     options = "--max-leak", 0.2, "--exclude-phrases", phrases, "--json"
     code, printed, _ = run("boundary", "fit", labelled, "--out", out, *options)
     result = json.loads(printed)
-    assert code == 0 and result["is_bound_met"] and "vocabulary" not in result["stages"]
+    assert code == 0 and result["is_bound_met"] and "notation" not in result["stages"]
     fresh = unseen.boundary.validate(saved(tmp_path / "f.jsonl", topical(100, 1)), boundary=out)
     assert fresh.leak.share <= 0.05 and fresh.retention.share >= 0.9
     carved = unseen.boundary.explain("The king was next to the black swans.", boundary=out)
@@ -39,7 +39,7 @@ def test_the_leak_stays_under_its_bound_when_the_sides_overlap(tmp_path):
     for max_leak in (0.05, 0.3):
         result = unseen.boundary.fit(labelled, tmp_path / "b", max_leak=max_leak, transformer=None)
         found = unseen.boundary.validate(fresh, boundary=tmp_path / "b")
-        assert 0 < found.leak.share <= result.leak_bound <= max_leak
+        assert 0 < found.leak.low <= result.leak_bound <= max_leak
         kept.append(found.retention.share)
     assert kept[0] < kept[1]
 

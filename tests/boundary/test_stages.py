@@ -96,7 +96,7 @@ def test_other_languages_are_dropped_as_such(text):
 
 
 def test_a_reason_names_the_words_at_fault():
-    assert "phosphorylation" in explain(COLLEGE).reason
+    assert "electrochemical" in explain(COLLEGE).reason
     assert "atom" in explain("You are made of atoms.").reason
 
 

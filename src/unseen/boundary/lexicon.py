@@ -13,8 +13,8 @@ from unseen.kernels.words import PROPER, WordTable, word_table
 FORMAT = 1
 # What stands in for a word that is not listed: it is rarer than all that are.
 UNLISTED_ZIPF = 1.5
-# What no dictionary lists, such as "grrr" or "kms", is rare without being learned late.
-OLDEST_NON_WORD = 10
+# A short word in no dictionary, such as "grrr" or "kms", is rare without being learned late.
+OLDEST_NON_WORD, LONGEST_NON_WORD = 10, 8
 
 
 def imputed_age(zipf: NDArray[np.floating]) -> NDArray[np.floating]:
@@ -76,5 +76,6 @@ def english() -> Lexicon:
         np.float32
     )
     table = word_table(words, bases, own["traits"])
-    capped = np.where(table.traits & PROPER, np.minimum(ages, OLDEST_NON_WORD), ages)
+    is_noise = (table.traits & PROPER > 0) & (np.array(list(map(len, words))) <= LONGEST_NON_WORD)
+    capped = np.where(is_noise, np.minimum(ages, OLDEST_NON_WORD), ages)
     return Lexicon(words, bases, table, zipf, capped, ages, rows, shared["vectors"])
