@@ -87,7 +87,7 @@ def parts(whole: Graded) -> Iterator[Graded]:
         yield Graded(f"{whole.group} run", whole.grade, " ".join(run), whole.source)
 
 
-def drills(count: int = 240) -> Iterator[Graded]:
+def drills(count: int = 160) -> Iterator[Graded]:
     """Bare sums of whole numbers. In MathCAMPS only the later grades ask without a story."""
     draw = random.Random(0)
     frames = ["What is {}?", "{} = ?", "Calculate {}.", "Find {}.", "What is the result of {}?"]
@@ -95,7 +95,7 @@ def drills(count: int = 240) -> Iterator[Graded]:
     for _ in range(count):
         sign = draw.choice(["+", "+", "-", "-", "plus", "minus", "x", "×", "*", "times", "÷"])
         is_sum = sign in ("+", "-", "plus", "minus")
-        most = draw.choice([10, 20, 99, 999] if is_sum else [10, 12])
+        most = draw.choice([10, 10, 20, 49] if is_sum else [10, 12])
         a, b = draw.randint(1, most), draw.randint(1, most)
         whole = a + b if is_sum else a * b
         left, result = (whole, a) if sign in ("-", "minus", "÷") else (a, whole)

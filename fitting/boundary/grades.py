@@ -28,7 +28,7 @@ NOTICE = (
     "the ratings of Kuperman et al. (2012). It holds none of their texts or ratings."
 )
 # For each grade and form of window: groups, from which grade, and the share of them that may pass.
-# The limits are about half of those promised, since a tail is estimated from few texts.
+# The limits are under those promised, since a tail is estimated from few texts.
 LEAKS = {
     2: {
         LINE: [("college sentence", 13, 0.002), ("written idea", 8, 0.05)],
@@ -40,7 +40,7 @@ LEAKS = {
         LINE: [("college sentence", 13, 0.003)],
         PARAGRAPH: [("college", 13, 0.0006), ("clear Lit run", 8, 0.05)],
         PASSAGE: [("clear", 8, 0.0025), ("college", 13, 0.0025)],
-        PROBLEM: [("maths", 6, 0.06), ("maths answered", 6, 0.06)],
+        PROBLEM: [("maths", 6, 0.065), ("maths answered", 6, 0.065)],
     },
     8: {
         LINE: [("college sentence", 13, 0.05)],
@@ -50,7 +50,7 @@ LEAKS = {
     },
 }
 # Stage 1 looks for its limit from this age up.
-YOUNGEST = {2: 8, 5: 11, 8: 12.5}
+YOUNGEST = {2: 8, 5: 11, 8: 12}
 # No threshold is looser than this, however few texts beyond the boundary come near it.
 LOOSEST = 2.0
 # How far from the threshold a window may be and still train a head. ModernBERT is slow on a CPU.

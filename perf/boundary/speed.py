@@ -28,7 +28,7 @@ from unseen.inference.encoders import encoder
 SETS = "corpus/textbooks corpus/web corpus/codealpaca".split()
 SETS += "graded/clear graded/stories graded/mathcamps graded/asdiv".split()
 # The transformer is timed on this many windows or documents, drawn at random, and scaled up.
-SAMPLE = 400
+SAMPLE = 200
 
 
 def seconds(work: Callable[[], object], repeats: int = 1) -> float:

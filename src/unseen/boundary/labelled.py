@@ -95,4 +95,5 @@ def _labelled(text: str, record: Record, place: str, names: tuple[str, ...]) -> 
 
 def _spelled(value: Any) -> str:
     text = "" if value is None or value != value else " ".join(str(value).lower().split())
-    return re.sub(r"(?<=\d)[.,]0+$", "", text)
+    is_number = re.fullmatch(r"\d{1,3}([.,]\d+)?(e[-+]?\d\d?)?", text)  # as spreadsheets spell 6
+    return f"{float(text.replace(',', '.')):g}" if is_number else text
