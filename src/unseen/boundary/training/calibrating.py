@@ -1,7 +1,7 @@
 """Sets a boundary's threshold on held-out texts, so that its leak has a confidence bound.
 
 Each text gets the lowest threshold at which it would be kept. The threshold is then an order
-statistic of those beyond the boundary, whose leak has an exact binomial bound (Tong et al., 2018).
+statistic of those beyond the boundary, whose leak has an exact binomial bound.
 """
 
 from dataclasses import replace
