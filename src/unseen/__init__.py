@@ -5,6 +5,10 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from unseen.errors import UnseenError
+    from unseen.guard.auditing.fits import watch_fits
+    from unseen.guard.auditing.job import audit
+    from unseen.guard.splitting import split
+    from unseen.guard.vault.vault import Vault
     from unseen.items.layout import ItemFields
     from unseen.reporting.job import report
     from unseen.results.match import Match
@@ -24,6 +28,8 @@ __all__ = [
     "ScanResult",
     "Scanner",
     "UnseenError",
+    "Vault",
+    "audit",
     "clean",
     "demo",
     "expand",
@@ -34,6 +40,8 @@ __all__ = [
     "rescore",
     "scan",
     "scan_part",
+    "split",
+    "watch_fits",
 ]
 
 # Imported on first use: Arrow, Numba and ONNX Runtime take seconds, and `--help` needs none.
@@ -43,6 +51,8 @@ _MODULES = {
     "ScanResult": "results.reading",
     "Scanner": "scanning.scanner",
     "UnseenError": "errors",
+    "Vault": "guard.vault.vault",
+    "audit": "guard.auditing.job",
     "clean": "scanning.cleaning.job",
     "demo": "scanning.demo",
     "expand": "scanning.expand",
@@ -53,6 +63,8 @@ _MODULES = {
     "rescore": "scanning.rescoring.job",
     "scan": "scanning.scan",
     "scan_part": "scanning.job_array",
+    "split": "guard.splitting",
+    "watch_fits": "guard.auditing.fits",
 }
 
 

@@ -8,7 +8,21 @@ from typing import Annotated
 import typer
 
 import unseen
-from unseen.cli import boundary, clean, demo, expand, index, lab, merge, report, rescore, scan
+from unseen.cli import (
+    audit,
+    boundary,
+    clean,
+    demo,
+    expand,
+    index,
+    lab,
+    merge,
+    report,
+    rescore,
+    scan,
+    split,
+    vault,
+)
 from unseen.cli.exits import BAD_INPUT
 from unseen.cli.project import ProjectCommand
 from unseen.cli.terminal import safe
@@ -32,6 +46,9 @@ app.command("expand")(expand.command)
 app.command("demo")(demo.command)
 app.add_typer(boundary.app, name="boundary")
 app.add_typer(lab.app, name="lab")
+app.command("audit")(audit.command)
+app.command("split")(split.command)
+app.add_typer(vault.app, name="vault")
 
 
 def _print_version(wanted: bool) -> None:

@@ -17,6 +17,11 @@ class Engine(StrEnum):
     ray = "ray"
 
 
+class DateOrder(StrEnum):
+    dmy = "dmy"
+    mdy = "mdy"
+
+
 def valued(metavar: str, text: str, *names: str) -> typer.models.OptionInfo:
     return typer.Option(*names, metavar=metavar, help=text, show_default=False)
 
@@ -56,4 +61,12 @@ EngineOption = Annotated[
 RayAddress = Annotated[str | None, valued("ADDRESS", "A running Ray cluster: auto, or HOST:PORT.")]
 Restart = Annotated[
     bool, typer.Option("--restart", help="Drop the work that earlier runs left in --out.")
+]
+
+TABLE = "CSV, TSV, Parquet, JSON Lines or Excel."
+Target = Annotated[str | None, valued("COLUMN", "The label.")]
+Group = Annotated[list[str] | None, valued("COLUMN", "An entity that rows share; repeatable.")]
+Time = Annotated[str | None, valued("COLUMN", "The time of a row.")]
+DateOrderOption = Annotated[
+    DateOrder | None, typer.Option(help="For dates such as 01/02/2024.", show_default=False)
 ]

@@ -25,6 +25,10 @@ def console(stderr: bool = False) -> "Console":
     return Console(stderr=stderr, markup=False, emoji=False, highlight=False)
 
 
+def print_lines(lines: list[str]) -> None:
+    console().print("\n".join(map(safe, lines)), soft_wrap=True)
+
+
 def print_json(value: Any) -> None:
     import json
 

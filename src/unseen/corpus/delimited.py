@@ -20,7 +20,7 @@ from unseen.corpus.encoding import decode
 from unseen.corpus.outline import Positions, positions
 from unseen.corpus.streams import HEAD_BYTES, DamagedError
 
-_DELIMITERS = ",\t;|"
+DELIMITERS = ",\t;|"
 _HEADER_SEARCH_ROWS = 30  # how far down a header may sit, under titles and notes
 _MAX_NAME_WORDS = 4  # a longer cell is content, not the name of a column
 
@@ -32,16 +32,19 @@ class Dialect:
     lines_before_data: int
 
 
+HeaderFinder = Callable[[bytes, Callable[[str], bool], bool], Dialect]
+
+
 def find_dialect(head: bytes, is_known: Callable[[str], bool], tabs: bool = False) -> Dialect:
     """The header is the first row of short names with a known one, as wide as the data."""
     text = decode(head[:HEAD_BYTES])
-    order = "\t" + _DELIMITERS if tabs else _DELIMITERS
+    order = "\t" + DELIMITERS if tabs else DELIMITERS
     if declared := re.match(r'"?sep=(.)"?\s*\n', text):  # Excel's hint
-        order = declared[1] if declared[1] in _DELIMITERS else order
+        order = declared[1] if declared[1] in DELIMITERS else order
     known: list[tuple[tuple[bool, bool, int, int], Dialect]] = []
     guesses: list[tuple[tuple[bool, float], Dialect]] = []
     for delimiter in dict.fromkeys(order):
-        rows = _first_rows(text, delimiter)
+        rows = first_rows(text, delimiter)
         if not rows:
             continue
         width, count = Counter(len(cells) for cells, _ in reversed(rows)).most_common(1)[0]
@@ -50,9 +53,9 @@ def find_dialect(head: bytes, is_known: Callable[[str], bool], tabs: bool = Fals
             if names:  # a title may hold a known word too, but not as a cell of its own
                 is_wide = len(cells) > 1 and len(cells) >= width - 1
                 rank = (is_wide, any(" " not in name for name in names), -line, len(cells))
-                known.append((rank, Dialect(delimiter, _names(cells), line)))
+                known.append((rank, Dialect(delimiter, column_names(cells), line)))
         cells, line = next(row for row in rows if len(row[0]) == width)
-        guess = Dialect(delimiter, _names(cells), line)
+        guess = Dialect(delimiter, column_names(cells), line)
         if not _are_names(cells) or any(re.fullmatch(r"[\d.]+|[A-E]", c) for c in cells[-1:]):
             guess = Dialect(delimiter, tuple(map(str, range(width))), 0)
         guesses.append(((width > 1, count / len(rows)), guess))
@@ -62,7 +65,7 @@ def find_dialect(head: bytes, is_known: Callable[[str], bool], tabs: bool = Fals
     if known:
         rank, dialect = max(known, key=lambda pair: pair[0])
         # A known word in a later row is a header only under a title, never under other data.
-        above = _first_rows(text, dialect.delimiter)
+        above = first_rows(text, dialect.delimiter)
         if not any(
             line < dialect.lines_before_data and sum(map(bool, cells)) >= max(len(dialect.names), 3)
             for cells, line in above
@@ -71,7 +74,7 @@ def find_dialect(head: bytes, is_known: Callable[[str], bool], tabs: bool = Fals
     return guess
 
 
-def _first_rows(text: str, delimiter: str) -> list[tuple[list[str], int]]:
+def first_rows(text: str, delimiter: str) -> list[tuple[list[str], int]]:
     """Rows that are not empty, each with its last line."""
     reader = _reader(text, delimiter)
     rows = []
@@ -95,7 +98,7 @@ def _are_names(cells: list[str]) -> bool:
     return all(len(cell.split()) <= _MAX_NAME_WORDS for cell in cells)
 
 
-def _names(cells: list[str]) -> tuple[str, ...]:
+def column_names(cells: list[str]) -> tuple[str, ...]:
     names: list[str] = []
     for column, cell in enumerate(cells):
         name = cell.strip().strip('"') or str(column)

@@ -8,7 +8,7 @@ from typing import Any
 from unseen.corpus import inspect_logs, limits
 from unseen.corpus.chunk import Chunk, Skipped
 from unseen.corpus.columnar import arrow_chunks, parquet_chunks
-from unseen.corpus.delimited import delimited_chunks, find_dialect
+from unseen.corpus.delimited import HeaderFinder, delimited_chunks, find_dialect
 from unseen.corpus.encoding import as_utf8
 from unseen.corpus.formats import Format, binary_format, text_format, why_not_text
 from unseen.corpus.json_records import line_chunks, value_chunks
@@ -20,11 +20,13 @@ from unseen.corpus.streams import DamagedError, RawFile, peek, read_blocks, regr
 class ShardReader:
     """One pass over a shard. What cannot be read is yielded as Skipped, never raised."""
 
-    def __init__(self, shard: Shard, is_known: Callable[[str], bool]) -> None:
+    def __init__(
+        self, shard: Shard, is_known: Callable[[str], bool], header: HeaderFinder = find_dialect
+    ) -> None:
         """`is_known` says whether a name is one we look for, which finds the header of a CSV."""
         self.shard = shard
         self.name = shard.name
-        self._is_known = is_known
+        self._is_known, self._header = is_known, header
         self.format: Format | None = None
         self.log: inspect_logs.InspectLog | None = None  # if the shard is one
         self.position = 0  # stored bytes read so far
@@ -78,7 +80,7 @@ class ShardReader:
         elif self.format == "jsonl":
             yield from line_chunks(name, blocks)
         elif self.format in ("csv", "tsv"):
-            dialect = find_dialect(head, self._is_known, tabs=self.format == "tsv")
+            dialect = self._header(head, self._is_known, self.format == "tsv")
             yield from delimited_chunks(name, blocks, dialect)
         else:
             yield from value_chunks(name, blocks, in_array=self.format == "json-array")

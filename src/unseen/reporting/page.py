@@ -41,3 +41,26 @@ def _asset(name: str) -> str:
 
 def _digest(text: str) -> str:
     return f"'sha256-{base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()}'"
+
+
+def _generator(kind: str) -> str:
+    return f'<meta name="generator" content="{kind}">'
+
+
+def static_page(kind: str, title: str, body: str, own_style: str = "") -> bytes:
+    """A page with no script. Users' text in `body` must be escaped already."""
+    style, title = _asset("style.css") + own_style, html.escape(title)
+    policy = f"default-src 'none'; style-src {_digest(style)}; img-src data:; base-uri 'none'"
+    return (
+        f'<!doctype html>\n<html lang="en"><head><meta charset="utf-8">{_generator(kind)}\n'
+        f'<meta http-equiv="Content-Security-Policy" content="{policy}">\n'
+        '<meta name="viewport" content="width=device-width, initial-scale=1">\n'
+        f'<title>{title} · unseen</title><link rel="icon" href="data:,"><style>{style}</style>\n'
+        f'</head><body><header><div><p class="brand">unseen</p><h1>{title}</h1></div></header>\n'
+        f"{body}\n</body></html>\n"
+    ).encode(errors="replace")
+
+
+def is_static_page(path: Path, kind: str) -> bool:
+    with path.open("rb") as file:
+        return _generator(kind).encode() in file.read(500)

@@ -141,6 +141,27 @@ def whole_file(out: Path, kind: str, is_of_kind: Callable[[Path], bool]) -> Iter
             partial.unlink(missing_ok=True)
 
 
+@contextmanager
+def whole_folder(out: Path) -> Iterator[Path]:
+    """A folder to fill, which becomes `out` at the end. Only an empty one is replaced."""
+    if location := writable(out):
+        raise UnseenError(f"this cannot be written to {location.address}", fix="a local folder")
+    with writing_to(out):
+        target = out.resolve()
+        if target.exists() and (not target.is_dir() or any(target.iterdir())):
+            raise UnseenError(f"--out {out} exists and is not empty", fix="a new or empty folder")
+        target.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(prefix=".unseen-", dir=target.parent) as scratch:
+            (folder := Path(scratch, "draft")).mkdir()
+            yield folder
+            for path in folder.iterdir():
+                with path.open("rb+") as file:
+                    os.fsync(file.fileno())
+            if target.exists():
+                target.rmdir()
+            folder.replace(target)
+
+
 def _check(out: Path, inputs: Iterable[Path]) -> None:
     if not out.exists():
         return

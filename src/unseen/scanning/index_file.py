@@ -4,6 +4,7 @@ It holds the benchmarks as they were read. The sieve's tables are rebuilt from t
 which takes seconds, and lets a file outlive any change to the tokeniser or the lexicon.
 """
 
+import lzma
 import zipfile
 import zlib
 from pathlib import Path
@@ -58,10 +59,14 @@ def load_benchmarks(path: Path | Shard) -> list[Benchmark]:
             benchmarks = [_benchmark(each) for each in orjson.loads(archive.read(BENCHMARKS))]
     except (
         OSError,
+        AttributeError,
         EOFError,
         LookupError,
+        OverflowError,
+        RuntimeError,  # a kind of zip that Python cannot read, or an encrypted one
         TypeError,
         ValueError,
+        lzma.LZMAError,
         zipfile.BadZipFile,
         zlib.error,
     ) as error:

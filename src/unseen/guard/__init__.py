@@ -1,0 +1,1 @@
+"""Guards a test set: the audit, the split and the vault."""

@@ -1,0 +1,1 @@
+"""Checks for leakage between the splits of a table."""

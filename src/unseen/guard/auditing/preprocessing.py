@@ -1,0 +1,123 @@
+"""Columns that were scaled or filled in with statistics of the test rows too."""
+
+from collections import defaultdict
+from collections.abc import Callable
+
+import numpy as np
+
+from unseen.engine.progress import some_of
+from unseen.guard.auditing.case import TEST, TRAIN, Case
+from unseen.guard.auditing.twins import sample_of
+from unseen.guard.tables.numbers import Floats
+from unseen.results.audit import Finding, Severity
+
+# A statistic of all rows must fit this many times better than that of the training rows. Less
+# would allow for coarser rounding, and meet more coincidences.
+_CLOSER, _CLOSE = 100, 1e-3
+_MIN_VALUES = 10
+_FIX = "fit on the training rows alone, in a Pipeline; `unseen.watch_fits` shows where it was not"
+
+# Each is given the training rows' values and all of them.
+Sign = Callable[[Floats, Floats], bool]
+
+
+def _is_closer(of_all: float, of_train: float) -> bool:
+    return of_all < _CLOSE and of_train > max(_CLOSER * of_all, 1e-6)
+
+
+def _standardised(train: Floats, both: Floats) -> bool:
+    def off(values: Floats) -> float:
+        return max(abs(values.mean()), min(abs(values.std(ddof=n) - 1) for n in (0, 1)))
+
+    return _is_closer(off(both), off(train))
+
+
+def _by_quartiles(train: Floats, both: Floats) -> bool:
+    def off(values: Floats) -> float:
+        low, middle, high = np.percentile(values, [25, 50, 75])
+        return max(abs(middle), abs(high - low - 1))
+
+    return abs(both.mean()) < 10 and _is_closer(off(both), off(train)) and _is_varied(both)
+
+
+def _centred(train: Floats, both: Floats) -> bool:
+    return _is_closer(1e4 * abs(both.mean()) / both.std(), abs(train.mean()) / both.std())
+
+
+def _to_range(train: Floats, both: Floats) -> bool:
+    low, high = both.min(), both.max()
+    if min(abs(low), abs(low + 1)) > 1e-7 or abs(high - 1) > 1e-7 or not _is_varied(both):
+        return False
+    return bool(train.min() > low + 1e-7 or train.max() < high - 1e-7)
+
+
+def _is_varied(values: Floats) -> bool:
+    """Shares such as 3 in 8 have 0 and 1 by nature, and repeat."""
+    return len(np.unique(values[:2000])) >= 2 * _MIN_VALUES
+
+
+def _filler(both: Floats) -> tuple[float, int] | None:
+    """The value that stands out as put in, and how often the next commonest occurs."""
+    values, counts = np.unique(both[sample_of(np.arange(len(both)))], return_counts=True)
+    odd = values != np.round(values)
+    if odd.sum() == 1 and len(values) > 2:
+        return values[odd][0], 0
+    second, first = np.argsort(counts)[-2:] if len(values) >= _MIN_VALUES else (0, 0)
+    if counts[first] < max(3 * counts[second], 4):
+        return None
+    return values[first], int((both == values[second]).sum())
+
+
+def _mean_filled(train: Floats, both: Floats) -> bool:
+    if not (found := _filler(both)) or (train == found[0]).all():
+        return False
+    value, spread = found[0], both.std()
+    of_all, of_train = (abs(each[each != value].mean() - value) / spread for each in (both, train))
+    return _is_closer(of_all, of_train)
+
+
+def _median_filled(train: Floats, both: Floats) -> bool:
+    if not (found := _filler(both)) or not found[1]:
+        return False
+    value, ties = found
+    of_all, of_train = (abs(np.sign(each - value).sum()) for each in (both, train))
+    return bool(of_all <= 1 and of_train > ties + 1)
+
+
+# With the number of columns that makes it an error. The first that fits is taken.
+_SIGNS: dict[str, tuple[Sign, float]] = {
+    "mean 0 and standard deviation 1": (_standardised, 1),
+    "median 0 and an interquartile range of 1": (_by_quartiles, 1),
+    "a scale that ends at exactly 1": (_to_range, 1),
+    "one repeated value that is the mean": (_mean_filled, 1),
+    "one repeated value that is the median": (_median_filled, 1),
+    # Published tables are often centred, and it tells a model next to nothing.
+    "mean 0": (_centred, np.inf),
+}
+
+
+def check(case: Case) -> None:
+    parts, found = case.table.parts, defaultdict[str, list[str]](list)
+    numbers = [each for each in case.roles.features if each.kind == "number" and each.distinct > 1]
+    if not numbers:
+        case.skip("preprocessing", "the tables have no column of numbers")
+    for column in numbers:
+        values = {name: column.values[rows] for name, rows in parts.items()}
+        values = {name: each[np.abs(each) < 1e100] for name, each in values.items()}
+        if len(values[TRAIN]) < _MIN_VALUES or not len(values[TEST]):
+            continue
+        pools = [np.concatenate([values[TRAIN], values[TEST]])]
+        pools += [np.concatenate(list(values.values()))] * (len(parts) > 2)
+        for name, (sign, _) in _SIGNS.items():
+            if column.is_whole and sign is not _median_filled:
+                continue
+            if any(np.ptp(both) > 0 and sign(values[TRAIN], both) for both in pools):
+                found[name].append(column.name)
+                break
+    for name, columns in found.items():
+        evidence = (
+            f"{some_of(columns)}: {name} over the training and test rows together, "
+            "and not over the training rows alone."
+        )
+        severity: Severity = "error" if len(columns) >= _SIGNS[name][1] else "warning"
+        case.findings.append(Finding("preprocessing", severity, columns, evidence, _FIX))

@@ -1,0 +1,191 @@
+"""A column, its missingness or the rows' order, that alone predicts the label too well."""
+
+import numpy as np
+from sklearn.linear_model import LinearRegression
+from sklearn.model_selection import KFold, cross_val_predict
+from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
+
+from unseen.guard.auditing.case import TEST, TRAIN, Case
+from unseen.guard.auditing.roles import is_counter
+from unseen.guard.auditing.twins import sample_of
+from unseen.guard.auditing.worth import MAX_CLASSES, bounded, skill
+from unseen.guard.tables.columns import Column, Rows
+from unseen.guard.tables.numbers import Floats
+from unseen.results.audit import Finding, Severity
+
+# Skill is 0 for a constant guess and 1 for a perfect one. Honest features reach about 0.95, so an
+# error needs more than that, or nearly that and no other column anywhere near.
+_PERFECT, _PERFECT_R2 = 0.99, 0.9999
+_STANDS_OUT, _STANDS_OUT_R2, _RECODED, _STRONG = 0.95, 0.985, 0.85, 0.9
+_TIMES_FEWER_ERRORS, _TIMES_LESS_RESIDUAL = 4, 10
+_ROWS, _MIN_ROWS, _MIN_CLASS, _FOLDS = 6000, 20, 5, 5
+_DROP = "find out how the column is made; if it comes from the label, leave it out"
+
+
+def skill_of(values: Floats, labels: Floats, is_classes: bool) -> float:
+    """Of one column alone, by cross-validation."""
+    if is_classes:
+        _, labels, counts = np.unique(labels, return_inverse=True, return_counts=True)
+        values, labels = (each[counts[labels] >= _MIN_CLASS] for each in (values, labels))
+    if len(labels) < _MIN_ROWS or np.ptp(labels) == 0 or np.isnan(values).all():
+        return 0.0
+    folds = KFold(_FOLDS, shuffle=True, random_state=0)
+    # Ranks keep apart what single precision would merge, and put the missing last.
+    ranks = np.unique(values, return_inverse=True)[1][:, None]
+    if is_classes:
+        leaves = 4 * len(np.unique(labels)) + 16
+        tree = DecisionTreeClassifier(
+            max_leaf_nodes=leaves, class_weight="balanced", random_state=0
+        )
+        return skill(labels, cross_val_predict(tree, ranks, labels, cv=folds), True)
+    tries = [(DecisionTreeRegressor(max_leaf_nodes=64, random_state=0), ranks)]
+    tries += [(LinearRegression(), bounded(values)[:, None])] * (not np.isnan(values).any())
+    best = max(skill(labels, cross_val_predict(m, x, labels, cv=folds), False) for m, x in tries)
+    if not np.isnan(values).any() and ranks.max() >= _MIN_ROWS:  # a logarithm of it, say
+        agreement = np.corrcoef(ranks[:, 0], np.unique(labels, return_inverse=True)[1])[0, 1] ** 2
+        best = 1.0 if agreement > 1 - 1e-12 else best
+    return best
+
+
+def check(case: Case) -> None:
+    roles, target = case.roles, case.roles.target
+    if target is None or (roles.is_classes and target.distinct > MAX_CLASSES):
+        many = f"the target has over {MAX_CLASSES} classes"
+        case.skip("target", many if target else "no --target was given")
+        return
+    rows = _rows(case, TRAIN)
+    if len(rows) < _MIN_ROWS or np.ptp(labels := bounded(target.values[rows])) == 0:
+        case.skip("target", f"it needs {_MIN_ROWS} labelled training rows, of two labels or more")
+        return
+    # That an entity keeps its label is the other check's business.
+    few = max(5 * target.distinct if roles.is_classes else 0, 10)
+    columns = [
+        c for c in (*roles.features, *roles.keys) if c not in roles.groups or c.distinct < few
+    ]
+    skills = {c: skill_of(c.values[rows], labels, roles.is_classes) for c in columns}
+    strong = [c for c in columns if skills[c] >= _RECODED]
+    # What the others can do, with every suspect gone.
+    suspects = [c for c in strong if skills[c] >= _STANDS_OUT] or strong
+    rest = case.model.skill_without(suspects) if strong else 0.0
+    for column in columns:
+        if _gaps(case, column, rows, labels):
+            continue
+        if column in strong:
+            _strong(case, column, skills[column], rest, len(rows))
+        else:
+            _derived(case, column, rows, labels)
+    _order(case, target)
+
+
+def _rows(case: Case, part: str) -> Rows:
+    """Labelled ones. Classes are sampled apart, so that a rare one is not lost."""
+    assert case.roles.target is not None
+    rows = case.table.rows(part)
+    rows = rows[np.isfinite(labels := case.roles.target.values[rows])]
+    if not case.roles.is_classes or len(rows) <= _ROWS:
+        return sample_of(rows, _ROWS)
+    classes = np.unique(labels := labels[np.isfinite(labels)])
+    return np.sort(
+        np.concatenate([sample_of(rows[labels == c], _ROWS // len(classes)) for c in classes])
+    )
+
+
+def _shown(case: Case, value: float) -> str:
+    name = "removes" if case.roles.is_classes else "explains"
+    what = "errors of a constant guess" if case.roles.is_classes else "variance"
+    return f"{name} {100 * max(value, 0):.4g}% of the {what}"
+
+
+def _add(case: Case, severity: Severity, column: Column, evidence: str, fix: str = _DROP) -> None:
+    worth = case.model.of_columns([column]) if severity != "info" else None
+    case.findings.append(Finding("target", severity, [column.name], evidence, fix, [], worth))
+
+
+def _strong(case: Case, column: Column, own: float, rest: float, rows: int) -> None:
+    roles, target = case.roles, case.roles.target
+    assert target is not None
+    if roles.is_classes:
+        surely = own - 2 * np.sqrt(2 * (1 - own) / rows)
+        stands_out = 1 - rest > _TIMES_FEWER_ERRORS * (1 - own)
+        is_recoded = column.distinct == target.distinct and surely >= _RECODED
+        is_error = own >= _PERFECT or (stands_out and (surely >= _STANDS_OUT or is_recoded))
+        stands_out |= is_recoded
+    else:
+        stands_out = 1 - rest > _TIMES_LESS_RESIDUAL * (1 - own)
+        # Quantities that grow over time all predict each other.
+        has_trend = rest > _STRONG or column in roles.times
+        is_error = own >= _PERFECT_R2 or (own >= _STANDS_OUT_R2 and stands_out and not has_trend)
+    severity: Severity = "error" if is_error else "warning" if stands_out else "info"
+    if severity == "info" and own < _STRONG:
+        return
+    evidence = (
+        f"Alone, {column.name} {_shown(case, own)} of {target.name}, by cross-validation. A model "
+        f"of the weaker columns {_shown(case, rest)}."
+    ).replace(f"guess of {target.name}", f"guess at {target.name}")
+    if column in roles.keys and is_counter(column):
+        fix = "do not train on it: it numbers the rows, which were sorted by label"
+        _add(case, "warning", column, evidence, fix)
+    else:
+        _add(
+            case,
+            severity,
+            column,
+            evidence,
+            _DROP if stands_out or is_error else "nothing, if it is known at prediction time",
+        )
+
+
+def _gaps(case: Case, column: Column, rows: Rows, labels: Floats) -> bool:
+    is_missing = np.isnan(column.values[rows])
+    if min(is_missing.sum(), (~is_missing).sum()) < _MIN_CLASS:
+        return False
+    gaps, is_classes = is_missing.astype(float), case.roles.is_classes
+    # Both ways, since a flag cannot tell three classes apart, and can still give one away.
+    own = max(skill_of(gaps, labels, is_classes), skill_of(labels, gaps, True))
+    if own >= _STRONG:
+        evidence = (
+            f"Whether {column.name} is missing goes with the label in {(1 + own) / 2:.1%} of rows"
+        )
+        _add(case, "error", column, f"{evidence}, by cross-validation.")
+        return True
+    for state, side in (("missing", labels[is_missing]), ("filled", labels[~is_missing])):
+        if is_classes and np.ptp(side) == 0 and np.mean(labels == side[0]) ** len(side) < 1e-9:
+            assert case.roles.target is not None
+            label = case.roles.target.shown(side[0])
+            _add(
+                case,
+                "warning",
+                column,
+                f"{column.name} is {state} only where the label is {label}.",
+            )
+            return True
+    return False
+
+
+def _derived(case: Case, column: Column, rows: Rows, labels: Floats) -> None:
+    """A band of the label predicts it only in part, but is wholly predicted by it."""
+    values, is_classes = column.values[rows], case.roles.is_classes
+    if not 2 <= column.distinct <= 10 or np.isnan(values).any():
+        return
+    counts = np.unique(values, return_counts=True)[1]
+    if (counts >= 2 * _MIN_ROWS).sum() >= 2 and skill_of(labels, values, True) >= _PERFECT:
+        evidence = f"{column.name} follows from the label, by cross-validation: it is a band of it."
+        _add(case, "warning" if is_classes or case.roles.times else "error", column, evidence)
+
+
+def _order(case: Case, target: Column) -> None:
+    sorted_parts = []
+    for part in (TRAIN, TEST):
+        rows, is_classes = _rows(case, part), case.roles.is_classes
+        in_time = (np.diff(each.values[rows]) for each in case.roles.times)
+        if len(rows) < _MIN_ROWS or any((s >= 0).all() or (s <= 0).all() for s in in_time):
+            continue
+        steps, labels = np.diff(target.values[rows]), target.values[rows]
+        is_sorted = steps.any() and ((steps >= 0).all() or (steps <= 0).all())
+        if is_sorted or (is_classes and skill_of(rows.astype(float), labels, True) >= _STRONG):
+            sorted_parts.append(part)
+    if sorted_parts:
+        evidence = f"Row order alone predicts {target.name} in {' and '.join(sorted_parts)}."
+        severity: Severity = "error" if TEST in sorted_parts else "warning"
+        fix = "shuffle the rows, and number them afterwards"
+        case.findings.append(Finding("target", severity, [target.name], evidence, fix))

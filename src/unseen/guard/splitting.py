@@ -1,0 +1,160 @@
+"""Splits a table so that groups and copies stay together, and time runs forward."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+
+from unseen.errors import UnseenError
+from unseen.guard import dealing
+from unseen.guard.auditing import texts, twins
+from unseen.guard.auditing.duplicates import UNLIKELY
+from unseen.guard.auditing.roles import Roles, assign
+from unseen.guard.tables.columns import Column, Rows, Table, typed
+from unseen.guard.tables.dates import DateOrder
+from unseen.guard.tables.sources import read_cells
+from unseen.guard.tables.writing import suffix_for, write_rows
+from unseen.results.records import to_document
+from unseen.results.writing import whole_folder
+
+PARTS = ("train", "validation", "test", "holdout")
+LEFT_OUT = "left_out"
+SHARES = (0.7, 0.1, 0.1, 0.1)
+# Equal rows are one cluster unless chance would give a row this many twins.
+_BY_CHANCE = 1.0
+
+
+@dataclass(frozen=True)
+class SplitResult:
+    folder: str
+    files: dict[str, str]  # by part, within the folder
+    rows: dict[str, int]
+    groups: list[str]
+    time: str | None
+    clusters: int  # of several rows, which were kept together
+    seed: int
+    notes: list[str]
+    format: str = "unseen-split"
+    format_version: int = 1
+
+
+def split(
+    data: Any,
+    out: str | Path,
+    *,
+    target: str | None = None,
+    group: str | Sequence[str] = (),
+    time: str | None = None,
+    shares: Sequence[float] = SHARES,
+    seed: int = 0,
+    detect: bool = True,
+    date_order: DateOrder | None = None,
+) -> SplitResult:
+    """Writes train, validation, test and holdout parts of a table to the new folder `out`.
+
+    With `target`, its classes are spread evenly. With `detect`, columns that look like an entity
+    or a time count as if they were named. A share of 0 leaves a part out.
+    """
+    if len(shares) != len(PARTS) or not all(0 <= each < np.inf for each in shares) or not shares[0]:
+        raise UnseenError(
+            f"--shares needs a number for each of {', '.join(PARTS)}", fix="70,10,10,10"
+        )
+    if seed < 0:
+        raise UnseenError(f"--seed must be at least 0, not {seed}")
+    wanted = {part: each / sum(shares) for part, each in zip(PARTS, shares, strict=True) if each}
+    named = [group] if isinstance(group, str) else list(group or ())
+    with whole_folder(Path(out).expanduser()) as folder:
+        cells = read_cells(data, "the data", [target, time, *named], with_records=True)
+        table = typed({"data": cells.shallow_copy()}, date_order)
+        roles, rng = assign(table, target, named, time), np.random.default_rng(seed)
+        groups = [c for c in roles.groups if c in roles.named or (detect and roles.is_subject(c))]
+        units = _units(table, roles, groups)
+        clock = _clock(table, roles, groups, units) if time or detect else None
+        sizes = np.array(list(wanted.values()))
+        order = rng.permutation(len(table))
+        if clock:
+            parts = dealing.by_time(units, clock.values, sizes, rng)
+            order = order[np.argsort(clock.values[order], kind="stable")]
+        else:
+            classes = roles.target.values if roles.target and roles.is_classes else None
+            parts = dealing.at_random(units, classes, sizes, rng)
+
+        chosen = {part: order[parts[order] == number] for number, part in enumerate(wanted)}
+        if empty := [part for part, rows in chosen.items() if not len(rows)]:
+            kept = f"{units.max() + 1:,} rows or clusters of rows"
+            kept += f" at {clock.distinct:,} times" if clock else ""
+            cause = f"{cells.name} has {kept}, which leaves nothing for {' and '.join(empty)}"
+            raise UnseenError(cause, fix="a share of 0 for some parts, or --no-detect")
+        if len(left := order[parts[order] < 0]):
+            chosen[LEFT_OUT] = left
+            why = "their group or their copies are in another period"
+            table.notes.append(f"{len(left):,} rows are in {LEFT_OUT}, since {why}")
+        files = {part: part + suffix_for(cells) for part in chosen}
+        for part, rows in chosen.items():
+            write_rows(cells, rows, folder / files[part])
+        result = SplitResult(
+            folder=str(out),
+            files=files,
+            rows={part: len(rows) for part, rows in chosen.items()},
+            groups=[each.name for each in groups],
+            time=clock.name if clock else None,
+            clusters=int((np.bincount(units) > 1).sum()),
+            seed=seed,
+            notes=list(dict.fromkeys(table.notes)),
+        )
+        (folder / "split.json").write_bytes(to_document(result))
+    return result
+
+
+def _clock(table: Table, roles: Roles, groups: list[Column], units: Rows) -> Column | None:
+    if not roles.times or roles.times[0] in roles.named:
+        return next(iter(roles.times), None)
+    first = roles.times[0]
+    if first.doubt:
+        raise UnseenError(first.doubt, fix="--date-order dmy, --date-order mdy, or --no-detect")
+    # A guess must not cost rows, or leave a part empty.
+    if len(roles.times) > 1 or groups or first.distinct < 5 * len(PARTS) or _spans(units, first):
+        names = " or ".join(each.name for each in roles.times)
+        table.notes.append(f"time does not run forward: for that, give --time {names}")
+        return None
+    return first
+
+
+def _spans(units: Rows, time: Column) -> bool:
+    return len(np.unique(twins.mixed(units.astype(np.uint64), time.keys()))) > units.max() + 1
+
+
+def _units(table: Table, roles: Roles, groups: list[Column]) -> Rows:
+    """For each row, the number of the set of rows that it must stay with."""
+    rows = np.arange(len(table))
+    links = [_to_first(each.values, rows[~np.isnan(each.values)]) for each in groups]
+    if columns := roles.features:
+        codes = twins.row_codes(columns)
+        repeated = rows[np.bincount(codes)[codes] > 1]
+        chance = twins.chance_of_equal(twins.without_derived(columns), repeated)
+        links.append(_to_first(codes, repeated[chance * len(rows) < _BY_CHANCE]))
+        near = twins.near_pairs(columns, np.unique(codes, return_index=True)[1], rows)
+        near = near[near.chance * len(rows) < UNLIKELY]
+        links.append((near.first, near.second))
+    for column in texts.varied_texts(roles):
+        links.append(_to_first(column.values, rows[~np.isnan(column.values)]))
+        if texts.is_templated(column, rows, table.notes):
+            continue
+        distinct = np.unique(column.values, return_index=True)[1]
+        batches = np.array_split(distinct, len(distinct) // texts.MAX_ITEMS + 1)
+        found = [e for items in batches for e in texts.echoes(column, items, distinct, table.notes)]
+        links.append(
+            (np.array([e.item for e in found], int), np.array([e.row for e in found], int))
+        )
+    first, second = np.concatenate([(rows[:0], rows[:0]), *links], axis=1)
+    graph = coo_array((np.ones(len(first), bool), (first, second)), (len(rows), len(rows)))
+    return connected_components(graph, directed=False)[1].astype(np.int64)
+
+
+def _to_first(values: np.ndarray, rows: Rows) -> tuple[Rows, Rows]:
+    _, firsts, places = np.unique(values[rows], return_index=True, return_inverse=True)
+    return rows, rows[firsts[places]]

@@ -1,0 +1,102 @@
+"""Dates and times as people write them, to seconds since 1970. With no zone, a time is UTC."""
+
+import calendar
+import re
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Literal
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from unseen.guard.tables.numbers import MOSTLY, Floats, without_absent
+
+DateOrder = Literal["dmy", "mdy"]
+
+_MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec".split()
+_PART = r"\d{1,2}|(?:" + "|".join(_MONTHS) + r")[a-z]*"
+_GAP = r"(?:st|nd|rd|th)?[-/., ]+"
+_DATE = re.compile(
+    r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
+    rf"(?P<a>\d{{4}}|{_PART}){_GAP}(?:(?P<b>{_PART}){_GAP})?(?P<c>\d{{4}}|{_PART})"
+    r"(?:(?:t|,? (?:at )?)(?P<hour>\d{1,2}):(?P<minute>\d\d)(?::(?P<second>\d\d(?:\.\d+)?))?"
+    r"\s?(?P<half>[ap]m)?\s?(?:z|utc|gmt)?(?:(?P<sign>[-+])(?P<zone>\d\d):?(?P<rest>\d\d)?)?)?"
+)
+_LOOK = 200
+
+
+@dataclass(frozen=True)
+class Dates:
+    values: Floats
+    order: DateOrder | None = None  # that the cells prove
+    doubt: str = ""  # a cell that reads both ways, where none proves either
+
+
+def as_dates(strings: pa.ChunkedArray, order: DateOrder | None) -> Dates | None:
+    if not (some := without_absent(strings.drop_null()[:_LOOK]).drop_null().to_pylist()):
+        return None
+    if sum(bool(_DATE.fullmatch(each.lower())) for each in some) < MOSTLY * len(some):
+        return None
+    strings = without_absent(strings)
+    for kind in (pa.timestamp("us"), pa.timestamp("us", "UTC")):
+        try:
+            return Dates(seconds(strings.cast(kind)))
+        except pa.ArrowInvalid:
+            continue
+    coded = strings.combine_chunks().dictionary_encode()
+    texts = coded.dictionary.to_pylist()
+    found = [_DATE.fullmatch(each.lower()) for each in texts]
+    day_first, month_first = (np.array([_read(each, way) for each in found]) for way in (1, 0))
+    failures = np.isnan(day_first).sum(), np.isnan(month_first).sum()
+    if min(failures) > (1 - MOSTLY) * len(texts):
+        return None
+    proven: DateOrder | None = None
+    if failures[0] != failures[1]:
+        proven = "dmy" if failures[0] < failures[1] else "mdy"
+    differing = np.flatnonzero(np.abs(day_first - month_first) > 0)
+    doubt = texts[differing[0]] if len(differing) and not (proven or order) else ""
+    chosen = month_first if (proven or order) == "mdy" else day_first
+    return Dates(np.append(chosen, np.nan)[coded.indices.fill_null(-1).to_numpy()], proven, doubt)
+
+
+def _read(found: re.Match[str] | None, day_first: int) -> float:
+    if not found:
+        return np.nan
+    a, b, c = found["a"], found["b"], found["c"]
+    if len(a) == 4 and a.isdigit():
+        year, month, day = (a, b, c) if b else (a, c, "1")
+    elif not b:
+        year, month, day = c, a, "1"
+        if len(c) != 4:
+            return np.nan
+    elif b.isalpha() or (a.isdigit() and day_first):
+        year, month, day = c, b, a
+    else:
+        year, month, day = c, a, b
+    try:
+        if len(year) not in (2, 4):  # a version, such as 1.2.3
+            return np.nan
+        number = _MONTHS.index(month[:3]) + 1 if month.isalpha() else int(month)
+        century = 0 if len(year) == 4 else 2000 if int(year) < 69 else 1900  # as POSIX has it
+        hour = int(found["hour"] or 0)
+        hour = hour % 12 + 12 * (found["half"] == "pm") if found["half"] else hour
+        moment = datetime(int(year) + century, number, int(day), hour, int(found["minute"] or 0))
+    except ValueError:
+        return np.nan
+    ahead = 3600 * int(found["zone"] or 0) + 60 * int(found["rest"] or 0)
+    ahead *= -1 if found["sign"] == "-" else 1
+    return calendar.timegm(moment.timetuple()) + float(found["second"] or 0) - ahead
+
+
+def seconds(times: pa.ChunkedArray) -> Floats:
+    zone = getattr(times.type, "tz", None)
+    counts = times.cast(pa.timestamp("us", zone), safe=False).cast(pa.int64())
+    return pc.cast(counts, pa.float64(), safe=False).to_numpy() / 1e6
+
+
+def shown(moment: float) -> str:
+    try:
+        return f"{datetime.fromtimestamp(moment, UTC):%Y-%m-%d %H:%M:%S}".removesuffix(" 00:00:00")
+    except (ValueError, OverflowError, OSError):
+        return f"{moment:g}"

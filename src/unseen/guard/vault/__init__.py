@@ -1,0 +1,1 @@
+"""A private holdout that gives scores and keeps its labels."""

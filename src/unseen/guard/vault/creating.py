@@ -1,0 +1,98 @@
+"""Parts a labelled table into public questions and sealed labels."""
+
+import json
+import secrets
+import uuid
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+import orjson
+
+from unseen.errors import UnseenError
+from unseen.guard.tables.sources import Cells, read_cells
+from unseen.guard.vault import manifest as files
+from unseen.guard.vault.answers import Answer, answers_of, ids_of
+from unseen.guard.vault.ledger import Entry, open_ledger
+from unseen.guard.vault.manifest import Manifest, digest, read_manifest
+from unseen.guard.vault.metrics import METRICS
+from unseen.guard.vault.sealing import Seal
+from unseen.results.records import to_document
+
+KEY_CHECK = "is this the key?"
+_CANARY_FIELD, _MIN_TELLING = "canary", 20
+
+
+@dataclass(frozen=True)
+class Holdout:
+    id_field: str
+    label_field: str
+    labels: dict[str, Answer]
+    questions: list[dict[str, Any]]
+
+
+def read_holdout(
+    data: Any, id_field: str, label_field: str, drop: Sequence[str], metric: str
+) -> Holdout:
+    cells = read_cells(data, "the data", [id_field, label_field], with_records=True)
+    key, label = cells.find(id_field, "--id-field"), cells.find(label_field, "--label-field")
+    hidden = {label, *(cells.find(name, "--drop-field") for name in drop)}
+    if key in hidden:
+        raise UnseenError(f"{key} is the id, so it cannot be hidden")
+    takes_numbers = METRICS[metric].takes_numbers
+    ids, labels = ids_of(cells, key), answers_of(cells, label, takes_numbers, "label")
+    if metric == "auc" and len(set(labels)) != 2:
+        raise UnseenError(f"auc needs two labels, and {label} has {len(set(labels)):,}")
+    shown = [name for name in cells.columns if name not in hidden]
+    for name in shown if len(labels) >= _MIN_TELLING else ():
+        if _is_copy(cells, name, labels, takes_numbers):
+            cause = f"{name} in {cells.name} holds the labels, and would be published"
+            raise UnseenError(cause, fix=f"--drop-field {name}")
+    rows = list(zip(*(cells.columns[name].to_pylist() for name in shown), strict=True))
+    # A file's order may follow its labels.
+    order = secrets.SystemRandom().sample(range(len(ids)), len(ids))
+    questions = [dict(zip(shown, rows[n], strict=True)) for n in order]
+    return Holdout(key, label, {ids[n]: labels[n] for n in order}, questions)
+
+
+def _is_copy(cells: Cells, name: str, labels: list[Answer], takes_numbers: bool) -> bool:
+    try:
+        return answers_of(cells, name, takes_numbers, "") == labels
+    except UnseenError:
+        return False
+
+
+def write_vault(
+    folder: Path, holdout: Holdout, metric: str, budget: int, key: bytes, who: str
+) -> None:
+    canary, salt = f"unseen-canary-{uuid.uuid4()}", secrets.token_hex(16)
+    # A table that has a canary of its own keeps it.
+    field = f"unseen_{_CANARY_FIELD}" if _CANARY_FIELD in holdout.questions[0] else _CANARY_FIELD
+    lines = (json.dumps(row | {field: canary}, default=str) + "\n" for row in holdout.questions)
+    questions, seal = "".join(lines).encode(), Seal(key, salt)
+    # Without a secret in it, a commitment would confirm a guess at the labels.
+    secret = {"format_version": files.FORMAT_VERSION, "salt": secrets.token_hex(32)}
+    labels = orjson.dumps(secret | {"questions_hash": digest(questions), "labels": holdout.labels})
+    manifest = Manifest(
+        format=files.FORMAT,
+        format_version=files.FORMAT_VERSION,
+        created=datetime.now(UTC).isoformat(timespec="seconds"),
+        items=len(holdout.labels),
+        id_field=holdout.id_field,
+        label_field=holdout.label_field,
+        metric=metric,
+        budget=budget,
+        canary=canary,
+        commitment=digest(labels),
+        questions_hash=digest(questions),
+        salt=salt,
+        key_check=seal.sign(KEY_CHECK),
+    )
+    (folder / files.MANIFEST).write_bytes(to_document(manifest))
+    (folder / files.QUESTIONS).write_bytes(questions)
+    _, origin = read_manifest(folder)
+    (folder / files.LABELS).write_bytes(seal.close(labels, origin))
+    with open_ledger(folder / files.LEDGER, origin, write=True, new=True) as ledger:
+        ledger.append(Entry(event="create", who=who), seal)

@@ -1,0 +1,52 @@
+"""vault.json: all that is public about a vault."""
+
+import hashlib
+from dataclasses import dataclass
+from pathlib import Path
+
+import orjson
+
+from unseen.errors import UnseenError
+from unseen.results.records import from_json
+
+FORMAT, FORMAT_VERSION = "unseen-vault", 1
+MANIFEST, LABELS, QUESTIONS, LEDGER = "vault.json", "labels.enc", "questions.jsonl", "ledger.sqlite"
+CARD = "card.md"
+
+
+@dataclass(frozen=True)
+class Manifest:
+    format: str
+    format_version: int
+    created: str
+    items: int
+    id_field: str
+    label_field: str
+    metric: str
+    budget: int
+    canary: str
+    commitment: str  # of the sealed labels, which hold a secret salt and the questions' hash
+    questions_hash: str
+    salt: str  # for the key
+    key_check: str
+
+
+def digest(data: bytes) -> str:
+    return f"sha256:{hashlib.sha256(data).hexdigest()}"
+
+
+def read_manifest(folder: Path) -> tuple[Manifest, str]:
+    """With a hash of all its values, to which the labels and the ledger are bound."""
+    path = folder / MANIFEST
+    if not path.is_file():
+        raise UnseenError(f"no vault in {folder}: it has no {MANIFEST}")
+    try:
+        value = orjson.loads(path.read_bytes())
+        if not isinstance(value, dict) or value.get("format") != FORMAT:
+            raise UnseenError(f"{path} does not describe a vault")
+        if (version := value.get("format_version")) != FORMAT_VERSION:
+            cause = f"{path} has format version {version}, and this release reads {FORMAT_VERSION}"
+            raise UnseenError(cause, fix="upgrade unseen")
+        return from_json(Manifest, value), digest(orjson.dumps(value, option=orjson.OPT_SORT_KEYS))
+    except (ValueError, OSError) as error:
+        raise UnseenError(f"cannot read {path}: {error}") from None

@@ -1,0 +1,262 @@
+"""The vault's five jobs."""
+
+import getpass
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import orjson
+
+from unseen.corpus.encoding import without_surrogates
+from unseen.errors import UnseenError
+from unseen.guard.vault import ladder, sealing
+from unseen.guard.vault import manifest as files
+from unseen.guard.vault.answers import read_predictions
+from unseen.guard.vault.creating import KEY_CHECK, read_holdout, write_vault
+from unseen.guard.vault.ledger import BrokenLedgerError, Entry, Ledger, open_ledger
+from unseen.guard.vault.manifest import digest, read_manifest
+from unseen.guard.vault.metrics import METRICS, metric_name
+from unseen.guard.vault.sealing import Seal
+from unseen.reporting import vault_card
+from unseen.results.vault import VaultCheck, VaultScore, VaultStatus
+from unseen.results.writing import whole_file, whole_folder
+
+_NEARLY_SPENT = 0.8
+_MAX_NOTE = 1000  # characters of `who` and `tuning`
+
+
+class Vault:
+    """A holdout whose labels are encrypted. The key is `key`, else in `key_file`, else in the
+    environment's UNSEEN_VAULT_KEY; only `status` needs none."""
+
+    def __init__(
+        self, folder: str | Path, *, key: str | None = None, key_file: str | Path | None = None
+    ) -> None:
+        self.folder = Path(folder).expanduser()
+        self._manifest, self._origin = read_manifest(self.folder)
+        self._metric = METRICS[metric_name(self._manifest.metric)]
+        self._key = sealing.find_key(key, key_file)
+
+    @classmethod
+    def create(
+        cls,
+        data: Any,
+        out: str | Path,
+        *,
+        id_field: str,
+        label_field: str,
+        metric: str,
+        budget: int,
+        drop_fields: str | Sequence[str] = (),
+        key: str | None = None,
+        key_file: str | Path | None = None,
+    ) -> "Vault":
+        """All fields but the label and `drop_fields` are published. A `key_file` that does not
+        exist is made, with a random key."""
+        out, metric = Path(out).expanduser(), metric_name(metric)
+        if not isinstance(budget, int) or not 0 < budget < 2**63:
+            raise UnseenError(f"--budget must be a whole number from 1, not {budget}")
+        file = Path(key_file).expanduser() if key_file and key is None else None
+        if file and file.resolve().is_relative_to(out.resolve()):
+            raise UnseenError(f"the key file {file} is inside the vault", fix="a place outside it")
+        drop = [drop_fields] if isinstance(drop_fields, str) else drop_fields
+        holdout = read_holdout(data, id_field, label_field, drop, metric)
+        with whole_folder(out) as folder:
+            if file and not file.exists():
+                sealing.write_new_key(file)
+            if not (found := sealing.find_key(key, file)):
+                raise sealing.no_key()
+            write_vault(folder, holdout, metric, budget, found, _who(None))
+        return cls(out, key=key, key_file=file)
+
+    def score(
+        self, predictions: Any, *, who: str | None = None, tuning: str | None = None
+    ) -> VaultScore:
+        """Spends one query. `predictions` is a table of ids and predictions, or a dict by id."""
+        manifest, metric, seal = self._manifest, self._metric, self._seal()
+        labels = orjson.loads(self._labels(seal))["labels"]
+        fields = manifest.id_field, manifest.label_field
+        guesses = read_predictions(predictions, *fields, labels.keys(), metric.takes_numbers)
+        entry = Entry(event="score", who=_who(who), tuning=_note(tuning or "not stated"))
+        with self._writing(seal) as ledger:
+            queries = _queries(ledger)
+            if len(queries) >= manifest.budget:
+                cause = f"the vault's budget of {manifest.budget:,} queries is spent"
+                raise UnseenError(cause, fix="a new vault, of fresh items")
+            best, looks = queries[-1].score if queries else None, len(queries) + 1
+            exact = float(metric.score(list(labels.values()), guesses))
+            score, improved = ladder.release(metric, exact, best, manifest.items, looks)
+            submission = digest(orjson.dumps(guesses))
+            ledger.append(
+                replace(entry, submission=submission, score=score, improved=int(improved)), seal
+            )
+        left = manifest.budget - looks
+        return VaultScore(
+            manifest.metric, score, self._interval(score), improved, looks, left, ledger.head
+        )
+
+    def status(self, *, card: bool | str | Path = True) -> VaultStatus:
+        """Also writes the benchmark card: to card.md in the vault, or to the file `card`."""
+        manifest, metric = self._manifest, self._metric
+        with open_ledger(self.folder / files.LEDGER, self._origin) as ledger:
+            if problem := ledger.problem(self._seal() if self._key else None):
+                raise _broken(problem)
+        queries = _queries(ledger)
+        best, used = queries[-1].score if queries else None, len(queries)
+        rises = sum(each.improved for each in queries)
+        status = VaultStatus(
+            folder=str(self.folder),
+            created=manifest.created,
+            items=manifest.items,
+            metric=manifest.metric,
+            budget=manifest.budget,
+            used=used,
+            budget_left=0 if _is_retired(ledger) else manifest.budget - used,
+            score=best,
+            interval=None if best is None else self._interval(best),
+            step=None
+            if best is None
+            else float(f"{ladder.step(metric, best, manifest.items, used + 1):.3g}"),
+            optimism=ladder.optimism(metric, best or 0, manifest.items, used, rises),
+            refresh=[],
+            retired=_is_retired(ledger),
+            tuned=dict(Counter(each.tuning for each in queries).most_common()),
+            askers=dict(Counter(each.who for each in queries).most_common()),
+            canary=manifest.canary,
+            commitment=manifest.commitment,
+            head=ledger.head,
+            questions=str(self.folder / files.QUESTIONS),
+        )
+        status = replace(status, refresh=list(self._reasons_to_refresh(status)))
+        if card is False:
+            return status
+        path = self.folder / files.CARD if card is True else Path(card).expanduser()
+        with whole_file(path, "a benchmark card", vault_card.is_card) as draft:
+            draft.write_text(vault_card.to_card(status), "utf-8")
+        return replace(status, card=str(path))
+
+    def verify(self, *, head: str | None = None) -> VaultCheck:
+        """`head` is a hash that an earlier query gave. It shows if an older copy was put back."""
+        seal, problems, entries = self._seal(), list[str | None](), list[Entry]()
+        try:
+            self._labels(seal)
+        except UnseenError as error:
+            problems.append(str(error).partition("\n")[0])
+        if digest(self._read(files.QUESTIONS)) != self._manifest.questions_hash:
+            problems.append(f"{files.QUESTIONS} is missing or has been changed")
+        try:
+            with open_ledger(self.folder / files.LEDGER, self._origin) as ledger:
+                problems.append(ledger.problem(seal))
+                entries = ledger.entries
+        except BrokenLedgerError as error:
+            problems.append(str(error))
+        if head is not None and head.strip() not in {each.hash for each in entries}:
+            problems.append(f"no entry has the hash {head}: the ledger has been rolled back")
+        found = list(filter(None, problems))
+        return VaultCheck(
+            not found, found, len(entries), str(entries[-1].hash) if entries else None
+        )
+
+    def retire(self, *, reason: str | None = None, reveal: str | Path | None = None) -> VaultStatus:
+        """Ends all scoring. `reveal` is a new file for the labels, whose hash is the commitment."""
+        seal = self._seal()
+        labels = self._labels(seal)
+        if reveal is None:
+            self._retire(seal, reason)
+        else:
+            with whole_file(Path(reveal).expanduser(), "empty", lambda path: False) as draft:
+                draft.touch()  # so that a place that cannot be written retires nothing
+                self._retire(seal, reason)
+                draft.write_bytes(labels)
+        return self.status()
+
+    def _retire(self, seal: Seal, reason: str | None) -> None:
+        with suppress(_RetiredError), self._writing(seal) as ledger:
+            ledger.append(Entry(event="retire", who=_who(None), tuning=_note(reason or "")), seal)
+
+    def _seal(self) -> Seal:
+        if self._key is None:
+            raise sealing.no_key()
+        seal = Seal(self._key, self._manifest.salt)
+        if seal.sign(KEY_CHECK) != self._manifest.key_check:
+            cause = f"wrong key for the vault {self.folder}"
+            raise UnseenError(cause, fix=f"its own key, in --key-file or {sealing.VARIABLE}")
+        return seal
+
+    def _read(self, name: str) -> bytes:
+        try:
+            return (self.folder / name).read_bytes()
+        except FileNotFoundError:
+            return b""
+        except OSError as error:
+            raise UnseenError(f"cannot read {self.folder / name}: {error.strerror}") from None
+
+    def _labels(self, seal: Seal) -> bytes:
+        labels = seal.open(self._read(files.LABELS), self._origin)
+        if labels is None or digest(labels) != self._manifest.commitment:
+            raise _broken(f"{files.LABELS} or {files.MANIFEST} is missing or has been changed")
+        return labels
+
+    @contextmanager
+    def _writing(self, seal: Seal) -> Iterator[Ledger]:
+        with open_ledger(self.folder / files.LEDGER, self._origin, write=True) as ledger:
+            if problem := ledger.problem(seal):
+                raise _broken(problem)
+            if _is_retired(ledger):
+                raise _RetiredError(f"the vault {self.folder} is retired, and gives no more scores")
+            yield ledger
+
+    def _interval(self, score: float) -> tuple[float, float]:
+        items = self._manifest.items
+        return self._metric.interval(score, items, ladder.rounding(self._metric, score, items))
+
+    def _reasons_to_refresh(self, status: VaultStatus) -> Iterator[str]:
+        if status.retired:
+            yield "it is retired"
+        if status.used >= _NEARLY_SPENT * status.budget:
+            yield f"{status.used / status.budget:.0%} of the budget is spent"
+        if status.interval and status.optimism > status.interval[1] - status.interval[0]:
+            yield "the looks can have bought more than the interval is wide"
+        if (
+            status.score
+            and status.step
+            and not self._metric.is_error
+            and status.score + status.step >= 1
+        ):
+            yield "the best score is too near the top for a better one to show"
+
+
+class _RetiredError(UnseenError):
+    pass
+
+
+def _broken(problem: str) -> UnseenError:
+    return BrokenLedgerError(
+        problem, fix="`unseen vault verify`, and a copy from before the change"
+    )
+
+
+def _queries(ledger: Ledger) -> list[Entry]:
+    return [each for each in ledger.entries if each.event == "score"]
+
+
+def _is_retired(ledger: Ledger) -> bool:
+    return ledger.entries[-1].event == "retire"
+
+
+def _note(text: str) -> str:
+    if len(text) > _MAX_NOTE:
+        raise UnseenError(
+            f"a note for the ledger may have {_MAX_NOTE:,} characters, not {len(text):,}"
+        )
+    return without_surrogates(text)
+
+
+def _who(given: str | None) -> str:
+    try:
+        return _note(given or getpass.getuser())
+    except (OSError, KeyError):  # a container's user may have no name
+        return "unknown"

@@ -1,0 +1,62 @@
+"""What an audit of splits found, and what it could not look for."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+FORMAT, FORMAT_VERSION = "unseen-audit", 1
+
+Pattern = Literal[
+    "duplicate",
+    "group",
+    "temporal",
+    "target",
+    "feature",
+    "preprocessing",
+    "leaderboard",
+    "benchmark",
+]
+Severity = Literal["error", "warning", "info"]
+
+
+@dataclass(frozen=True)
+class Worth:
+    """A quick model's score with a leak and without it."""
+
+    metric: str
+    with_leak: float
+    without_leak: float
+    method: str
+
+    def __str__(self) -> str:
+        return f"{self.metric} {self.with_leak:g} against {self.without_leak:g}, {self.method}"
+
+
+@dataclass(frozen=True)
+class Finding:
+    pattern: Pattern
+    severity: Severity
+    columns: list[str]
+    evidence: str
+    fix: str
+    examples: list[str] = field(default_factory=list)
+    worth: Worth | None = None
+
+
+@dataclass(frozen=True)
+class NotChecked:
+    pattern: Pattern
+    reason: str
+
+
+@dataclass(frozen=True)
+class AuditResult:
+    findings: list[Finding]  # the gravest first
+    not_checked: list[NotChecked]
+    passed: bool  # no finding is an error
+    target: str | None
+    files: dict[str, str]  # by part
+    rows: dict[str, int]
+    notes: list[str]  # on how the tables were read
+    report: str | None = None
+    format: str = FORMAT
+    format_version: int = FORMAT_VERSION
