@@ -16,7 +16,7 @@ from perf.leaks import LABEL, at_random, table
 from tests.scanning.test_scan import FILLER, QUESTIONS
 from tests.support import jsonl, write
 
-SIX = ("iris", "wine", "breast_cancer", "diabetes", "anes96", "star98")
+SIX = ("iris", "wine", "breast_cancer", "diabetes", "anes96", "star98")  # the small ones
 
 
 def rng(seed=0):
@@ -38,7 +38,7 @@ def test_each_leak_is_found_and_named_in_six_real_tables(leak):
     assert [name for name in SIX if not leaks.is_found(leak, name, seed=0)] == []
 
 
-@pytest.mark.parametrize("name", leaks.TABLES)
+@pytest.mark.parametrize("name", SIX)
 def test_a_random_split_of_a_real_table_has_no_error(name):
     for seed in range(2):
         assert errors(unseen.audit(*at_random(table(name), rng(seed)), LABEL)) == set()

@@ -242,3 +242,9 @@ def test_the_command_works_from_another_folder_and_writes_the_unseen_items(tmp_p
 def test_a_row_that_the_reader_takes_leniently_can_be_tagged(tmp_path):
     scan = scanned(tmp_path, {"a.jsonl": jsonl(ROWS[:1]) + b"\x1a" + jsonl(ROWS[1:2])})
     assert unseen.clean(scan, tmp_path / "clean", mode="tag").tagged == 1
+
+
+def test_a_row_with_a_stray_carriage_return_is_named(tmp_path):
+    data = b'text\n\r\r"' + TEXTS[1].replace('"', "").encode() + b'"\n'
+    with pytest.raises(UnseenError, match=r"cannot rewrite .*line 2: a carriage return"):
+        unseen.clean(scanned(tmp_path, {"a.csv": data}), tmp_path / "clean")

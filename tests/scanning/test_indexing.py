@@ -1,8 +1,11 @@
 import zipfile
+from pathlib import Path
 
 import numpy as np
 import pytest
 
+import unseen
+from tests.scanning.test_scan import QUIZ
 from unseen.corpus.batch import TextBatch
 from unseen.errors import UnseenError
 from unseen.items.item import Benchmark, Item
@@ -108,3 +111,11 @@ def test_a_damaged_or_newer_index_is_named(tmp_path):
         archive.writestr(MANIFEST, '{"format_version": 99}')
     with pytest.raises(UnseenError, match="format version 99"):
         load_benchmarks(path)
+
+
+def test_an_index_in_a_kind_of_zip_that_cannot_be_read_is_called_damaged(tmp_path):
+    data = bytearray(Path(unseen.index(QUIZ, tmp_path / "a").path).read_bytes())
+    data[data.index(b"PK\x01\x02") + 6] = 235  # the version needed to read it
+    (tmp_path / "a").write_bytes(data)
+    with pytest.raises(unseen.UnseenError, match="is damaged"):
+        unseen.index(tmp_path / "a", tmp_path / "b")

@@ -153,7 +153,8 @@ def _new_record(
     run, own = chunk.run, slice(n, n + 1)
     one = replace(run, starts=run.starts[own], ends=run.ends[own], lines=run.lines[own])
     record = next(replace(chunk, run=replace(one, first_row=run.first_row + n)).records())
-    assert isinstance(record, Record)  # the scan read it, and the file has not changed since
+    if isinstance(record, Skipped):  # Arrow, which the scan used, passes over a stray line end
+        raise UnseenError(f"cannot rewrite {record.place}: {record.reason}", fix="repair the row")
     fields = changes.decide(record.row, record.value, data)
     if fields is None:
         return None

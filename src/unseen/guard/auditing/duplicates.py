@@ -34,17 +34,22 @@ def check(case: Case) -> None:
             case.skip("duplicate", f"{sides.known} and {sides.new} share no column of data")
             continue
         codes = twins.row_codes(columns)
-        _equal(case, sides, columns, codes)
+        found, label = _equal(case, sides, columns, codes), case.roles.target
+        # Where the other columns repeat by nature, the label may still tell a copy.
+        if found and found.severity != "error" and label and label.name not in absent:
+            whole = _equal(case, sides, [*columns, label], twins.row_codes([*columns, label]))
+            found = whole if whole and whole.severity == "error" else found
+        case.findings += [found] if found else []
         _near(case, sides, columns, codes)
 
 
-def _equal(case: Case, sides: Sides, columns: list[Column], codes: Rows) -> None:
+def _equal(case: Case, sides: Sides, columns: list[Column], codes: Rows) -> Finding | None:
     known, new = sides.known_rows, sides.new_rows
     in_known, in_new = (
         np.bincount(codes[rows], minlength=codes.max() + 1) for rows in (known, new)
     )
     if not len(copies := new[in_known[codes[new]] > 0]):
-        return
+        return None
     within = known[in_known[codes[known]] > 1]
     telling = twins.without_derived(columns)
     chances = twins.chance_of_equal(telling, np.concatenate([copies, within])) * len(known)
@@ -76,7 +81,7 @@ def _equal(case: Case, sides: Sides, columns: list[Column], codes: Rows) -> None
     evidence = f"{sides.share(len(copies))} equal a {sides.known} row; {why}."
     fix = "nothing" if severity == "info" else FIX
     names = [each.name for each in columns]
-    case.findings.append(Finding("duplicate", severity, names, evidence, fix, examples, worth))
+    return Finding("duplicate", severity, names, evidence, fix, examples, worth)
 
 
 def _deviations(in_known: Rows, in_new: Rows, found: int) -> float:
@@ -103,7 +108,7 @@ def _near(case: Case, sides: Sides, columns: list[Column], codes: Rows) -> None:
     usual = len(np.union1d(inside.first, inside.second)) * len(new) / len(known)
     is_sure = across.chance * len(known) * len(new) < _IMPOSSIBLE
     is_error = is_excess(found, usual) and is_sure.sum() + across.is_tight.sum() >= found / 2
-    is_error |= (is_sure & across.is_tight).sum() >= 3
+    is_error |= (is_sure & across.is_tight & (across.differing >= 3)).sum() >= 3  # noise was added
     if not is_error and not is_sure.any():
         return
     evidence = (

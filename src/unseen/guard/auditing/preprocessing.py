@@ -7,7 +7,6 @@ import numpy as np
 
 from unseen.engine.progress import some_of
 from unseen.guard.auditing.case import TEST, TRAIN, Case
-from unseen.guard.auditing.twins import sample_of
 from unseen.guard.tables.numbers import Floats
 from unseen.results.audit import Finding, Severity
 
@@ -56,43 +55,40 @@ def _is_varied(values: Floats) -> bool:
     return len(np.unique(values[:2000])) >= 2 * _MIN_VALUES
 
 
-def _filler(both: Floats) -> tuple[float, int] | None:
-    """The value that stands out as put in, and how often the next commonest occurs."""
-    values, counts = np.unique(both[sample_of(np.arange(len(both)))], return_counts=True)
-    odd = values != np.round(values)
-    if odd.sum() == 1 and len(values) > 2:
-        return values[odd][0], 0
-    second, first = np.argsort(counts)[-2:] if len(values) >= _MIN_VALUES else (0, 0)
-    if counts[first] < max(3 * counts[second], 4):
-        return None
-    return values[first], int((both == values[second]).sum())
-
-
 def _mean_filled(train: Floats, both: Floats) -> bool:
-    if not (found := _filler(both)) or (train == found[0]).all():
+    value = both[np.argmin(np.abs(both - both.mean()))]  # filling with the mean leaves it as it was
+    others, count = both[both != value], (both == value).sum()
+    if count < 3 or (train == value).all():
         return False
-    value, spread = found[0], both.std()
-    of_all, of_train = (abs(each[each != value].mean() - value) / spread for each in (both, train))
-    return _is_closer(of_all, of_train)
+    of_all, of_train = (
+        abs(each.mean() - value) / both.std() for each in (others, train[train != value])
+    )
+    if not _is_closer(of_all, of_train):
+        return False
+    # The middle level of a balanced design is the mean too, but is like the other levels.
+    places = next((n for n in range(7) if np.allclose(others.round(n), others, 1e-12, 0)), None)
+    is_odd = of_all < 1e-7 if places is None else abs(round(value, places) - value) > 1e-9
+    return bool(is_odd or count >= 3 * np.unique(others, return_counts=True)[1].max())
 
 
 def _median_filled(train: Floats, both: Floats) -> bool:
-    if not (found := _filler(both)) or not found[1]:
-        return False
-    value, ties = found
+    value = np.median(both)
     of_all, of_train = (abs(np.sign(each - value).sum()) for each in (both, train))
-    return bool(of_all <= 1 and of_train > ties + 1)
+    if of_all > 1 or (count := (both == value).sum()) < 4:
+        return False
+    ties = np.unique(both[both != value], return_counts=True)[1]
+    return bool(len(ties) >= _MIN_VALUES and count >= 3 * ties.max() and of_train > ties.max() + 1)
 
 
-# With the number of columns that makes it an error. The first that fits is taken.
-_SIGNS: dict[str, tuple[Sign, float]] = {
-    "mean 0 and standard deviation 1": (_standardised, 1),
-    "median 0 and an interquartile range of 1": (_by_quartiles, 1),
-    "a scale that ends at exactly 1": (_to_range, 1),
-    "one repeated value that is the mean": (_mean_filled, 1),
-    "one repeated value that is the median": (_median_filled, 1),
+# The first that fits is taken.
+_SIGNS: dict[str, tuple[Sign, Severity]] = {
+    "mean 0 and standard deviation 1": (_standardised, "error"),
+    "median 0 and an interquartile range of 1": (_by_quartiles, "error"),
+    "a scale that ends at exactly 1": (_to_range, "error"),
+    "one repeated value that is the mean": (_mean_filled, "error"),
+    "one repeated value that is the median": (_median_filled, "error"),
     # Published tables are often centred, and it tells a model next to nothing.
-    "mean 0": (_centred, np.inf),
+    "mean 0": (_centred, "warning"),
 }
 
 
@@ -119,5 +115,4 @@ def check(case: Case) -> None:
             f"{some_of(columns)}: {name} over the training and test rows together, "
             "and not over the training rows alone."
         )
-        severity: Severity = "error" if len(columns) >= _SIGNS[name][1] else "warning"
-        case.findings.append(Finding("preprocessing", severity, columns, evidence, _FIX))
+        case.findings.append(Finding("preprocessing", _SIGNS[name][1], columns, evidence, _FIX))

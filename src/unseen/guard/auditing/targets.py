@@ -30,14 +30,14 @@ def skill_of(values: Floats, labels: Floats, is_classes: bool) -> float:
     if len(labels) < _MIN_ROWS or np.ptp(labels) == 0 or np.isnan(values).all():
         return 0.0
     folds = KFold(_FOLDS, shuffle=True, random_state=0)
-    # Ranks keep apart what single precision would merge, and put the missing last.
-    ranks = np.unique(values, return_inverse=True)[1][:, None]
     if is_classes:
         leaves = 4 * len(np.unique(labels)) + 16
         tree = DecisionTreeClassifier(
             max_leaf_nodes=leaves, class_weight="balanced", random_state=0
         )
-        return skill(labels, cross_val_predict(tree, ranks, labels, cv=folds), True)
+        centred = bounded(values) - np.nanmedian(bounded(values))  # for single precision
+        return skill(labels, cross_val_predict(tree, centred[:, None], labels, cv=folds), True)
+    ranks = np.unique(values, return_inverse=True)[1][:, None]
     tries = [(DecisionTreeRegressor(max_leaf_nodes=64, random_state=0), ranks)]
     tries += [(LinearRegression(), bounded(values)[:, None])] * (not np.isnan(values).any())
     best = max(skill(labels, cross_val_predict(m, x, labels, cv=folds), False) for m, x in tries)
@@ -91,9 +91,10 @@ def _rows(case: Case, part: str) -> Rows:
 
 
 def _shown(case: Case, value: float) -> str:
-    name = "removes" if case.roles.is_classes else "explains"
-    what = "errors of a constant guess" if case.roles.is_classes else "variance"
-    return f"{name} {100 * max(value, 0):.4g}% of the {what}"
+    target, value = case.roles.target, max(value, 0)
+    if not (target and case.roles.is_classes):
+        return f"an R² of {value:.4g}"
+    return f"a balanced accuracy of {value + (1 - value) / target.distinct:.1%}"
 
 
 def _add(case: Case, severity: Severity, column: Column, evidence: str, fix: str = _DROP) -> None:
@@ -119,9 +120,9 @@ def _strong(case: Case, column: Column, own: float, rest: float, rows: int) -> N
     if severity == "info" and own < _STRONG:
         return
     evidence = (
-        f"Alone, {column.name} {_shown(case, own)} of {target.name}, by cross-validation. A model "
-        f"of the weaker columns {_shown(case, rest)}."
-    ).replace(f"guess of {target.name}", f"guess at {target.name}")
+        f"Alone, {column.name} predicts {target.name} with {_shown(case, own)}, by "
+        f"cross-validation. The weaker columns together have {_shown(case, rest)}."
+    )
     if column in roles.keys and is_counter(column):
         fix = "do not train on it: it numbers the rows, which were sorted by label"
         _add(case, "warning", column, evidence, fix)

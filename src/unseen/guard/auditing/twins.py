@@ -74,6 +74,7 @@ class NearPairs:
     second: Rows
     chance: Floats  # that two rows are this near, if the columns were independent
     is_tight: NDArray[np.bool_]  # in every column
+    differing: Rows  # columns
 
     def __getitem__(self, chosen: NDArray[np.bool_]) -> "NearPairs":
         return NearPairs(*(each[chosen] for each in vars(self).values()))
@@ -99,8 +100,8 @@ class _Axis:
 
     def chance(self, first: Rows, gaps: Floats) -> Floats:
         centre, reach = self.column.values[first], np.minimum(gaps, 100) * self.spread
-        count = np.searchsorted(self.sample, centre + reach, "right")
-        count -= np.searchsorted(self.sample, centre - reach, "left")
+        count = np.searchsorted(self.sample, centre + reach * 1.001, "right")
+        count -= np.searchsorted(self.sample, centre - reach * 1.001, "left")
         return np.where(gaps > 100, 1, np.maximum(count, 1) / len(self.sample))
 
 
@@ -139,13 +140,22 @@ def near_pairs(columns: Sequence[Column], rows: Rows, usual: Rows) -> NearPairs:
             first, second, far = (each[far <= may_differ] for each in (first, second, far))
         found.append(first * size + second)
     first, second = np.divmod(np.unique(np.concatenate(found)), size)
-    surprise, is_tight = np.zeros(len(first)), np.ones(len(first), bool)
+    return _weighed(axes, first, second)
+
+
+def _weighed(axes: list[_Axis], first: Rows, second: Rows) -> NearPairs:
+    widest, differing = np.zeros(len(first)), np.zeros(len(first), np.int64)
     for axis in axes:
         gaps = axis.gaps(first, second)
-        surprise -= np.log(axis.chance(first, gaps))
-        is_tight &= gaps <= TIGHT
-    # Fisher's way of joining chances, since among many columns some are near by luck.
-    return NearPairs(first, second, gammaincc(max(len(axes), 1), surprise), is_tight)
+        widest, differing = np.maximum(widest, gaps), differing + (gaps > 0)
+    telling = without_derived([axis.column for axis in axes]) if len(first) else []
+    surprise, in_box = np.zeros(len(first)), np.ones(len(first))
+    for axis in (each for each in axes if each.column in telling):
+        surprise -= np.log(axis.chance(first, axis.gaps(first, second)))
+        in_box *= axis.chance(first, widest)
+    # As near as this in every column; or, by Fisher's method, as near in most of them.
+    chance = np.minimum(in_box, gammaincc(max(len(telling), 1), surprise))
+    return NearPairs(first, second, chance, widest <= TIGHT, differing)
 
 
 def _bits(cells: NDArray[np.uint64]) -> float:

@@ -34,7 +34,7 @@ def _filled(cells: Cells, column: str, what: str) -> pa.ChunkedArray:
 
 
 def ids_of(cells: Cells, column: str) -> list[str]:
-    ids = [re.sub(r"^(\d+)\.0$", r"\1", each) for each in _filled(cells, column, "id").to_pylist()]
+    ids = pc.replace_substring_regex(_filled(cells, column, "id"), r"^(\d+)\.0$", r"\1").to_pylist()
     repeated, count = Counter(ids).most_common(1)[0]
     if count > 1:
         raise UnseenError(f"{cells.name} has the {column} {repeated[:80]!r} {count:,} times")
@@ -43,14 +43,14 @@ def ids_of(cells: Cells, column: str) -> list[str]:
 
 def answers_of(cells: Cells, column: str, as_floats: bool, what: str) -> list[Answer]:
     strings = _filled(cells, column, what)
-    mark = mark_for(strings, decimal_mark(cells))
     if not as_floats:
         # Each cell alone, so that what a label means does not hang on the others.
-        is_comma = mark == "," and cells.delimiter == ";"
-        return [_spelled(each, is_comma) for each in strings.to_pylist()]
+        is_comma = cells.delimiter == ";" and mark_for(strings, ";") == ","
+        spelled = {each: _spelled(each, is_comma) for each in pc.unique(strings).to_pylist()}
+        return [spelled[each] for each in strings.to_pylist()]
     for word, digit in (("true", "1"), ("false", "0")):
         strings = pc.replace_substring_regex(strings, f"^(?i:{word})$", digit)
-    numbers = as_numbers(strings, mark or ".")
+    numbers = as_numbers(strings, mark_for(strings, decimal_mark(cells)) or ".")
     values = numbers.values.tolist() if numbers else [math.nan]
     if not all(abs(each) < _LARGEST for each in values):
         row = next(n for n, each in enumerate(values) if not abs(each) < _LARGEST)

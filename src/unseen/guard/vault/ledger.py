@@ -9,9 +9,10 @@ import json
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
-from dataclasses import astuple, dataclass, fields, replace
 from datetime import UTC, datetime
+from functools import lru_cache
 from pathlib import Path
+from typing import NamedTuple
 
 from unseen.errors import UnseenError
 from unseen.guard.vault.sealing import Seal
@@ -27,8 +28,7 @@ INSERT INTO head VALUES ('');
 _WAIT_SECONDS = 120
 
 
-@dataclass(frozen=True)
-class Entry:
+class Entry(NamedTuple):
     number: int = 0
     time: str = ""
     event: str = ""  # create, score or retire
@@ -42,8 +42,12 @@ class Entry:
     signature: str = ""
 
     def digest(self) -> str:
-        values = list(vars(self).values())[:-2]
-        return hashlib.sha256(json.dumps(values, default=repr).encode()).hexdigest()
+        return hashlib.sha256(json.dumps(self[:-2], default=repr).encode()).hexdigest()
+
+
+@lru_cache(maxsize=1 << 14)  # each query checks the whole ledger again
+def _is_intact(entry: Entry, seal: Seal | None) -> bool:
+    return entry.hash == entry.digest() and (not seal or entry.signature == seal.sign(entry.hash))
 
 
 class Ledger:
@@ -51,7 +55,7 @@ class Ledger:
 
     def __init__(self, database: sqlite3.Connection, origin: str) -> None:
         self._database, self._origin = database, origin
-        names = ", ".join(each.name for each in fields(Entry))
+        names = ", ".join(Entry._fields)
         self.entries = [
             Entry(*row) for row in database.execute(f"SELECT {names} FROM ledger ORDER BY number")
         ]
@@ -69,8 +73,7 @@ class Ledger:
                 return f"entry {number} of the ledger is missing"
             if entry.previous != previous and not number:
                 return "the ledger is of another vault, or vault.json has been changed"
-            is_signed = seal is None or entry.signature == seal.sign(entry.digest())
-            if entry.previous != previous or entry.hash != entry.digest() or not is_signed:
+            if entry.previous != previous or not _is_intact(entry, seal):
                 return f"entry {number} of the ledger has been changed"
             previous = entry.hash
         if not self.entries or (seal and self._heads != [seal.sign(f"head {previous}")]):
@@ -79,10 +82,10 @@ class Ledger:
 
     def append(self, entry: Entry, seal: Seal) -> None:
         now = datetime.now(UTC).isoformat(timespec="seconds")
-        entry = replace(entry, number=len(self.entries), time=now, previous=self.head)
-        entry = replace(entry, hash=entry.digest(), signature=seal.sign(entry.digest()))
-        slots = ", ".join("?" * len(fields(Entry)))
-        self._database.execute(f"INSERT INTO ledger VALUES ({slots})", astuple(entry))
+        entry = entry._replace(number=len(self.entries), time=now, previous=self.head)
+        entry = entry._replace(hash=entry.digest(), signature=seal.sign(entry.digest()))
+        slots = ", ".join("?" * len(entry))
+        self._database.execute(f"INSERT INTO ledger VALUES ({slots})", entry)
         self._heads = [seal.sign(f"head {entry.hash}")]
         self._database.execute("UPDATE head SET signature = ?", self._heads)
         self.entries.append(entry)

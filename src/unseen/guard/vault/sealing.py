@@ -47,14 +47,14 @@ def write_new_key(file: Path) -> None:
             os.fsync(opened.fileno())
 
 
-@lru_cache(maxsize=4)
-def _stretched(key: bytes, salt: str) -> bytes:
-    return Scrypt(salt.encode(), length=64, n=2**15, r=8, p=1).derive(key)
+@lru_cache(maxsize=4)  # stretching a key is slow on purpose
+def seal_of(key: bytes, salt: str) -> "Seal":
+    return Seal(key, salt)
 
 
 class Seal:
     def __init__(self, key: bytes, salt: str) -> None:
-        stretched = _stretched(key, salt)
+        stretched = Scrypt(salt.encode(), length=64, n=2**15, r=8, p=1).derive(key)
         self._cipher, self._signing = AESGCM(stretched[:32]), stretched[32:]
 
     def sign(self, text: str) -> str:

@@ -91,7 +91,7 @@ class Vault:
             score, improved = ladder.release(metric, exact, best, manifest.items, looks)
             submission = digest(orjson.dumps(guesses))
             ledger.append(
-                replace(entry, submission=submission, score=score, improved=int(improved)), seal
+                entry._replace(submission=submission, score=score, improved=int(improved)), seal
             )
         left = manifest.budget - looks
         return VaultScore(
@@ -180,7 +180,7 @@ class Vault:
     def _seal(self) -> Seal:
         if self._key is None:
             raise sealing.no_key()
-        seal = Seal(self._key, self._manifest.salt)
+        seal = sealing.seal_of(self._key, self._manifest.salt)
         if seal.sign(KEY_CHECK) != self._manifest.key_check:
             cause = f"wrong key for the vault {self.folder}"
             raise UnseenError(cause, fix=f"its own key, in --key-file or {sealing.VARIABLE}")
