@@ -138,7 +138,7 @@ def test_odd_columns_do_not_crash_it():
     for convert in (lambda t: t, pl.from_arrow, lambda t: t.to_pandas()):
         result = unseen.audit(convert(whole[:90]), convert(whole[90:].drop_columns(LABEL)), LABEL)
         assert result.rows == {"train": 90, "test": 30} and not found(result, "target")
-    for target in columns:
+    for target in ("stamp", "list", "extreme", "huge", "constant"):
         assert unseen.audit(whole[:90], whole[90:], target).target == target
     assert unseen.audit(whole[:1], whole[1:2], LABEL).not_checked
 

@@ -1,0 +1,60 @@
+"""Every example in the README and the manual runs, but for those marked `not run`."""
+
+import re
+import runpy
+import shlex
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import unseen
+
+ROOT = Path(__file__).resolve().parents[1]
+BLOCK = re.compile(r"^(<!-- not run: .+ -->\n)?```(\w*)\n((?s:.*?))^```$", re.MULTILINE)
+PAGES = {
+    page.name: blocks
+    for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+    if (
+        blocks := [
+            (language, code)
+            for is_marked, language, code in BLOCK.findall(page.read_text("utf-8"))
+            if language in ("sh", "python") and not is_marked
+        ]
+    )
+}
+
+
+@pytest.fixture(scope="module")
+def project(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("manual") / "project"
+    runpy.run_path(str(ROOT / "docs/examples.py"))["main"](folder)
+    return folder
+
+
+@pytest.mark.filterwarnings("ignore:StandardScaler.fit was given")
+@pytest.mark.parametrize("page", PAGES)
+def test_the_examples_run(page, project, tmp_path, monkeypatch, run):
+    monkeypatch.chdir(shutil.copytree(project, tmp_path / "project"))
+    if any(re.search(r'scan/|"scan"', code) for _, code in PAGES[page]):
+        unseen.scan("corpus/", "benchmarks/", "scan", depth="lexical")
+    names = {"unseen": unseen}
+    for language, code in PAGES[page]:
+        if language == "python":
+            exec(code, names)
+            continue
+        for line in code.replace("\\\n", " ").splitlines():
+            words = shlex.split(line.removeprefix("uv run "), comments=True)
+            if words and words != ["pytest"]:
+                assert words[0] == "unseen", f"mark it as not run: {line}"
+                expanded = (sorted(Path().glob(w)) if "*" in w else [w] for w in words[1:])
+                status, _, error = run(*(word for each in expanded for word in each))
+                assert status == int("exits 1" in line), f"{line}\n{error}"
+
+
+def test_the_site_builds_with_every_page_listed_and_no_broken_link(tmp_path):
+    command = [sys.executable, "-m", "mkdocs", "build", "--strict", "--site-dir", tmp_path]
+    built = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
+    assert built.returncode == 0, built.stderr
