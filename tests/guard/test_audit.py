@@ -140,7 +140,7 @@ def test_odd_columns_do_not_crash_it():
         assert result.rows == {"train": 90, "test": 30} and not found(result, "target")
     for target in ("stamp", "list", "extreme", "huge", "constant"):
         assert unseen.audit(whole[:90], whole[90:], target).target == target
-    assert unseen.audit(whole[:1], whole[1:2], LABEL).not_checked
+    assert unseen.audit(whole[:1], whole[1:2], "money").not_checked
 
 
 def test_texts_are_found_reworded_across_splits(shared_data):

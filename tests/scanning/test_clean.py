@@ -15,6 +15,7 @@ from hypothesis import strategies as st
 import unseen
 from tests.support import FORMATS, NESTED_FORMATS, jsonl, open_shard, read_all, write
 from unseen import UnseenError
+from unseen.corpus.rewriting import Changes, rewrite
 from unseen.corpus.streams import compression
 
 QUESTION = (
@@ -245,6 +246,6 @@ def test_a_row_that_the_reader_takes_leniently_can_be_tagged(tmp_path):
 
 
 def test_a_row_with_a_stray_carriage_return_is_named(tmp_path):
-    data = b'text\n\r\r"' + TEXTS[1].replace('"', "").encode() + b'"\n'
+    reader = open_shard(write(tmp_path / "a.csv", b"text\n\r\rabc\n"))
     with pytest.raises(UnseenError, match=r"cannot rewrite .*line 2: a carriage return"):
-        unseen.clean(scanned(tmp_path, {"a.csv": data}), tmp_path / "clean")
+        rewrite(reader, Changes([0], lambda *_: None), tmp_path / "copy")

@@ -38,6 +38,6 @@ class Workers:
 def release() -> str:
     """Two installs from a repository can differ and have one version."""
     package, found = Path(unseen.__file__).parent, hashlib.sha256()
-    for path in sorted([*package.rglob("*.py"), *package.glob("data/*.npz")]):
+    for path in sorted([*package.rglob("*.py"), *package.rglob("*.npz")]):
         found.update(path.read_bytes())
     return f"{unseen.__version__} ({found.hexdigest()[:16]})"

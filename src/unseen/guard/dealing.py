@@ -24,20 +24,22 @@ def at_random(
         [sorted(order[is_large], key=lambda n: -sizes[n]), order[~is_large]]
     ).astype(int)
     placed = len(order) if len(order) < _MANY_UNITS else int(is_large.sum())
-    room = np.outer(np.bincount(strata, sizes), shares)  # by class and part
-    overall = room.sum(axis=0)
+    filled, overall = np.zeros((strata.max() + 1, len(shares))), np.zeros(len(shares))
     for unit in order[:placed]:
-        own = room[strata[unit]]
-        # The part with the most room left, for its size, once this unit is in it.
-        parts[unit] = part = np.argmax((own + overall - sizes[unit]) / shares)
-        own[part] -= sizes[unit]
-        overall[part] -= sizes[unit]
-    rest = order[placed:]
-    ends = np.cumsum(overall.clip(0)) / max(overall.clip(0).sum(), 1)
+        own = filled[strata[unit]]
+        # The emptiest for its share, of this class and of all, with half of this unit in it.
+        parts[unit] = part = np.argmin((own + overall + sizes[unit]) / shares)
+        own[part] += sizes[unit]
+        overall[part] += sizes[unit]
+    rest, room = order[placed:], (len(units) * shares - overall).clip(0)
+    ends = np.cumsum(room) / max(room.sum(), 1)
     for stratum in np.unique(strata[rest]):
         own = rest[strata[rest] == stratum]
         places = (np.cumsum(sizes[own]) - sizes[own] * rng.random()) / sizes[own].sum()
         parts[own] = np.searchsorted(ends[:-1], places)
+    for part in np.setdiff1d(range(len(shares)), parts):  # an empty one takes the smallest to spare
+        if len(spare := np.flatnonzero(np.bincount(parts)[parts] > 1)):
+            parts[spare[np.argmin(sizes[spare])]] = part
     return parts[units]
 
 

@@ -62,6 +62,8 @@ class QuickModel:
             model.fit(_matrix(columns, train), labels)
             return bounded(self._labels[test]), model.predict(_matrix(columns, test))
         classes, codes = np.unique(labels, return_inverse=True)
+        if len(classes) > len(codes) / 2:  # too few of each to learn
+            return None
         model.fit(_matrix(columns, train), codes)
         return self._labels[test], classes[model.predict(_matrix(columns, test))]
 

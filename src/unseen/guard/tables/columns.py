@@ -218,5 +218,7 @@ def _stacked(name: str, pieces: list[Column]) -> Column:
         return pieces[0]
     if {each.kind for each in filled} in ({"number"}, {"time"}):
         values = np.concatenate([each.values for each in pieces])
-        return replace(filled[0], values=values, doubt=next((c.doubt for c in filled if c.doubt), ""))
+        return replace(
+            filled[0], values=values, doubt=next((c.doubt for c in filled if c.doubt), "")
+        )
     return _of_strings(name, pa.chunked_array([each.strings() for each in pieces]))
