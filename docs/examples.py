@@ -1,6 +1,7 @@
 """python docs/examples.py DIR: writes the small, made-up files that the manual's examples use."""
 
 import csv
+import itertools
 import json
 import shutil
 import sys
@@ -60,10 +61,30 @@ def _for_tables(folder: Path) -> None:
     _write(folder / "predictions.csv", guesses)
 
 
+def _for_boundaries(folder: Path) -> None:
+    easy = itertools.product(
+        ("The cat", "My dog", "A little bird", "Our teacher"),
+        ("ran to", "sat by", "looked at", "played near"),
+        ("the tree.", "the pond.", "a red ball.", "our house."),
+    )
+    hard = itertools.product(
+        ("Inflation", "Legislation", "Urbanization", "Photosynthesis"),
+        ("constrains", "precedes", "accelerates", "undermines"),
+        ("aggregate demand.", "cellular respiration.", "social mobility.", "equilibrium."),
+    )
+    rows = [
+        {"text": " ".join(w), "grade": g} for g, texts in ((1, easy), (11, hard)) for w in texts
+    ]
+    _write(folder / "labels.jsonl", rows[::2])
+    _write(folder / "other-labels.jsonl", rows[1::2])
+    _write(folder / "corpus/stories.jsonl", ({"text": row["text"]} for row in rows[:20]))
+
+
 def main(folder: Path) -> None:
     folder.mkdir(parents=True)
     _for_scans(folder)
     _for_tables(folder)
+    _for_boundaries(folder)
 
 
 if __name__ == "__main__":

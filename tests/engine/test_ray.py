@@ -10,6 +10,7 @@ import psutil
 import pytest
 
 import unseen
+import unseen.boundary
 from tests.scanning.test_resume import EVERYTHING, mixed_corpus, outcome, stop_at
 from tests.scanning.test_scan import QUIZ, ROWS, scan
 from tests.support import jsonl, write
@@ -69,6 +70,11 @@ def test_workers_ray_and_a_job_array_agree_to_the_byte(nodes, tmp_path, monkeypa
     unseen.clean("one", "there", mode="cut", ray_address=nodes.address)
     assert files_in(Path("there")) == files_in(Path("here"))
     assert Path("there.removed.jsonl").read_bytes() == Path("here.removed.jsonl").read_bytes()
+
+    for out, address in (("k5", None), ("k5-ray", nodes.address)):
+        unseen.boundary.filter("corpus", out, skip=["transformer"], ray_address=address)
+    assert files_in(Path("k5-ray/kept")) == files_in(Path("k5/kept"))
+    assert Path("k5-ray/decisions.jsonl").read_bytes() == Path("k5/decisions.jsonl").read_bytes()
 
 
 @pytest.mark.usefixtures("small_on_workers")

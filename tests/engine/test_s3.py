@@ -9,6 +9,7 @@ import time
 import pytest
 
 import unseen
+import unseen.boundary
 from tests.scanning.test_resume import mixed_corpus, stop_at
 from tests.scanning.test_scan import PLANTED, QUIZ, ROWS, pairs, scan
 from tests.support import FORMATS, jsonl, write
@@ -112,6 +113,17 @@ def test_a_job_array_is_merged_reported_and_cleaned_in_s3(s3, tmp_path, run):
     assert s3.files("clean") == {p.name: p.read_bytes() for p in (tmp_path / "clean").iterdir()}
     assert not s3.files(".clean.unseen-work")
     assert "not empty" in run("clean", s3 / "out", "--out", s3 / "clean")[2]
+
+
+def test_the_boundary_filter_writes_there_and_forgets_a_shard_that_is_gone(s3):
+    easy, hard = "The cat sat on the mat. She was a happy cat.", "Integrate f(x) = x^2 + 3x."
+    for name in "ab":
+        s3.write(f"corpus/{name}.jsonl", jsonl([{"text": hard}, {"text": easy}]))
+    assert unseen.boundary.filter(s3 / "corpus", s3 / "k5", skip=["transformer"]).kept == 2
+    s3.client.delete_file(f"{s3.path}/corpus/a.jsonl")
+    notes = notes_of(unseen.boundary.filter, s3 / "corpus", s3 / "k5", skip=["transformer"])
+    assert "1 of 1 shards" in notes and s3.files("k5/kept") == {"b.jsonl": jsonl([{"text": easy}])}
+    assert s3.files("k5")["decisions.jsonl"].count(b"\n") == 2
 
 
 def test_half_a_cleaned_corpus_is_not_taken_for_a_whole_one(s3, tmp_path):

@@ -51,13 +51,14 @@ def watch_fits(test: Any, *, train: Any = None, strict: bool = False) -> Iterato
 
         for kind in _subclasses(BaseEstimator):
             watch_class(kind)
-        hook = classmethod(on_subclass)  # type: ignore[arg-type, var-annotated]
+        hook = classmethod(on_subclass)  # type: ignore[var-annotated]
         stack.enter_context(mock.patch.object(BaseEstimator, "__init_subclass__", hook))
         yield watch.findings
 
 
 def _subclasses(kind: type) -> set[type]:
-    return {each for child in kind.__subclasses__() for each in (child, *_subclasses(child))}
+    children: list[type] = kind.__subclasses__()
+    return {each for child in children for each in (child, *_subclasses(child))}
 
 
 def _keys(data: Any, role: str) -> Keys:

@@ -25,8 +25,9 @@ _DROP = "find out how the column is made; if it comes from the label, leave it o
 def skill_of(values: Floats, labels: Floats, is_classes: bool) -> float:
     """Of one column alone, by cross-validation."""
     if is_classes:
-        _, labels, counts = np.unique(labels, return_inverse=True, return_counts=True)
-        values, labels = (each[counts[labels] >= _MIN_CLASS] for each in (values, labels))
+        _, classes, counts = np.unique(labels, return_inverse=True, return_counts=True)
+        is_common = counts[classes] >= _MIN_CLASS
+        values, labels = values[is_common], classes[is_common].astype(float)
     if len(labels) < _MIN_ROWS or np.ptp(labels) == 0 or np.isnan(values).all():
         return 0.0
     folds = KFold(_FOLDS, shuffle=True, random_state=0)
@@ -38,7 +39,7 @@ def skill_of(values: Floats, labels: Floats, is_classes: bool) -> float:
         centred = bounded(values) - np.nanmedian(bounded(values))  # for single precision
         return skill(labels, cross_val_predict(tree, centred[:, None], labels, cv=folds), True)
     ranks = np.unique(values, return_inverse=True)[1][:, None]
-    tries = [(DecisionTreeRegressor(max_leaf_nodes=64, random_state=0), ranks)]
+    tries = [(DecisionTreeRegressor(max_leaf_nodes=64, random_state=0), ranks.astype(float))]
     tries += [(LinearRegression(), bounded(values)[:, None])] * (not np.isnan(values).any())
     best = max(skill(labels, cross_val_predict(m, x, labels, cv=folds), False) for m, x in tries)
     if not np.isnan(values).any() and ranks.max() >= _MIN_ROWS:  # a logarithm of it, say
