@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import torch
+from huggingface_hub import try_to_load_from_cache
 from jinja2 import TemplateError
 from transformers import AutoConfig, AutoModelForCausalLM, AutoTokenizer, GenerationConfig
 
@@ -60,10 +61,11 @@ def plain_generation(model: Any, tokenizer: Any) -> None:
 
 def fingerprint(name: str) -> str:
     """The hash of a model's files, or its revision on the Hub."""
-    config = open_config(name)
+    open_config(name)
     if Path(name).is_dir():
         return digest(*sorted(p for p in Path(name).iterdir() if p.suffix in _MODEL_FILES))
-    return f"revision:{getattr(config, '_commit_hash', None)}"
+    cached = try_to_load_from_cache(name, "config.json")  # in a folder named for the revision
+    return f"revision:{Path(str(cached)).parent.name}"
 
 
 def count_parameters(config: Any) -> int:

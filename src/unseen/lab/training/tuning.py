@@ -58,7 +58,7 @@ def tune(
         adapted.merge_and_unload().save_pretrained(folder)
         # Transformers would take the folder for an adapter, and load the base under it.
         (folder / "adapter").mkdir()
-        for path in folder.glob("adapter_*"):
+        for path in (*folder.glob("adapter_*"), *folder.glob("README.md")):
             path.rename(folder / "adapter" / path.name)
 
     passes = settings.steps * settings.batch_size / len(examples)
