@@ -126,7 +126,7 @@ class Reference:
                     return "vocabulary"
                 if others > rule.unknown_share * count + rule.spare_words:
                     return "vocabulary"
-        bare = re.sub(notation.ADDRESS, " ", text)
+        bare = re.sub(notation.ADDRESS, " ", re.sub(notation.ODD_SPACE, " ", text))
         if any(pattern.search(bare) for pattern in self.patterns):
             return "notation"
         for level, later in zip(self.levels, self.later, strict=True):

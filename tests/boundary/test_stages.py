@@ -73,6 +73,13 @@ def test_prices_dates_scores_and_addresses_are_not_algebra(text):
     assert not notation_in(text, 5)
 
 
+@pytest.mark.parametrize(
+    "text", ["So X + 5 = 12.", "So \U0001d465 + 3 = 7.", "So x\xa0+\u20093\xa0=\xa07.", "E = mc2"]
+)
+def test_algebra_is_found_however_it_is_typeset(text):
+    assert notation_in(text, 5) and not notation_in(text, 8)
+
+
 def test_the_compiled_stages_agree_with_plain_python():
     texts = [each.text for each in written(WRITTEN.parents[2] / "fitting/boundary/written.jsonl")]
     texts += [COLLEGE, STORY * 9 + COLLEGE * 2, "", "Hola, ¿cómo estás?", *SYMBOLS.values()]

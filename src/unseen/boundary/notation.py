@@ -37,11 +37,13 @@ NOTATIONS = {
         6,
         rf"{_LETTER} ?= ?-?[\d(]\w*|{_LETTER} ?[+*/−] ?(?:{_NUMBER}|[a-z]) ?[=+)]"
         rf"|{_LETTER} ?- ?{_NUMBER} ?=|\d ?[+*−] ?[a-z] ?[=+)]|\d - [a-z] ?="
-        rf"|\b{_TERM} ?[=+−] ?\d\w*|\b{_TERM} - \d\w*|= ?{_NUMBER} \* [a-z]\b",
+        rf"|\b{_TERM} ?[=+−] ?\d\w*|\b{_TERM} - \d\w*|= ?{_NUMBER} \* [a-z]\b"
+        # A capital, as people type it, and an italic, as word processors and PDFs do.
+        rf"|(?:^|[\s(:$])[NXY] ?[+−-] ?{_NUMBER} ?= ?\d+|[𝑎-𝑧] ?[=+−/<>] ?[\d𝑎-𝑧]",
     ),
     "formula": Notation(
         6,
-        rf"{_LETTER} ?= ?[a-z]{{1,2}} ?[+*/-] ?\w+|\b[A-Z] ?= ?(?:m[acgv]|IR|2?πr)\b"
+        rf"{_LETTER} ?= ?[a-z]{{1,2}} ?[+*/-] ?\w+|\b[A-Z] ?= ?(?:m[acgv]2?|IR|2?πr)\b"
         rf"|{_LETTER} \+ (?:[b-z]|\d+)\b|\d \* [a-z] [-+] ",
     ),
     "inequality": Notation(6, rf"[≤≥≠]|{_LETTER} (?:[<>]=?) -?\d+|\b[xy][<>]=?-?\d+"),
@@ -74,6 +76,8 @@ NOTATIONS = {
     "calculus": Notation(11, r"[∫∬∮∂∇]|\bd[a-z]?/d[xt]\b|\blim ?[_(]"),
 }
 ADDRESS = r"(?:://|www\.|\.(?:com|org|net|edu|gov)/)\S*"
+# Typesetters put these round operators: no-break, thin and the like.
+ODD_SPACE = "[\u00a0\u2002-\u200a\u202f\u205f]"
 
 
 def beyond_grade(grade: int) -> tuple[str, ...]:
@@ -88,8 +92,9 @@ def find_notation(batch: TextBatch, chosen: NDArray[np.bool_], names: Iterable[s
         return {}
     pattern = "|".join(NOTATIONS[name].pattern for name in names)
     pieces, owners = batch.pieces.filter(pa.array(chosen[owners])), owners[chosen[owners]]
-    has_one = pc.match_substring_regex(pieces, pattern)
-    pieces = pc.replace_substring_regex(pieces.filter(has_one), ADDRESS, " ")
+    has_one = pc.match_substring_regex(pieces, f"{pattern}|{ODD_SPACE}")
+    pieces = pc.replace_substring_regex(pieces.filter(has_one), ODD_SPACE, " ")
+    pieces = pc.replace_substring_regex(pieces, ADDRESS, " ")
     found = pc.extract_regex(pieces, f"(?P<symbols>{pattern})").flatten()[0].to_pylist()
     owners = owners[has_one.to_numpy(zero_copy_only=False)]
     reasons: dict[int, str] = {}
