@@ -74,6 +74,26 @@ def test_a_broken_row_is_dropped_and_reported(run, tmp_path):
     assert (tmp_path / "o/kept/c.jsonl").read_bytes() == good * 2
 
 
+def test_a_row_or_file_without_text_keeps_its_id_and_says_why(tmp_path):
+    (folder := tmp_path / "corpus").mkdir()
+    title = "The title of a page that is gone"
+    rows = [{"text": STORY}, {"text": None, "title": title}, {"title": title}]
+    (folder / "a.jsonl").write_bytes(jsonl(row | {"id": n} for n, row in enumerate(rows)))
+    (folder / "b.txt").touch()
+    (folder / "c.jsonl").touch()
+    assert unseen.boundary.filter(folder, tmp_path / "o").skipped_count == 1
+    found = [(d["doc_id"], d["reason"].partition(":")[0]) for d in decisions(tmp_path / "o")[1:]]
+    assert found == [("1", "empty"), ("2", "unreadable"), (None, "empty")]
+
+
+def test_a_document_too_long_for_the_budget_does_not_leave_it_unspent(tmp_path):
+    rows = [{"text": f"{STORY} " * 9}] * 4 + [{"text": STORY}] * 4
+    (path := tmp_path / "c.jsonl").write_bytes(jsonl(rows))
+    for seed in range(3):
+        result = unseen.boundary.filter(path, tmp_path / "o", token_budget=200, seed=seed)
+        assert result.kept == 3 and result.kept_tokens <= 200
+
+
 def test_the_budget_is_filled_and_not_passed(tmp_path):
     (folder := tmp_path / "corpus").mkdir()
     for name in "abc":

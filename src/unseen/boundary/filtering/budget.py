@@ -1,8 +1,8 @@
 """Sampling down to a token budget: documents with the fewest later words first, ties by lot."""
 
 import hashlib
-from collections import Counter
 from dataclasses import dataclass
+from typing import NamedTuple
 
 # Shards report their tokens by rank, not by document, so the report stays small at any scale.
 SHARE_STEPS, LOTS = 200, 64
@@ -13,27 +13,34 @@ def rank_of(later_share: float, seed: int, place: str, row: int) -> int:
     return -int(-later_share * SHARE_STEPS // 1) * LOTS + lot[0] % LOTS
 
 
-@dataclass(frozen=True)
-class Allowance:
-    """A shard keeps its documents under this rank, and this many tokens of those at it."""
+class Weight(NamedTuple):
+    """Of one shard's documents at one rank."""
 
     rank: int
     tokens: int
+    shortest: int
 
 
-def allowances(shards: list[dict[int, int]], budget: int) -> list[Allowance]:
-    """From each shard's tokens by rank."""
-    total: Counter[int] = Counter()
-    for tokens in shards:
-        total.update(tokens)
-    last = (SHARE_STEPS + 1) * LOTS
-    for rank in sorted(total):
-        if total[rank] > budget:
-            last = rank
-            break
-        budget -= total[rank]
-    given = []
-    for tokens in shards:
-        given.append(Allowance(last, min(tokens.get(last, 0), budget)))
-        budget -= given[-1].tokens
-    return given
+@dataclass(frozen=True)
+class Allowance:
+    """A shard keeps its documents under this rank, and so many tokens at some of the others."""
+
+    rank: int
+    tokens: dict[int, int]  # by rank
+
+
+def allowances(shards: list[list[Weight]], budget: int) -> list[Allowance]:
+    """Documents too long for what is left are passed over, or one book could leave it unspent."""
+    in_turn = sorted((each.rank, n, each) for n, own in enumerate(shards) for each in own)
+    first_cut = (SHARE_STEPS + 1) * LOTS
+    given: list[dict[int, int]] = [{} for _ in shards]
+    for rank, shard, weight in in_turn:
+        if weight.tokens > budget:
+            first_cut = min(first_cut, rank)
+        if weight.shortest <= budget:
+            given[shard][rank] = min(weight.tokens, budget)
+            budget -= given[shard][rank]
+    return [
+        Allowance(first_cut, {rank: n for rank, n in own.items() if rank >= first_cut})
+        for own in given
+    ]

@@ -10,7 +10,7 @@ import numpy as np
 from unseen.boundary.cascade import Cascade
 from unseen.corpus.batch import TextBatch
 from unseen.corpus.chunk import Chunk, Record, Skipped
-from unseen.corpus.fields import CorpusFields
+from unseen.corpus.fields import CorpusFields, Field
 from unseen.corpus.from_rows import from_rows
 from unseen.corpus.parsing import parse
 from unseen.corpus.plain import Section
@@ -40,8 +40,10 @@ def decide_shard(
     """A plain text is one document, however many sections it is read in."""
     work = partial(_decide, reader.name, cascade, named)
     whole: Decided | None = None
+    has_chunks = False
     with closing(map_in_order(work, [reader.chunks()], threads)) as results:
         for decided in results:
+            has_chunks = True
             if not (decided.is_section or whole):
                 yield decided
             elif whole is None or (whole.sizes and not decided.sizes):
@@ -53,6 +55,8 @@ def decide_shard(
                 whole.skipped += decided.skipped
     if whole:
         yield whole
+    elif reader.format == "text" and not has_chunks:
+        yield Decided([Decision(reader.name, 0, None, False, "input", "empty")])
 
 
 def _decide(file: str, cascade: Cascade, named: CorpusFields, chunk: Chunk | Skipped) -> Decided:
@@ -74,23 +78,38 @@ def _decide(file: str, cascade: Cascade, named: CorpusFields, chunk: Chunk | Ski
             )
             decided.examples.append((stage, sample))
 
-    broken = {each.row: each.reason for each in documents.skipped if each.row is not None}
-    for row, reason in broken.items():
-        decided.decisions.append(Decision(file, row, None, False, "input", f"unreadable: {reason}"))
-    if documents.reading.empty and not isinstance(chunk, Skipped):
-        decided.decisions += _empty(file, chunk, named, {*rows, *broken})
+    if documents.reading.empty or documents.skipped:
+        _add_rows_without_text(decided, file, chunk, named)
     decided.decisions.sort(key=lambda decision: decision.row)
     return decided
 
 
-def _empty(file: str, chunk: Chunk, named: CorpusFields, others: set[int]) -> list[Decision]:
-    """The reader gives no document for a row without text, so it is lent one, to get its id."""
-    records = (each for each in chunk.records() if isinstance(each, Record))
-    lent = [replace(r, value=r.value | {"\0": "-"}) for r in records if r.row not in others]
+def _add_rows_without_text(
+    decided: Decided, file: str, chunk: Chunk | Skipped, named: CorpusFields
+) -> None:
+    """The reader gives no document for such a row, so it is lent a text, to get its id."""
+    judged = {each.row for each in decided.decisions}
+    read = () if isinstance(chunk, Skipped) else chunk.records()
+    records = [each for each in read if isinstance(each, Record) and each.row not in judged]
+    # The reader takes a null text beside a title for a row whose text is in the wrong field.
+    nulls = {each.row for each in records if has_null_text(each, named)}
+    decided.skipped = [each for each in decided.skipped if each.row not in nulls]
+    reasons = {each.row: "empty" for each in records}
+    reasons |= {s.row: f"unreadable: {s.reason}" for s in decided.skipped if s.row is not None}
+    lent = [replace(each, value=each.value | {"\0": "-"}) for each in records]
     batch = from_rows(file, lent, replace(named, text=("\0",))).batch
     assert batch.ids is not None
-    pairs = zip(batch.rows.tolist(), batch.ids.to_pylist(), strict=True)
-    return [Decision(file, row, doc_id, False, "input", "empty") for row, doc_id in pairs]
+    ids = dict(zip(batch.rows.tolist(), batch.ids.to_pylist(), strict=True))
+    decided.decisions += [
+        Decision(file, row, ids.get(row), False, "input", reason) for row, reason in reasons.items()
+    ]
+
+
+def has_null_text(record: Record, named: CorpusFields) -> bool:
+    root = Field(named)
+    return any(
+        each is None and root.child(str(name)).is_text for name, each in record.value.items()
+    )
 
 
 def text_of(batch: TextBatch, document: int, most: int | None = None) -> str:

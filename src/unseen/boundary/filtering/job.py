@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, Unpack
 
 from unseen.boundary.cascade import Cascade
-from unseen.boundary.filtering.budget import allowances
+from unseen.boundary.filtering.budget import Weight, allowances
 from unseen.boundary.filtering.deciding import EXAMPLES
 from unseen.boundary.filtering.shard import MAX_SKIPPED, Assignment, ShardFilter
 from unseen.boundary.settings import Paths, RuleOptions, Rules, corpus_fields, listed
@@ -95,7 +95,8 @@ def _run(settings: FilterSettings, progress: OnProgress) -> FilterResult:
             weighed = work.run("weighing", job.weigh, shards, given)
             if part:  # the budget can be shared out only when all parts are done
                 return _result(settings, cascade, [])
-            shares = allowances([dict(d.facts["tokens"]) for d in weighed], settings.token_budget)
+            weights = [[Weight(*each) for each in d.facts["weights"]] for d in weighed]
+            shares = allowances(weights, settings.token_budget)
             given = [Assignment(g.place, share) for g, share in zip(given, shares, strict=True)]
         done = work.run("filtering", job, shards, given, places)
         result = _result(settings, cascade, done)

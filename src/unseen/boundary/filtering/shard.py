@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from unseen.boundary.cascade import Cascade
-from unseen.boundary.filtering.budget import Allowance, rank_of
+from unseen.boundary.filtering.budget import Allowance, Weight, rank_of
 from unseen.boundary.filtering.deciding import EXAMPLES, Decided, decide_shard
 from unseen.boundary.filtering.keeping import write_kept
 from unseen.corpus.fields import CorpusFields
@@ -34,22 +34,24 @@ class ShardFilter:
 
     def weigh(self, task: Task) -> dict[str, Any]:
         """The pass before a budget is shared out: the tokens within the boundary, by rank."""
-        reader, by_rank = ShardReader(task.shard, self.named.is_known), Counter[int]()
+        reader, by_rank = ShardReader(task.shard, self.named.is_known), dict[int, Weight]()
         for decided in decide_shard(reader, self.cascade, self.named, task.threads):
             for row, (tokens, share) in decided.sizes.items():
-                by_rank[rank_of(share, self.seed, task.given.place, row)] += tokens
-        return {"tokens": list(by_rank.items())}
+                rank = rank_of(share, self.seed, task.given.place, row)
+                _, total, shortest = by_rank.get(rank, (rank, 0, tokens))
+                by_rank[rank] = Weight(rank, total + tokens, min(shortest, tokens))
+        return {"weights": list(map(list, by_rank.values()))}
 
     def __call__(self, task: Task) -> dict[str, Any]:
         reader, kept_rows = ShardReader(task.shard, self.named.is_known), array("q")
         stages, examples = Counter[str](), defaultdict[str, list](list)
         tokens = rows = skipped_count = 0
         skipped: list[str] = []
-        left = task.given.allowance.tokens if task.given.allowance else 0
+        left = Counter(task.given.allowance.tokens if task.given.allowance else {})
         with (task.folder / DECISIONS).open("wb") as file:
             for decided in decide_shard(reader, self.cascade, self.named, task.threads):
                 if task.given.allowance:
-                    left = self._sample(decided, task.given, left)
+                    self._sample(decided, task.given, left)
                 file.write(to_lines(decided.decisions))
                 stages.update(each.stage or KEPT for each in decided.decisions)
                 kept_rows.extend(decided.sizes)
@@ -67,16 +69,15 @@ class ShardFilter:
         facts = {"documents": stages.total(), "stages": stages, "tokens": tokens}
         return facts | {"examples": examples, "skipped": skipped, "skipped_count": skipped_count}
 
-    def _sample(self, decided: Decided, given: Assignment, left: int) -> int:
-        """Drops what is over the allowance, and gives the tokens left of it."""
+    def _sample(self, decided: Decided, given: Assignment, left: Counter[int]) -> None:
+        """Drops what is over the allowance, and takes the rest from the tokens `left` by rank."""
         assert given.allowance
         for decision in (each for each in decided.decisions if each.kept):
             tokens, share = decided.sizes[decision.row]
             rank = rank_of(share, self.seed, given.place, decision.row)
-            if rank == given.allowance.rank and tokens <= left:
-                left -= tokens
+            if tokens <= left[rank]:
+                left[rank] -= tokens
             elif rank >= given.allowance.rank:
                 decision.kept, decision.stage = False, "budget"
                 decision.reason = f"over the token budget, with {share:.1%} later words"
                 del decided.sizes[decision.row]
-        return left
