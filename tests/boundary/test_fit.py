@@ -58,6 +58,7 @@ def test_too_few_texts_for_the_bound_are_said_to_be(tmp_path):
         ([{"text": STORY}], "line 1 has no label"),
         ([{"text": STORY, "label": "easy"}], "'easy' names no side"),
         ([{"text": STORY, "label": 1}, {"text": COLLEGE, "label": 0}], "'1' names no side"),
+        ([{"text": STORY, "label": -1}], "--beyond LABEL"),
         ([{"text": STORY, "grade": 3}], "--grade N"),
     ],
 )
@@ -79,6 +80,62 @@ def test_labels_may_be_sides_truths_grades_or_ranges(tmp_path):
     path = saved(tmp_path / "l.jsonl", [{"text": STORY, name: value} for name, value in labels])
     sides = [each.side(5) for each in read_labelled([path], CorpusFields(), None)]
     assert sides == ["within", "beyond", "within", "within", "beyond", "within", None]
+
+
+@pytest.mark.parametrize(
+    ("field", "within", "beyond"),
+    [
+        ("label", "keep", "Drop"),
+        ("label", "in-scope", "out of scope"),
+        ("label", "within_boundary", "beyond the boundary"),
+        ("is_within", True, False),
+        ("grade", "Kindergarten", "9+"),
+        ("grade_level", "3rd grade", "G6"),
+        ("label", "grade_5", "6th to 8th"),
+        ("grade", "elementary", "high school"),
+    ],
+)
+def test_labels_are_read_as_people_spell_them(tmp_path, field, within, beyond):
+    path = saved(tmp_path / "l.jsonl", [{"text": STORY, field: each} for each in (within, beyond)])
+    sides = [each.side(5) for each in read_labelled([path], CorpusFields(), None)]
+    assert sides == ["within", "beyond"]
+
+
+@pytest.mark.parametrize("labels", [(0, 1), (False, True), ("history", "Chemistry")])
+def test_any_labels_will_do_once_those_beyond_are_named(run, tmp_path, labels):
+    rows = [row | {"label": labels[row["label"] == "beyond"]} for row in topical(60)]
+    path, out = saved(tmp_path / "l.jsonl", rows), tmp_path / "b"
+    fit = "boundary", "fit", path, "--out", out, "--skip", "transformer"
+    assert "--beyond LABEL" in run(*fit)[2] and "labels present" in run(*fit, "--beyond", "x")[2]
+    assert run(*fit, "--beyond", labels[1])[0] == 0
+    assert "name no side" in unseen.boundary.validate(path, boundary=out).notes[-1]
+    found = unseen.boundary.validate(path, boundary=out, beyond=str(labels[1]))
+    assert found.leak.share < 0.2 < 0.7 < found.retention.share
+
+
+@pytest.mark.parametrize("field", ["target", "meta.side"])
+def test_a_label_is_no_part_of_its_text(tmp_path, field):
+    label = {"target": "within"} if field == "target" else {"meta": {"side": "within"}}
+    path = saved(tmp_path / "l.jsonl", [{"text": STORY} | label])
+    (found,) = read_labelled([path], CorpusFields(), field)
+    assert (found.text, found.label) == (STORY, "within")
+
+
+def test_sides_drawn_at_one_grade_are_redrawn_for_another(tmp_path):
+    row = {"text": STORY, "last_grade_within": 5}
+    sides = {"K-5": "within", "6-8": "beyond", "beyond": "beyond"}
+    path = saved(tmp_path / "l.jsonl", [row | {"grade": g, "label": s} for g, s in sides.items()])
+    found = {
+        grade: [(r.label, r.side) for r in unseen.boundary.validate(path, grade=grade).by_label]
+        for grade in (2, 5, 8)
+    }
+    assert found[5] == [("k-5", "within"), ("6-8", "beyond"), ("beyond", "beyond")]
+    assert found[2][0] == ("k-5", None) and found[8][1] == ("6-8", "within")
+
+
+def test_validate_takes_a_filters_folder_for_a_kept_corpus(corpus, tmp_path):
+    unseen.boundary.filter(corpus, tmp_path / "o")
+    assert unseen.boundary.validate(tmp_path / "o").phrase_hits.documents.count == 1
 
 
 def test_validate_gives_retention_gains_and_phrases(run, tmp_path):

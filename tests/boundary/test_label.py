@@ -34,6 +34,7 @@ def test_only_agreed_labels_are_kept_and_the_cost_comes_first(run, tmp_path):
         assert "need 3 calls" in run(*command, "--out", out)[2]
     assert [json.loads(printed)[n] for n in ("labelled", "disagreed", "unanswered")] == [2, 1, 1]
     rows = [json.loads(line) for line in out.read_text().splitlines()]
+    assert {row["last_grade_within"] for row in rows} == {5}
     assert [(r["row"], r["grade"], r["label"]) for r in rows] == [
         (0, "K-5", "within"),
         (1, "9-12", "beyond"),

@@ -1,99 +1,143 @@
 """Reads labelled texts: a corpus in any format, with a label or a grade on each row."""
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from unseen.boundary.filtering.deciding import text_of
+from unseen.boundary.filtering.deciding import has_null_text, text_of
+from unseen.boundary.label_names import BEYOND, WITHIN, grades_named, side_of, spelled
 from unseen.boundary.word_files import place_of, plain_name
 from unseen.corpus.chunk import Record, Skipped
 from unseen.corpus.fields import CorpusFields
-from unseen.corpus.parsing import check_text_field, parse
+from unseen.corpus.from_rows import from_rows
+from unseen.corpus.parsing import check_text_field
 from unseen.corpus.reader import ShardReader
 from unseen.corpus.shard import Shard
 from unseen.corpus.shards import list_shards
 from unseen.errors import UnseenError
 
-WITHIN, BEYOND = "within", "beyond"
-_LABEL_FIELDS = ("label", WITHIN, BEYOND, "side", "grade", "gradelevel", "lexileband")
-_SIDES = {"within": WITHIN, "in": WITHIN, "inside": WITHIN}
-_SIDES |= {"beyond": BEYOND, "out": BEYOND, "outside": BEYOND, "college": BEYOND}
-_TRUTHS = dict.fromkeys(("true", "yes", "1"), True) | dict.fromkeys(("false", "no", "0"), False)
-_GRADES = re.compile(r"(?:grades? ?)?(k|\d\d?)(?: ?[-–] ?(\d\d?))?")
-_LAST_GRADE = 20
+# `label` stores here the grade that its sides were drawn at.
+LAST_GRADE_FIELD = "last_grade_within"
+NAME_THE_SIDES = "--beyond LABEL for each label that is beyond the boundary"
+# Best first, in small letters and without punctuation.
+_GRADE_FIELDS = ("grade", "gradelevel", "gradeband")
+_LABEL_FIELDS = (
+    *("label", WITHIN, BEYOND, "iswithin", "isbeyond", "withinboundary", "beyondboundary"),
+    *("inscope", "side", *_GRADE_FIELDS, "lexileband"),
+)
 
 
 @dataclass(frozen=True)
 class Labelled:
     text: str
     label: str  # a side, a grade or range of grades, or anything else, in small letters
-    is_graded: bool  # a bare number in its field is a grade
+    band: str | None  # its grade or range of grades: the label, or another field beside a side
+    drawn_at: str | None  # the last grade within when it was given its side, if the row says
     group: str | None  # texts of one group come from one source
     place: str
 
     def side(self, grade: int | None) -> str | None:
         """None if the label does not say, or is a range that straddles the grade."""
-        if self.label in _SIDES:
-            return _SIDES[self.label]
-        if grade is None or not (grades := self.grades):
+        is_redrawn = self.grades and grade is not None and self.drawn_at not in (None, str(grade))
+        if self.label in (WITHIN, BEYOND) and not is_redrawn:
+            return self.label
+        if not (grades := self.grades):
             return None
+        if grade is None:
+            return BEYOND if self.label == "college" else None
         return WITHIN if grades[1] <= grade else BEYOND if grades[0] > grade else None
 
     @property
     def grades(self) -> tuple[int, int] | None:
-        if not (self.is_graded and (found := _GRADES.fullmatch(self.label))):
-            return None
-        first = 0 if found[1] == "k" else int(found[1])
-        return (first, int(found[2] or first)) if first <= _LAST_GRADE else None
+        return grades_named(self.band) if self.band else None
 
 
 def read_labelled(
-    paths: Sequence[str | Path], named: CorpusFields, label_field: str | None
+    paths: Sequence[str | Path],
+    named: CorpusFields,
+    label_field: str | None,
+    beyond: Sequence[object] = (),
 ) -> list[Labelled]:
-    """Rows without text are passed over. A broken row, or one with no label, is an error."""
-    names = (plain_name(label_field),) if label_field else _LABEL_FIELDS
-    found = [each for shard in list_shards(paths).shards for each in _read(shard, named, names)]
-    if not found:
+    """Rows without text are passed over. A broken row, or one with no label, is an error.
+
+    If `beyond` lists labels, those are beyond the boundary and all others are within it.
+    """
+    shards, wanted = list_shards(paths).shards, set(map(spelled, beyond))
+    rows = [row for shard in shards for row in _rows(shard, named, label_field)]
+    if not rows:
         cause = f"no labelled texts in {', '.join(map(str, paths))}"
         raise UnseenError(cause, fix='rows such as {"text": "...", "label": "within"}')
-    # Under another name, 0 and 1 alone could mean either side.
-    if all(each.label in ("0", "1") and not each.is_graded for each in found):
-        return found
-    return [replace(each, is_graded=True) for each in found]
+    labels = {each.label for _, each in rows}
+    if missing := wanted - labels:
+        present = ", ".join(label[:40] for label in sorted(labels)[:20])
+        raise UnseenError(f"no text has the label {min(missing)!r}", f"labels present: {present}")
+    # Under another name than grade, 0 and 1 alone could mean either side.
+    is_binary = labels <= {"0", "1"}
+    found = []
+    for field, each in rows:
+        if wanted:
+            each = replace(each, label=BEYOND if each.label in wanted else WITHIN, drawn_at=None)
+        elif side := side_of(field, each.label):
+            each = replace(each, label=side)
+        else:
+            is_grade = field.startswith("grade") or not is_binary
+            each = replace(each, band=each.label if is_grade else None)
+        found.append(each)
+    return found
 
 
-def _read(shard: Shard, named: CorpusFields, names: tuple[str, ...]) -> Iterator[Labelled]:
+def _rows(
+    shard: Shard, named: CorpusFields, label_field: str | None
+) -> Iterator[tuple[str, Labelled]]:
+    """Each with the name of its label's field."""
     check_text_field(shard, named)
+    names = (plain_name(label_field),) if label_field else _LABEL_FIELDS
     reader = ShardReader(shard, lambda name: named.is_known(name) or plain_name(name) in names)
     for chunk in reader.chunks():
-        documents = parse(shard.name, chunk, named)
+        read = [chunk] if isinstance(chunk, Skipped) else list(chunk.records())
+        records = {each.row: each for each in read if isinstance(each, Record)}
+        documents = from_rows(shard.name, [_without(each, names) for each in read], named)
         for skipped in documents.skipped:
-            raise UnseenError(f"{skipped.place}: {skipped.reason}", fix="repair or remove it")
-        assert not isinstance(chunk, Skipped)
-        records = {each.row: each for each in chunk.records() if isinstance(each, Record)}
+            record = records.get(skipped.row) if skipped.row is not None else None
+            if not (record and has_null_text(record, named)):
+                raise UnseenError(f"{skipped.place}: {skipped.reason}", fix="repair or remove it")
         for n, row in enumerate(documents.batch.rows.tolist()):
             if text := text_of(documents.batch, n).strip():
                 yield _labelled(text, records[row], place_of(shard.name, records[row]), names)
 
 
-def _labelled(text: str, record: Record, place: str, names: tuple[str, ...]) -> Labelled:
-    row = {plain_name(name): _spelled(value) for name, value in record.value.items()}
-    name = next((name for name in names if row.get(name)), None)
-    if name is None:
+def _without(record: Record | Skipped, names: tuple[str, ...]) -> Record | Skipped:
+    """A label in a field such as `target` or `answer` would be read as part of its own text."""
+    if isinstance(record, Skipped):
+        return record
+    value = {name: each for name, each in record.value.items() if plain_name(name) not in names}
+    return replace(record, value=value)
+
+
+def _labelled(
+    text: str, record: Record, place: str, names: tuple[str, ...]
+) -> tuple[str, Labelled]:
+    row = {plain_name(name): value for name, value in _leaves(record.value)}
+
+    def first(fields: Sequence[str]) -> tuple[str, str | None]:
+        values = ((name, spelled(row.get(name))) for name in fields)
+        return next(((name, value) for name, value in values if value), ("", None))
+
+    field, label = first(names)
+    if label is None:
         raise UnseenError(
             f"{place} has no label",
             f"fields present: {', '.join(map(str, list(record.value)[:40]))}",
             fix="a field label (within or beyond) or grade on every row, or --label-field NAME",
         )
-    label = row[name]
-    if name in (WITHIN, BEYOND) and label in _TRUTHS:
-        label = WITHIN if _TRUTHS[label] == (name == WITHIN) else BEYOND
-    return Labelled(text, label, name.startswith("grade"), row.get("group") or None, place)
+    drawn_at, group = first([plain_name(LAST_GRADE_FIELD)])[1], first(["group"])[1]
+    return field, Labelled(text, label, first(_GRADE_FIELDS)[1], drawn_at, group, place)
 
 
-def _spelled(value: Any) -> str:
-    text = "" if value is None or value != value else " ".join(str(value).lower().split())
-    is_number = re.fullmatch(r"\d{1,3}([.,]\d+)?(e[-+]?\d\d?)?", text)  # as spreadsheets spell 6
-    return f"{float(text.replace(',', '.')):g}" if is_number else text
+def _leaves(row: dict[str, Any]) -> Iterator[tuple[str, Any]]:
+    """Nested fields such as `meta.label` come first, so that one at the top overrules them."""
+    for name, value in row.items():
+        if isinstance(value, dict):
+            yield from ((f"{name}.{inner}", each) for inner, each in value.items())
+    yield from row.items()

@@ -8,7 +8,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from unseen.boundary.filtering.deciding import text_of
-from unseen.boundary.labelled import BEYOND, WITHIN
+from unseen.boundary.label_names import BEYOND, WITHIN
+from unseen.boundary.labelled import LAST_GRADE_FIELD
 from unseen.boundary.settings import DEFAULT_GRADE, Paths, corpus_fields, listed
 from unseen.corpus.fields import CorpusFields
 from unseen.corpus.parsing import check_text_field, parse
@@ -84,14 +85,15 @@ def label(
     path = Path(out).expanduser()
     with whole_file(path, "a file of labels", _holds_labels) as draft:
         answered = dict(zip([(p.system, p.user) for p in new], chat.ask_all(new), strict=True))
-        labels, failures = [], Counter[str]()
+        labels, failures = list[dict](), Counter[str]()
         for row, own in zip(rows, prompts, strict=True):
             answers = {answered.get((p.system, p.user)) or chat.cached(p) for p in own}
             if errors := [each for each in answers if not isinstance(each, str)]:
                 failures[str(errors[0])] += 1
             elif len(answers) == 1:
                 band = str(answers.pop())
-                labels.append(row | {"grade": band, "label": WITHIN if bands[band] else BEYOND})
+                side = WITHIN if bands[band] else BEYOND
+                labels.append(row | {"grade": band, "label": side, LAST_GRADE_FIELD: grade})
         if failures.total() == len(rows):
             cause = f"the judge at {chat.url} graded nothing: {failures.most_common(1)[0][0]}"
             raise UnseenError(cause, fix="check --judge and --judge-model")

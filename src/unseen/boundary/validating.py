@@ -10,7 +10,8 @@ import numpy as np
 
 from unseen.boundary.binomial import share_of
 from unseen.boundary.cascade import Cascade
-from unseen.boundary.labelled import BEYOND, WITHIN, Labelled, read_labelled
+from unseen.boundary.label_names import BEYOND, WITHIN
+from unseen.boundary.labelled import NAME_THE_SIDES, Labelled, read_labelled
 from unseen.boundary.screens import Phrases
 from unseen.boundary.settings import Paths, RuleOptions, Rules, corpus_fields, listed
 from unseen.boundary.text import Text
@@ -37,16 +38,19 @@ def validate(
     phrases: str | Path | Sequence[str] | None = None,
     text_fields: str | Sequence[str] = (),
     label_field: str | None = None,
+    beyond: str | Sequence[str] = (),
     **rules: Unpack[RuleOptions],
 ) -> Validation:
     """Retention by label and the gain from each stage, on `labelled`; and the share of the corpus
     `kept` that has one of `phrases`. Without `kept`, it is the labelled texts that were kept."""
-    paths, kept_paths, named = listed(labelled), listed(kept), corpus_fields(text_fields, None)
+    given, named = listed(labelled), corpus_fields(text_fields, None)
+    paths = [path for path in given if not _is_filtered(path)]
+    kept_paths = listed(kept) + [path for path in given if path not in paths]
     if not (paths or kept_paths):
         raise UnseenError("nothing to validate", fix="labelled texts, --kept DIR, or both")
     cascade = Cascade(Rules.of(rules))
     sought = read_phrases(phrases) if phrases else _later_phrases(cascade.boundary.grade)
-    texts = read_labelled(paths, named, label_field) if paths else []
+    texts = read_labelled(paths, named, label_field, listed(beyond)) if paths else []
     stages = [s for batch in _batches([t.text for t in texts]) for s in cascade.judge(batch).stages]
     sides = [each.side(cascade.boundary.grade) for each in texts]
     counts = Counter(zip(sides, stages, strict=True))
@@ -54,6 +58,12 @@ def validate(
     survivors = [each.text for each, stage in zip(texts, stages, strict=True) if stage is None]
     batches = _read(kept_paths, named, skipped) if kept_paths else _batches(survivors)
     hits = _phrase_hits(batches, sought, cascade)
+    notes = cascade.notes * bool(texts) + [f"Skipped {s.place}: {s.reason}" for s in skipped[:5]]
+    if unsided := sides.count(None):
+        notes.append(
+            f"The labels of {unsided:,} of the texts name no side, so leak and retention leave "
+            f"them out. To count them: {NAME_THE_SIDES}."
+        )
     return Validation(
         boundary=cascade.boundary.name,
         by_label=_by_label(texts, sides, stages),
@@ -62,8 +72,12 @@ def validate(
         gains=_gains(list(cascade.stages()), counts) if texts else [],
         phrase_hits=hits,
         skipped_count=len(skipped),
-        notes=cascade.notes * bool(texts) + [f"Skipped {s.place}: {s.reason}" for s in skipped[:5]],
+        notes=notes,
     )
+
+
+def _is_filtered(path: str | Path) -> bool:
+    return Path(path, DECISIONS).expanduser().is_file()
 
 
 def _later_phrases(grade: int | None) -> tuple[str, ...]:
@@ -82,7 +96,7 @@ def _batches(texts: list[str]) -> Iterator[TextBatch]:
 
 def _read(paths: list, named: CorpusFields, skipped: list[Skipped]) -> Iterator[TextBatch]:
     """A filter's folder stands for the corpus in it."""
-    paths = [Path(p, KEPT) if Path(p, DECISIONS).is_file() else p for p in paths]
+    paths = [Path(p, KEPT) if _is_filtered(p) else p for p in paths]
     for number, shard in enumerate(list_shards(paths).shards):
         if not number:
             check_text_field(shard, named)
@@ -113,8 +127,9 @@ def _by_label(
 ) -> list[Retention]:
     groups: dict[tuple, Counter] = defaultdict(Counter)
     for each, side, stage in zip(texts, sides, stages, strict=True):
-        grades = each.grades
-        label = each.label if not grades or grades[0] != grades[1] else str(grades[0])
+        label = each.label
+        if grades := each.grades:
+            label = str(grades[0] if grades[0] == grades[1] else each.band)
         groups[grades or (99, len(label)), label, side][stage] += 1
     return [
         Retention(

@@ -10,7 +10,8 @@ import numpy as np
 
 from unseen.boundary import binomial, notation
 from unseen.boundary.cascade import ESTIMATES_NOTE, Cascade
-from unseen.boundary.labelled import BEYOND, Labelled, read_labelled
+from unseen.boundary.label_names import BEYOND
+from unseen.boundary.labelled import NAME_THE_SIDES, Labelled, read_labelled
 from unseen.boundary.lexicon import english
 from unseen.boundary.model import Boundary, Head, Level, from_bytes, to_bytes
 from unseen.boundary.settings import Paths, Rules, Transformer, corpus_fields, listed
@@ -45,6 +46,7 @@ class FitSettings:
     rules: Rules
     named: CorpusFields
     label_field: str | None
+    beyond: tuple[str, ...]
     seed: int
 
     def __post_init__(self) -> None:
@@ -64,18 +66,21 @@ def fit(
     transformer: Transformer | None = "auto",
     text_fields: str | Sequence[str] = (),
     label_field: str | None = None,
+    beyond: str | Sequence[str] = (),
     seed: int = 0,
     progress: OnProgress | None = None,
 ) -> FitResult:
     """Writes to `out` a boundary between the texts labelled within and those labelled beyond.
 
-    Labels that are grades need `grade`, the last one within. With 95% confidence, the boundary
-    keeps at most `max_leak` of texts like those beyond, unless the result says otherwise.
+    Labels that are grades need `grade`, the last one within. Any others, such as topics or 0 and 1,
+    need `beyond`, the labels that are beyond. With 95% confidence, the boundary keeps at most
+    `max_leak` of texts like those beyond, unless the result says otherwise.
     """
     skip = () if transformer else ("transformer",)
     rules = Rules(grade, None, "default", skip, aoa, exclude_phrases, transformer or "auto")
     named, paths = corpus_fields(text_fields, None), tuple(listed(labelled))
-    settings = FitSettings(paths, Path(out).expanduser(), max_leak, rules, named, label_field, seed)
+    path, labels = Path(out).expanduser(), tuple(listed(beyond))
+    settings = FitSettings(paths, path, max_leak, rules, named, label_field, labels, seed)
     with whole_file(settings.out, "a boundary", _is_boundary) as draft:
         data, result = _fit(settings, progress or (lambda update: None))
         draft.write_bytes(data)
@@ -90,7 +95,7 @@ def _fit(settings: FitSettings, progress: OnProgress) -> tuple[bytes, FitResult]
     rules = settings.rules
     phrases = read_phrases(rules.exclude_phrases)
     lexicon = english().with_ratings(read_ratings(rules.aoa)) if rules.aoa else english()
-    texts = read_labelled(settings.labelled, settings.named, settings.label_field)
+    texts = read_labelled(settings.labelled, settings.named, settings.label_field, settings.beyond)
     examples = _split(texts, rules.grade, settings.seed)
     held = [each for each in examples if each.fold == HELD_OUT]
     used = [each for each in examples if each.fold != HELD_OUT]
@@ -138,9 +143,7 @@ def _split(texts: list[Labelled], grade: int | None, seed: int) -> list[Example]
     groups: dict[str, list[tuple[str, bool]]] = {}
     for each in {(" ".join(t.text.split()), t.side(grade)): t for t in texts}.values():
         if (side := each.side(grade)) is None and not (each.grades and grade is not None):
-            fix = (
-                "--grade N, the last grade within" if each.grades else "within, beyond, or a grade"
-            )
+            fix = "--grade N, the last grade within" if each.grades else NAME_THE_SIDES
             raise UnseenError(f"{each.place}: the label {each.label[:40]!r} names no side", fix=fix)
         if side:
             groups.setdefault(each.group or each.text, []).append((each.text, side == BEYOND))

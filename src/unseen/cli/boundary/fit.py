@@ -31,6 +31,7 @@ def command(
     skip: Annotated[str | None, valued("transformer", "Fit none, and so download none.")] = None,
     text_field: shared.TextField = None,
     label_field: shared.LabelField = None,
+    beyond: shared.Beyond = None,
     seed: options.Seed = 0,
     json: options.Json = False,
 ) -> None:
@@ -48,6 +49,7 @@ def command(
             transformer=None if skip else transformer.value,
             text_fields=text_field or (),
             label_field=label_field,
+            beyond=beyond or (),
             seed=seed,
             progress=report,
         )

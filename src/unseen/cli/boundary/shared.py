@@ -45,6 +45,10 @@ TransformerOption = Annotated[
 ]
 TextField = Annotated[list[str] | None, valued("NAME", "The text's field; may be repeated.")]
 LabelField = Annotated[str | None, valued("NAME", "The label's field, if not label or grade.")]
+Beyond = Annotated[
+    list[str] | None,
+    valued("LABEL", "A label that is beyond the boundary; may be repeated. Others are within."),
+]
 
 
 def rules(

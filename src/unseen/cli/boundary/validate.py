@@ -33,6 +33,7 @@ def command(
     transformer: shared.TransformerOption = shared.Transformer.auto,
     text_field: shared.TextField = None,
     label_field: shared.LabelField = None,
+    beyond: shared.Beyond = None,
     json: options.Json = False,
 ) -> None:
     """Measure a boundary: retention by grade, the gain from each stage, and later phrases kept."""
@@ -42,6 +43,7 @@ def command(
         phrases=phrases,
         text_fields=text_field or (),
         label_field=label_field,
+        beyond=beyond or (),
         **shared.rules(grade, boundary, preset, skip, aoa, exclude_phrases, transformer),
     )
     shared.print_notes(result.notes)
