@@ -52,3 +52,9 @@ def test_a_shard_that_is_a_broken_link_is_not_passed_over(folder):
     (folder / "d.jsonl").symlink_to(folder / "gone")
     with pytest.raises(UnseenError, match="link to nothing"):
         list_shards([folder])
+
+
+def test_a_folder_named_like_a_side_file_is_read(tmp_path):
+    paths = [write(tmp_path / name / "a.jsonl", b"{}") for name in ("citation", "license")]
+    for given in (tmp_path, tmp_path / "**/*.jsonl"):
+        assert [shard.path for shard in list_shards([given]).shards] == paths

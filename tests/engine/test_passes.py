@@ -88,3 +88,13 @@ def test_a_shard_that_changes_while_it_is_read_is_not_kept(shouting):
     with pytest.raises(UnseenError, match=r"a\.txt changed"):
         shouting.run()
     assert not shouting.out.exists()
+
+
+def test_files_that_it_did_not_write_are_never_replaced(shouting):
+    shouting.fails_at = b"c"
+    with pytest.raises(KeyboardInterrupt):
+        shouting.run()
+    shouting.fails_at, thesis = None, write(shouting.out / "kept/thesis.txt", b"mine")
+    with pytest.raises(UnseenError, match=r"did not write\s+thesis\.txt"):
+        shouting.run()
+    assert thesis.read_bytes() == b"mine"

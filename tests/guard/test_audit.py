@@ -135,7 +135,8 @@ def test_odd_columns_do_not_crash_it():
         LABEL: rng().choice(["yes", "no", None], count).tolist(),
     }
     whole = pa.table(columns).take(rng().permutation(count))
-    for convert in (lambda t: t, pl.from_arrow, lambda t: t.to_pandas()):
+    banded = lambda t: t.to_pandas().assign(band=pd.cut(np.arange(len(t)) % 9, 3))  # noqa: E731
+    for convert in (lambda t: t, pl.from_arrow, banded):
         result = unseen.audit(convert(whole[:90]), convert(whole[90:].drop_columns(LABEL)), LABEL)
         assert result.rows == {"train": 90, "test": 30} and not found(result, "target")
     for target in ("stamp", "list", "extreme", "huge", "constant"):
@@ -189,3 +190,38 @@ def test_a_table_saved_another_way_gives_the_same_findings(tmp_path):
     )
     paths = tmp_path / "train.csv", tmp_path / "test.csv"
     assert unseen.audit(*paths, "Label", **keywords).findings == expected
+
+
+@pytest.mark.parametrize(
+    "leak",
+    [
+        lambda y, r: [
+            f"{code + 50 * each:03}x"[::-1]
+            for each, code in zip(y, r.integers(0, 50, len(y)), strict=True)
+        ],
+        lambda y, r: np.where(r.random(len(y)) < 0.2, np.nan, y),
+        lambda y, r: np.where(r.random(len(y)) < 0.2, np.nan, y + r.normal(0, 0.05, len(y))),
+    ],
+)
+def test_many_codes_or_gaps_do_not_hide_a_leak(leak):
+    y = rng().integers(0, 2, 2000)
+    frame = pd.DataFrame({"x": rng(1).random(2000), "leak": leak(y, rng(2)), LABEL: y})
+    assert errors(unseen.audit(*at_random(frame, rng()), LABEL)) == {("target", "leak")}
+
+
+def test_copies_with_a_fresh_time_are_found_and_small_sizes_are_no_entities():
+    r = rng()
+    frame = pd.DataFrame(
+        {
+            "age": r.integers(18, 80, 600),
+            "price": r.random(600).round(2),
+            "x": r.random(600).round(3),
+        }
+    )
+    train, test = at_random(
+        frame.assign(household=r.integers(1, 12, 600), label=r.integers(0, 2, 600)), r
+    )
+    assert unseen.audit(train, test, LABEL).passed
+    test = pd.concat([train[:120], test[120:]]).assign(loaded=pd.Timestamp("2024-02-01"))
+    result = unseen.audit(train.assign(loaded=pd.Timestamp("2024-01-01")), test, LABEL)
+    assert {pattern for pattern, *_ in errors(result)} == {"duplicate"}

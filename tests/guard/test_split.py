@@ -98,3 +98,22 @@ def test_dealing_never_parts_a_unit_or_turns_time_back(rows):
         assert all(len({*parts[units == unit]} - {-1}) == 1 for unit in units)
     kept = sorted(zip(times[by_time >= 0], -by_time[by_time >= 0], strict=True))
     assert (np.diff([-part for _, part in kept]) >= 0).all()
+
+
+def test_neighbours_in_a_trend_are_no_copies(tmp_path):
+    rng = np.random.default_rng(0)
+    close = 100 + rng.normal(0.1, 1, 800).cumsum()
+    frame = pd.DataFrame(
+        {name: close + rng.normal(0, 0.5, 800) for name in ("open", "high", "low", "close")}
+    )
+    result = unseen.split(
+        frame.assign(date=pd.date_range("2020-01-01", periods=800)), tmp_path / "out"
+    )
+    assert result.time == "date"
+    assert [result.rows[part] for part in PARTS] == pytest.approx([560, 80, 80, 80], abs=5)
+
+
+def test_a_closing_row_is_set_aside_and_not_lost(tmp_path):
+    lines = ["name,a,b", *(f"n{n},{n * n},{n % 3}" for n in range(20)), "Total,2470,19"]
+    unseen.split(write(tmp_path / "a.csv", "\n".join(lines).encode()), tmp_path / "out")
+    assert (tmp_path / "out/left_out.csv").read_text().split() == [lines[0], lines[-1]]

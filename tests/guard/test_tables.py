@@ -119,3 +119,9 @@ def test_a_file_that_is_no_table_is_explained(tmp_path, run, name, data, cause):
     code, _, error = run("audit", path, path, "--target", "label", "--out", tmp_path / "r")
     assert code == 2 and cause in error and name in error
     assert not (tmp_path / "r").exists()
+
+
+def test_a_year_of_two_digits_may_come_first_only_if_told():
+    table = pa.table({"day": ["24-03-01", "24-12-25"]})
+    assert typed({"t": read_cells(table, "t")}).columns["day"].doubt
+    assert values_of(table, date_order="ymd") == [("time", ["2024-03-01", "2024-12-25"])]

@@ -247,3 +247,16 @@ def test_boosting_gains_little_and_a_better_model_still_shows(tmp_path):
     ask = vault_of(labels, tmp_path / "b")
     worse = [ask(labels ^ (np.arange(1000) >= 704)) for _ in range(50)]
     assert ask(labels ^ (np.arange(1000) >= 754)) > worse[-1]
+
+
+def test_a_telling_field_is_named_and_probabilities_are_not_scored_as_classes(tmp_path):
+    rows = [
+        {"id": n, "y": int(name == "heron"), "meta": {"name": name}}
+        for n, name in enumerate(LABELS)
+    ]
+    settings = {"id_field": "id", "label_field": "y", "metric": "accuracy", "budget": 1, "key": "k"}
+    vault = unseen.Vault.create(rows, tmp_path / "v", **settings)
+    assert vault.notes[0].startswith("meta.name is published")
+    with pytest.raises(unseen.UnseenError, match="fractions"):
+        vault.score(dict.fromkeys(range(400), 0.3))
+    assert vault.status().used == 0

@@ -20,6 +20,7 @@ class Engine(StrEnum):
 class DateOrder(StrEnum):
     dmy = "dmy"
     mdy = "mdy"
+    ymd = "ymd"
 
 
 def valued(metavar: str, text: str, *names: str) -> typer.models.OptionInfo:

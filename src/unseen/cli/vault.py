@@ -1,5 +1,6 @@
 """unseen vault"""
 
+import sys
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -7,7 +8,7 @@ import typer
 import unseen
 from unseen.cli.exits import GATE_FAILED
 from unseen.cli.options import TABLE, Json, valued
-from unseen.cli.terminal import counted, print_json, print_lines
+from unseen.cli.terminal import counted, print_json, print_lines, safe
 
 if TYPE_CHECKING:
     from unseen.results.vault import VaultStatus
@@ -43,6 +44,8 @@ def create(
         drop_fields=drop_field or (),
         key_file=key_file,
     )
+    for note in vault.notes:
+        print("warning:", safe(note), file=sys.stderr)
     _show(vault.status(), json)
 
 

@@ -5,9 +5,11 @@ import os
 import re
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from urllib.parse import quote, unquote
 
+from unseen.corpus import remote
 from unseen.errors import UnseenError
 
 _ADDRESS = re.compile(
@@ -52,41 +54,51 @@ class HubFile:
             raise _failed(self.address, error) from None
 
 
-def files_of(address: str) -> tuple[str, str, dict[str, HubFile]]:
+def files_of(address: str, may_be_offline: bool) -> tuple[str, str, dict[str, HubFile]]:
     """The repository's address, the rest of `address`, and all its files, of one commit."""
     parts = _ADDRESS.fullmatch(address)
     if not parts:
         raise UnseenError(f"{address} names no data set", fix="hf://datasets/OWNER/NAME/PATH")
     top, repo = parts["top"], parts["repo"]
     revision = unquote(parts["revision"] or "main").replace("~parquet", _PARQUET)
-    commit, rows = _listing(address, repo, revision)
+    commit, rows = _listing(address, repo, revision, may_be_offline)
     if not commit:
         raise NotOnHubError(f"{address}: {repo} has no revision {revision}")
     files = {row[0]: HubFile(f"{top}/{row[0]}", repo, commit, *row) for row in rows}
     return top, parts["pattern"] or "", files
 
 
-def _listing(address: str, repo: str, revision: str) -> tuple[str, list[tuple[str, int, str]]]:
-    """Kept, so that offline the cache is known to hold all of a folder and not just some."""
-    from huggingface_hub import HfApi, constants, errors
+def _ask(address: str, repo: str, revision: str) -> tuple[str, list[tuple[str, int, str]]]:
+    from huggingface_hub import HfApi, errors
     from huggingface_hub.hf_api import RepoFile
 
-    kept = Path(constants.HF_ASSETS_CACHE, "unseen", quote(f"{repo}@{revision}.files", safe=""))
     try:
         api = HfApi(endpoint=os.environ.get("HF_ENDPOINT"))
         commit = api.dataset_info(repo, revision=revision).sha or revision
         tree = api.list_repo_tree(repo, recursive=True, revision=commit, repo_type="dataset")
-        rows = [(each.path, each.size, each.blob_id) for each in tree if isinstance(each, RepoFile)]
+        return commit, [(f.path, f.size, f.blob_id) for f in tree if isinstance(f, RepoFile)]
     except errors.RevisionNotFoundError:
-        commit, rows = "", []  # kept too, so that offline the answer is the same
-    except errors.RepositoryNotFoundError as error:
+        return "", []  # kept too, so that offline the answer is the same
+    except (errors.RepositoryNotFoundError, errors.OfflineModeIsEnabled) as error:
         raise _failed(address, error) from None
-    except Exception as error:  # each HTTP client and hub version has its own kinds
-        try:
-            commit, rows = json.loads(kept.read_bytes())
-        except (OSError, ValueError):
-            raise _failed(address, error) from None
-        return commit, rows
+
+
+def _listing(
+    address: str, repo: str, revision: str, may_be_offline: bool
+) -> tuple[str, list[tuple[str, int, str]]]:
+    """Kept, so that offline the cache is known to hold all of a folder and not just some."""
+    from huggingface_hub import constants
+
+    kept = Path(constants.HF_ASSETS_CACHE, "unseen", quote(f"{repo}@{revision}.files", safe=""))
+    try:
+        ask = partial(_ask, address, repo, revision)
+        commit, rows = remote.retried(ask, f"get {address}", remote.FIRST_PATIENCE_SECONDS)
+    except UnseenError:
+        with suppress(OSError, ValueError):
+            if may_be_offline:  # a corpus may have grown since, so it is never listed from memory
+                commit, rows = json.loads(kept.read_bytes())
+                return commit, rows
+        raise
     with suppress(OSError):
         kept.parent.mkdir(parents=True, exist_ok=True)
         draft = kept.with_name(f"{kept.name}.{os.getpid()}")

@@ -19,6 +19,7 @@ UNFINISHED = "_UNFINISHED"  # in a folder of copies that are still being written
 COMPRESSED = (".gz", ".gzip", ".zst", ".zstd", ".bz2", ".xz")
 
 # What publishers and tools leave beside shards. Such a file is still read if it is named.
+_SIDE_FOLDER = re.compile(r"__macosx|__pycache__|\..*", re.IGNORECASE | re.DOTALL)
 _SIDE_FILE = re.compile(
     r"""(readme|licen[cs]e|copying|notice|citation|changelog)(\.(md|txt|rst|cff))?
       | (md5|sha\d*|check)sums?(\.\w+)?
@@ -66,7 +67,7 @@ def list_shards(
 
 
 def _add_remote(address: str, listing: Listing, visited: set[Path], download: bool) -> None:
-    top, pattern, files = _remote_files(address)
+    top, pattern, files = _remote_files(address, download)
     steps = [step for step in pattern.split("/") if step]
     fixed = fixed_steps(steps)
     names = sorted(name.split("/") for name in files if is_under(name.split("/"), steps))
@@ -82,7 +83,7 @@ def _add_remote(address: str, listing: Listing, visited: set[Path], download: bo
         if name[-1] == UNFINISHED:
             raise _unfinished(file.address.rpartition("/")[0])
         visited.add(path)
-        if any(map(_SIDE_FILE.fullmatch, below)):
+        if any(map(_SIDE_FOLDER.fullmatch, below)) or (below and _SIDE_FILE.fullmatch(below[-1])):
             listing.ignored.append(file.address)
             continue
         if download and isinstance(file, hub.HubFile):
@@ -92,10 +93,10 @@ def _add_remote(address: str, listing: Listing, visited: set[Path], download: bo
         listing.shards.append(replace(shard, root=path.parents[max(len(below), 1) - 1]))
 
 
-def _remote_files(address: str) -> tuple[str, str, dict[str, tuple[int, Remote]]]:
+def _remote_files(address: str, download: bool) -> tuple[str, str, dict[str, tuple[int, Remote]]]:
     """The bucket or repository, the rest of the address, and the files that it may name."""
     if address.startswith("hf://"):
-        top, pattern, files = hub.files_of(address)
+        top, pattern, files = hub.files_of(address, download)
         return top, pattern, {name: (file.size, file) for name, file in files.items()}
     scheme, _, bucket, *steps = address.split("/")
     if not bucket or _is_pattern(bucket):
@@ -117,7 +118,7 @@ def _unfinished(folder: object) -> UnseenError:
 def _visit(path: Path, root: Path, listing: Listing, visited: set[Path]) -> None:
     if path.name == UNFINISHED:
         raise _unfinished(path.parent)
-    if _SIDE_FILE.fullmatch(path.name):
+    if (_SIDE_FOLDER if path.is_dir() else _SIDE_FILE).fullmatch(path.name):
         listing.ignored.append(printable(path))
     elif path.exists():
         _add(path, root, listing, visited)
@@ -171,7 +172,7 @@ def _folders_under(folder: Path, visited: set[Path]) -> Iterator[Path]:
         visited.add(folder.resolve())
         yield folder
         for child in sorted(folder.iterdir()):
-            if child.is_dir() and not _SIDE_FILE.fullmatch(child.name):
+            if child.is_dir() and not _SIDE_FOLDER.fullmatch(child.name):
                 yield from _folders_under(child, visited)
 
 

@@ -32,7 +32,8 @@ from unseen.errors import UnseenError, writing_to
 __all__ = ["Done", "Job", "Plan", "Task", "Work", "is_unfinished", "layout", "open_work"]
 
 _VERSION = 1
-_SETTINGS, _FINISHED = "settings.json", "finished"
+_NOT_USERS = (UNFINISHED, ".DS_Store", "Thumbs.db")
+_SETTINGS, _PLACES, _FINISHED = "settings.json", "places.json", "finished"
 
 
 @dataclass(frozen=True)
@@ -125,11 +126,6 @@ class Work:
         self._write(f"{name}/{_SETTINGS}", {"format_version": _VERSION, "settings": self._settings})
         return bool(stored)
 
-    def names(self, folder: str = "") -> list[str]:
-        """The files that `out`, or a folder in it, holds beside this work."""
-        own = f"{self._plan.name}/"
-        return [name for name in self._store.names(folder) if not name.startswith(own)]
-
     def run(
         self,
         stage: str,
@@ -146,6 +142,8 @@ class Work:
             inputs, scratch = digest(self._settings, own, place), self._scratch
             where = self._store, folder, self._staged, place, None if self._lease else scratch
             orders.append(Order(shards[n], own, inputs, *where))
+        if places:
+            self._claim([each.as_posix() for each in places] if self._lease else [])
         done = self._earlier(orders)
         left = [order for order in orders if order.shard.name not in done]
         if left:
@@ -163,6 +161,17 @@ class Work:
                 now = _with(now, finished)
                 self._progress(replace(now, bytes_done=now.bytes_done + in_hand))
         return [done[order.shard.name] for order in orders]
+
+    def _claim(self, places: Collection[str]) -> None:
+        """Before copies go to their folder. It is replaced whole, so it may hold only earlier ones."""
+        plan, name = self._plan, f"{self._plan.name}/{_PLACES}"
+        present = set(self._store.names(plan.copies))
+        claimed = set(self._json(name) or ())
+        if others := sorted(n for n in present - claimed if Path(n).name not in _NOT_USERS):
+            cause = f"{self._store}/{plan.copies} holds files that this command did not write"
+            raise UnseenError(cause, some_of(others), fix="move them, or another --out")
+        if not claimed.issuperset(places):
+            self._write(name, sorted(claimed.union(places)))
 
     def _earlier(self, orders: list[Order]) -> dict[str, Done]:
         self._progress(Progress("checking"))
@@ -215,6 +224,7 @@ class Work:
         store, plan = self._store, self._plan
         if self._lease:
             self._lease.check()
+        self._claim([each.place for each in shards if each.place])
         if last:
             store.delete(last)
         for name in self._drafts.keys() - {last}:
@@ -248,7 +258,7 @@ class Work:
 
     def forget(self) -> None:
         """After `publish`, for a job that a later run has no reason to go on from."""
-        for name in ("shards", _FINISHED, _SETTINGS):
+        for name in ("shards", _FINISHED, _SETTINGS, _PLACES):
             self._store.delete(f"{self._plan.name}/{name}")
 
     def _json(self, name: str) -> Any:

@@ -6,14 +6,11 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
 from unseen.errors import UnseenError
 from unseen.guard import dealing
-from unseen.guard.auditing import texts, twins
-from unseen.guard.auditing.duplicates import UNLIKELY
 from unseen.guard.auditing.roles import Roles, assign
+from unseen.guard.clusters import units_of
 from unseen.guard.tables.columns import Column, Rows, Table, typed
 from unseen.guard.tables.dates import DateOrder
 from unseen.guard.tables.sources import read_cells
@@ -24,8 +21,7 @@ from unseen.results.writing import whole_folder
 PARTS = ("train", "validation", "test", "holdout")
 LEFT_OUT = "left_out"
 SHARES = (0.7, 0.1, 0.1, 0.1)
-# Equal rows are one cluster unless chance would give a row this many twins.
-_BY_CHANCE = 1.0
+_GUESS_MAY_COST = 0.01  # of the rows
 
 
 @dataclass(frozen=True)
@@ -72,7 +68,7 @@ def split(
         table = typed({"data": cells.shallow_copy()}, date_order)
         roles, rng = assign(table, target, named, time), np.random.default_rng(seed)
         groups = [c for c in roles.groups if c in roles.named or (detect and roles.is_subject(c))]
-        units = _units(table, roles, groups)
+        units = units_of(table, roles, groups)
         clock = _clock(table, roles, groups, units) if time or detect else None
         sizes = np.array(list(wanted.values()))
         order = rng.permutation(len(table))
@@ -93,6 +89,11 @@ def split(
             chosen[LEFT_OUT] = left
             why = "their group or their copies are in another period"
             table.notes.append(f"{len(left):,} rows are in {LEFT_OUT}, since {why}")
+        if closing := len(next(iter(cells.footer.values()), ())):
+            chosen[LEFT_OUT] = np.concatenate([left, len(table) + np.arange(closing)])
+        for part, share in wanted.items():
+            if not 0.5 <= (got := len(chosen[part]) / len(table)) / share <= 2:
+                table.notes.append(f"{part} has {got:.1%} of the rows, where {share:.0%} was asked")
         files = {part: part + suffix_for(cells) for part in chosen}
         for part, rows in chosen.items():
             write_rows(cells, rows, folder / files[part])
@@ -115,46 +116,12 @@ def _clock(table: Table, roles: Roles, groups: list[Column], units: Rows) -> Col
         return next(iter(roles.times), None)
     first = roles.times[0]
     if first.doubt:
-        raise UnseenError(first.doubt, fix="--date-order dmy, --date-order mdy, or --no-detect")
-    # A guess must not cost rows, or leave a part empty.
-    if len(roles.times) > 1 or groups or first.distinct < 5 * len(PARTS) or _spans(units, first):
-        names = " or ".join(each.name for each in roles.times)
-        table.notes.append(f"time does not run forward: for that, give --time {names}")
-        return None
-    return first
-
-
-def _spans(units: Rows, time: Column) -> bool:
-    return len(np.unique(twins.mixed(units.astype(np.uint64), time.keys()))) > units.max() + 1
-
-
-def _units(table: Table, roles: Roles, groups: list[Column]) -> Rows:
-    """For each row, the number of the set of rows that it must stay with."""
-    rows = np.arange(len(table))
-    links = [_to_first(each.values, rows[~np.isnan(each.values)]) for each in groups]
-    if columns := roles.features:
-        codes = twins.row_codes(columns)
-        repeated = rows[np.bincount(codes)[codes] > 1]
-        chance = twins.chance_of_equal(twins.without_derived(columns), repeated)
-        links.append(_to_first(codes, repeated[chance * len(rows) < _BY_CHANCE]))
-        near = twins.near_pairs(columns, np.unique(codes, return_index=True)[1], rows)
-        near = near[near.chance * len(rows) < UNLIKELY]
-        links.append((near.first, near.second))
-    for column in texts.varied_texts(roles):
-        links.append(_to_first(column.values, rows[~np.isnan(column.values)]))
-        if texts.is_templated(column, rows, table.notes):
-            continue
-        distinct = np.unique(column.values, return_index=True)[1]
-        batches = np.array_split(distinct, len(distinct) // texts.MAX_ITEMS + 1)
-        found = [e for items in batches for e in texts.echoes(column, items, distinct, table.notes)]
-        links.append(
-            (np.array([e.item for e in found], int), np.array([e.row for e in found], int))
-        )
-    first, second = np.concatenate([(rows[:0], rows[:0]), *links], axis=1)
-    graph = coo_array((np.ones(len(first), bool), (first, second)), (len(rows), len(rows)))
-    return connected_components(graph, directed=False)[1].astype(np.int64)
-
-
-def _to_first(values: np.ndarray, rows: Rows) -> tuple[Rows, Rows]:
-    _, firsts, places = np.unique(values[rows], return_index=True, return_inverse=True)
-    return rows, rows[firsts[places]]
+        raise UnseenError(first.doubt, fix="--date-order dmy, mdy or ymd; or --no-detect")
+    # A guess must not cost many rows, or leave a part empty.
+    if len(roles.times) == 1 and not groups and first.distinct >= 5 * len(PARTS):
+        trial = dealing.by_time(units, first.values, np.array(SHARES), np.random.default_rng(0))
+        if np.mean(trial < 0) <= _GUESS_MAY_COST:
+            return first
+    names = " or ".join(each.name for each in roles.times)
+    table.notes.append(f"time does not run forward: for that, give --time {names}")
+    return None

@@ -1,5 +1,7 @@
 """Equal and nearly equal rows across splits, beyond what chance gives."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from scipy.stats import poisson
 
@@ -14,12 +16,20 @@ UNLIKELY = 0.01
 # Pairs that chance would give the two splits. Under this they are copies however they arose. It
 # is so low because real columns are not independent.
 _IMPOSSIBLE = 1e-9
-_EXCESS_DEVIATIONS = 5
+_EXCESS_DEVIATIONS, _NARROW = 5, 8
 
 
 def is_excess(found: int, usual: float) -> bool:
     """Whether `found` is far more than a random split of these rows gives, which is `usual`."""
     return bool(poisson.sf(found - 1, max(1.5 * usual, 0.3)) < 0.003)
+
+
+def may_differ(columns: list[Column]) -> list[list[Column]]:
+    """What a copy may have anew: its times, or in a narrow table any one column. In a wide one,
+    such a copy is nearly equal."""
+    times = [each for each in columns if each.kind == "time"]
+    singles = [[each] for each in columns] if 3 <= len(columns) <= _NARROW else []
+    return [times] * (0 < len(times) < len(columns) and times not in singles) + singles
 
 
 def check(case: Case) -> None:
@@ -36,14 +46,22 @@ def check(case: Case) -> None:
         codes = twins.row_codes(columns)
         found, label = _equal(case, sides, columns, codes), case.roles.target
         # Where the other columns repeat by nature, the label may still tell a copy.
-        if found and found.severity != "error" and label and label.name not in absent:
-            whole = _equal(case, sides, [*columns, label], twins.row_codes([*columns, label]))
-            found = whole if whole and whole.severity == "error" else found
+        whole = [*columns, label] if label and label.name not in absent else columns
+        others = [whole] * (found is not None and whole is not columns)
+        for some in others + [[c for c in whole if c not in gone] for gone in may_differ(columns)]:
+            if found and found.severity == "error":
+                break
+            other = _equal(
+                case, sides, some, twins.row_codes(some), [c for c in whole if c not in some]
+            )
+            found = other if other and other.severity == "error" else found
         case.findings += [found] if found else []
         _near(case, sides, columns, codes)
 
 
-def _equal(case: Case, sides: Sides, columns: list[Column], codes: Rows) -> Finding | None:
+def _equal(
+    case: Case, sides: Sides, columns: list[Column], codes: Rows, apart: Sequence[Column] = ()
+) -> Finding | None:
     known, new = sides.known_rows, sides.new_rows
     in_known, in_new = (
         np.bincount(codes[rows], minlength=codes.max() + 1) for rows in (known, new)
@@ -61,7 +79,8 @@ def _equal(case: Case, sides: Sides, columns: list[Column], codes: Rows) -> Find
     impossible = (chance * len(new) < (1e-3 if is_measured else _IMPOSSIBLE)).sum()
 
     severity: Severity = "error"
-    if impossible >= 2 or is_excess(unlikely, usual):
+    # An entity's own values repeat in each of its rows, so without a column only an excess counts.
+    if (impossible >= 2 and not apart) or is_excess(unlikely, usual):
         why = f"{unlikely:,} of them hold values too varied to repeat by chance"
     elif _deviations(in_known, in_new, len(copies)) > _EXCESS_DEVIATIONS:
         why = f"within {sides.known}, only {len(within) / len(known):.0%} of rows have a twin"
@@ -78,7 +97,8 @@ def _equal(case: Case, sides: Sides, columns: list[Column], codes: Rows) -> Find
         sources = known[in_new[codes[known]] > 0]
         original[codes[new]] = new
         worth = case.model.of_twins(known, new, (original[codes[sources]], sources))
-    evidence = f"{sides.share(len(copies))} equal a {sides.known} row; {why}."
+    but = f" but for {', '.join(each.name for each in apart)}" * bool(apart)
+    evidence = f"{sides.share(len(copies))} equal a {sides.known} row{but}; {why}."
     fix = "nothing" if severity == "info" else FIX
     names = [each.name for each in columns]
     return Finding("duplicate", severity, names, evidence, fix, examples, worth)

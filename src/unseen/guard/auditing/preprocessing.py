@@ -13,7 +13,7 @@ from unseen.results.audit import Finding, Severity
 # A statistic of all rows must fit this many times better than that of the training rows. Less
 # would allow for coarser rounding, and meet more coincidences.
 _CLOSER, _CLOSE = 100, 1e-3
-_MIN_VALUES = 10
+_MIN_VALUES, _SPIKE = 10, 2.5
 _FIX = "fit on the training rows alone, in a Pipeline; `unseen.watch_fits` shows where it was not"
 
 # Each is given the training rows' values and all of them.
@@ -71,13 +71,34 @@ def _mean_filled(train: Floats, both: Floats) -> bool:
     return bool(is_odd or count >= 3 * np.unique(others, return_counts=True)[1].max())
 
 
-def _median_filled(train: Floats, both: Floats) -> bool:
-    value = np.median(both)
-    of_all, of_train = (abs(np.sign(each - value).sum()) for each in (both, train))
-    if of_all > 1 or (count := (both == value).sum()) < 4:
+def _spike(values: Floats) -> tuple[float, int] | None:
+    """A value far commoner than any other, and how common the next is."""
+    levels, counts = np.unique(values, return_counts=True)
+    if len(levels) <= _MIN_VALUES:
+        return None
+    second, first = np.argpartition(counts, -2)[-2:]
+    is_spike = counts[first] >= max(4, _SPIKE * counts[second])
+    return (float(levels[first]), int(counts[second])) if is_spike else None
+
+
+def _rounded_mean_filled(train: Floats, both: Floats) -> bool:
+    if abs(np.median(both) - both.mean()) > both.std() or not (spike := _spike(both)):
         return False
-    ties = np.unique(both[both != value], return_counts=True)[1]
-    return bool(len(ties) >= _MIN_VALUES and count >= 3 * ties.max() and of_train > ties.max() + 1)
+    value = spike[0]
+    places = next((n for n in range(1, 7) if round(value, n) == value), None)
+    if places is None or value.is_integer() or (train == value).all():
+        return False
+    of_all, of_train = (abs(each[each != value].mean() - value) for each in (both, train))
+    # Rows that had this value by nature are left out too, which moves a mean a little.
+    return bool(of_all <= 0.5 * 10**-places and of_train > 10**-places)
+
+
+def _median_filled(train: Floats, both: Floats) -> bool:
+    if not (spike := _spike(both)):
+        return False
+    value, ties = spike  # as many rows may have had this value by nature
+    of_all, of_train = (abs(np.sign(each - value).sum()) for each in (both, train))
+    return bool(of_all <= ties and of_train > ties + 1)
 
 
 # The first that fits is taken.
@@ -86,6 +107,7 @@ _SIGNS: dict[str, tuple[Sign, Severity]] = {
     "median 0 and an interquartile range of 1": (_by_quartiles, "error"),
     "a scale that ends at exactly 1": (_to_range, "error"),
     "one repeated value that is the mean": (_mean_filled, "error"),
+    "one repeated value that is the mean, rounded,": (_rounded_mean_filled, "error"),
     "one repeated value that is the median": (_median_filled, "error"),
     # Published tables are often centred, and it tells a model next to nothing.
     "mean 0": (_centred, "warning"),
@@ -115,4 +137,10 @@ def check(case: Case) -> None:
             f"{some_of(columns)}: {name} over the training and test rows together, "
             "and not over the training rows alone."
         )
-        case.findings.append(Finding("preprocessing", _SIGNS[name][1], columns, evidence, _FIX))
+        sign, severity = _SIGNS[name]
+        # One rate may run from 0 to 1 by nature, and a scaler is used on several columns.
+        if sign is _to_range and len(columns) == 1:
+            spans = sum(abs(np.nanmax(c.values) - 1) < 1e-7 and c.distinct > 2 for c in numbers)
+            is_rate = spans == 1 and case.table.columns[columns[0]].distinct <= 101
+            severity = "warning" if is_rate else severity
+        case.findings.append(Finding("preprocessing", severity, columns, evidence, _FIX))

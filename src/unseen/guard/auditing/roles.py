@@ -22,7 +22,7 @@ _ENTITIES = _SUBJECTS | set(
     "individual respondent family firm company store shop hospital school site device machine "
     "sensor player product vendor merchant conversation thread video recording email".split()
 )
-_MIN_ENTITIES, _MIN_UNNAMED_ENTITIES = 10, 50
+_MIN_ENTITIES, _MIN_BARE_ENTITIES, _MIN_UNNAMED_ENTITIES = 10, 25, 50
 _MAX_CLASSES = 20  # of a label that is numbers
 _TIMES = {"time", "date", "timestamp", "datetime", "year", "ts", "epoch", "at"}
 _NOT_THE_ROWS_TIME = {"birth", "born", "dob", "birthday", "birthdate", "built", "founded"}
@@ -40,9 +40,9 @@ class Roles:
     features: list[Column]  # all but the label and the keys
 
     def is_subject(self, group: Column) -> bool:
-        return group in self.named or (
-            _entity(group.name) in _SUBJECTS and group.distinct >= _MIN_ENTITIES
-        )
+        # With few values, a bare `subject` or `household` is a topic or a size.
+        least = _MIN_BARE_ENTITIES if plain(group.name) in _SUBJECTS else _MIN_ENTITIES
+        return group in self.named or (_entity(group.name) in _SUBJECTS and group.distinct >= least)
 
 
 def assign(table: Table, target: str | None, groups: Sequence[str], time: str | None) -> Roles:
@@ -65,7 +65,7 @@ def assign(table: Table, target: str | None, groups: Sequence[str], time: str | 
 
 def ordered(column: Column, flag: str) -> Column:
     if column.doubt:
-        raise UnseenError(column.doubt, fix="--date-order dmy, or --date-order mdy")
+        raise UnseenError(column.doubt, fix="--date-order dmy, mdy or ymd")
     if column.levels is not None or not column.distinct:
         example = f", such as {column.levels[0].as_py()[:40]!r}" if column.levels else ""
         cause = f"{flag} {column.name} holds neither dates nor numbers{example}"

@@ -1,14 +1,12 @@
 """A column, its missingness or the rows' order, that alone predicts the label too well."""
 
 import numpy as np
-from sklearn.linear_model import LinearRegression
-from sklearn.model_selection import KFold, cross_val_predict
-from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
+from unseen.guard.auditing.alone import MIN_CLASS, MIN_ROWS, column_skill, skill_of
 from unseen.guard.auditing.case import TEST, TRAIN, Case
-from unseen.guard.auditing.roles import is_counter
+from unseen.guard.auditing.roles import is_counter, is_named_entity
 from unseen.guard.auditing.twins import sample_of
-from unseen.guard.auditing.worth import MAX_CLASSES, bounded, skill
+from unseen.guard.auditing.worth import MAX_CLASSES, bounded
 from unseen.guard.tables.columns import Column, Rows
 from unseen.guard.tables.numbers import Floats
 from unseen.results.audit import Finding, Severity
@@ -18,34 +16,8 @@ from unseen.results.audit import Finding, Severity
 _PERFECT, _PERFECT_R2 = 0.99, 0.9999
 _STANDS_OUT, _STANDS_OUT_R2, _RECODED, _STRONG = 0.95, 0.985, 0.85, 0.9
 _TIMES_FEWER_ERRORS, _TIMES_LESS_RESIDUAL = 4, 10
-_ROWS, _MIN_ROWS, _MIN_CLASS, _FOLDS = 6000, 20, 5, 5
+_ROWS = 6000
 _DROP = "find out how the column is made; if it comes from the label, leave it out"
-
-
-def skill_of(values: Floats, labels: Floats, is_classes: bool) -> float:
-    """Of one column alone, by cross-validation."""
-    if is_classes:
-        _, classes, counts = np.unique(labels, return_inverse=True, return_counts=True)
-        is_common = counts[classes] >= _MIN_CLASS
-        values, labels = values[is_common], classes[is_common].astype(float)
-    if len(labels) < _MIN_ROWS or np.ptp(labels) == 0 or np.isnan(values).all():
-        return 0.0
-    folds = KFold(_FOLDS, shuffle=True, random_state=0)
-    if is_classes:
-        leaves = 4 * len(np.unique(labels)) + 16
-        tree = DecisionTreeClassifier(
-            max_leaf_nodes=leaves, class_weight="balanced", random_state=0
-        )
-        centred = bounded(values) - np.nanmedian(bounded(values))  # for single precision
-        return skill(labels, cross_val_predict(tree, centred[:, None], labels, cv=folds), True)
-    ranks = np.unique(values, return_inverse=True)[1][:, None]
-    tries = [(DecisionTreeRegressor(max_leaf_nodes=64, random_state=0), ranks.astype(float))]
-    tries += [(LinearRegression(), bounded(values)[:, None])] * (not np.isnan(values).any())
-    best = max(skill(labels, cross_val_predict(m, x, labels, cv=folds), False) for m, x in tries)
-    if not np.isnan(values).any() and ranks.max() >= _MIN_ROWS:  # a logarithm of it, say
-        agreement = np.corrcoef(ranks[:, 0], np.unique(labels, return_inverse=True)[1])[0, 1] ** 2
-        best = 1.0 if agreement > 1 - 1e-12 else best
-    return best
 
 
 def check(case: Case) -> None:
@@ -55,15 +27,14 @@ def check(case: Case) -> None:
         case.skip("target", many if target else "no --target was given")
         return
     rows = _rows(case, TRAIN)
-    if len(rows) < _MIN_ROWS or np.ptp(labels := bounded(target.values[rows])) == 0:
-        case.skip("target", f"it needs {_MIN_ROWS} labelled training rows, of two labels or more")
+    if len(rows) < MIN_ROWS or np.ptp(labels := bounded(target.values[rows])) == 0:
+        case.skip("target", f"it needs {MIN_ROWS} labelled training rows, of two labels or more")
         return
     # That an entity keeps its label is the other check's business.
     few = max(5 * target.distinct if roles.is_classes else 0, 10)
-    columns = [
-        c for c in (*roles.features, *roles.keys) if c not in roles.groups or c.distinct < few
-    ]
-    skills = {c: skill_of(c.values[rows], labels, roles.is_classes) for c in columns}
+    entities = [c for c in roles.groups if c in roles.named or is_named_entity(c)]
+    columns = [c for c in (*roles.features, *roles.keys) if c not in entities or c.distinct < few]
+    skills = {c: column_skill(c, rows, labels, roles.is_classes) for c in columns}
     strong = [c for c in columns if skills[c] >= _RECODED]
     # What the others can do, with every suspect gone.
     suspects = [c for c in strong if skills[c] >= _STANDS_OUT] or strong
@@ -72,8 +43,8 @@ def check(case: Case) -> None:
         if _gaps(case, column, rows, labels):
             continue
         if column in strong:
-            _strong(case, column, skills[column], rest, len(rows))
-        else:
+            _strong(case, column, skills[column], rest, int(np.isfinite(column.values[rows]).sum()))
+        elif not _one_sided(case, column, rows, labels):
             _derived(case, column, rows, labels)
     _order(case, target)
 
@@ -139,7 +110,7 @@ def _strong(case: Case, column: Column, own: float, rest: float, rows: int) -> N
 
 def _gaps(case: Case, column: Column, rows: Rows, labels: Floats) -> bool:
     is_missing = np.isnan(column.values[rows])
-    if min(is_missing.sum(), (~is_missing).sum()) < _MIN_CLASS:
+    if min(is_missing.sum(), (~is_missing).sum()) < MIN_CLASS:
         return False
     gaps, is_classes = is_missing.astype(float), case.roles.is_classes
     # Both ways, since a flag cannot tell three classes apart, and can still give one away.
@@ -150,10 +121,19 @@ def _gaps(case: Case, column: Column, rows: Rows, labels: Floats) -> bool:
         )
         _add(case, "error", column, f"{evidence}, by cross-validation.")
         return True
-    for state, side in (("missing", labels[is_missing]), ("filled", labels[~is_missing])):
-        if is_classes and np.ptp(side) == 0 and np.mean(labels == side[0]) ** len(side) < 1e-9:
-            assert case.roles.target is not None
-            label = case.roles.target.shown(side[0])
+    return False
+
+
+def _one_sided(case: Case, column: Column, rows: Rows, labels: Floats) -> bool:
+    """A refund that only some of those who left have, and none who stayed."""
+    values, target = column.values[rows], case.roles.target
+    states = {"missing": np.isnan(values), "filled": ~np.isnan(values)}
+    if np.mean(values == 0) > 0.3 and column.levels is None:
+        states["other than 0"] = np.abs(values) > 0
+    for state, is_so in states.items() if target and case.roles.is_classes else ():
+        side = labels[is_so]
+        if len(side) and np.ptp(side) == 0 and np.mean(labels == side[0]) ** len(side) < 1e-9:
+            label = target.shown(side[0]) if target else ""
             _add(
                 case,
                 "warning",
@@ -170,7 +150,7 @@ def _derived(case: Case, column: Column, rows: Rows, labels: Floats) -> None:
     if not 2 <= column.distinct <= 10 or np.isnan(values).any():
         return
     counts = np.unique(values, return_counts=True)[1]
-    if (counts >= 2 * _MIN_ROWS).sum() >= 2 and skill_of(labels, values, True) >= _PERFECT:
+    if (counts >= 2 * MIN_ROWS).sum() >= 2 and skill_of(labels, values, True) >= _PERFECT:
         evidence = f"{column.name} follows from the label, by cross-validation: it is a band of it."
         _add(case, "warning" if is_classes or case.roles.times else "error", column, evidence)
 
@@ -180,7 +160,7 @@ def _order(case: Case, target: Column) -> None:
     for part in (TRAIN, TEST):
         rows, is_classes = _rows(case, part), case.roles.is_classes
         in_time = (np.diff(each.values[rows]) for each in case.roles.times)
-        if len(rows) < _MIN_ROWS or any((s >= 0).all() or (s <= 0).all() for s in in_time):
+        if len(rows) < MIN_ROWS or any((s >= 0).all() or (s <= 0).all() for s in in_time):
             continue
         steps, labels = np.diff(target.values[rows]), target.values[rows]
         is_sorted = steps.any() and ((steps >= 0).all() or (steps <= 0).all())

@@ -47,13 +47,13 @@ def without_derived(columns: Sequence[Column]) -> list[Column]:
     deciders: list[Rows] = []
     for column in sorted(columns, key=lambda each: -codes[each].max()):
         own = codes[column]
-        if not any(_decides(other, own) for other in deciders[:_COMPARED_COLUMNS]):
+        if not any(decides(other, own) for other in deciders[:_COMPARED_COLUMNS]):
             kept.append(column)
             deciders += [own] if own.max() < len(rows) / 4 else []
     return kept
 
 
-def _decides(codes: Rows, others: Rows) -> bool:
+def decides(codes: Rows, others: Rows) -> bool:
     value_of = np.zeros(codes.max() + 1, np.int64)
     value_of[codes] = others
     return bool((value_of[codes] == others).all())

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Literal
+from typing import Literal, get_args
 
 import numpy as np
 import pyarrow as pa
@@ -92,8 +92,8 @@ class Table:
 
 def typed(tables: Mapping[str, Cells], date_order: str | None = None) -> Table:
     """Empties the tables as it goes, to save memory."""
-    if date_order not in (None, "dmy", "mdy"):
-        raise UnseenError(f"unknown date order {date_order!r}", fix="dmy or mdy")
+    if date_order not in (None, *get_args(DateOrder)):
+        raise UnseenError(f"unknown date order {date_order!r}", fix="dmy, mdy or ymd")
     ends = np.cumsum([0, *(each.rows for each in tables.values())]).tolist()
     table = Table(
         {},
@@ -164,7 +164,8 @@ class _Typer:
     def column(self, name: str, values: pa.ChunkedArray) -> Column:
         self._last, kind = values, values.type
         if pa.types.is_dictionary(kind):
-            return self.column(name, values.cast(kind.value_type))
+            decoded = [each.dictionary.take(each.indices) for each in values.chunks]
+            return self.column(name, pa.chunked_array(decoded, kind.value_type))
         if pa.types.is_timestamp(kind) or pa.types.is_date(kind):
             return Column(name, "time", dates.seconds(values))
         if pa.types.is_floating(kind) or pa.types.is_boolean(kind) or pa.types.is_decimal(kind):
@@ -181,7 +182,7 @@ class _Typer:
             return Column(name, "number", found.values)
         if times := as_dates(strings, self._order or self.proven):
             self.proven = times.order or self.proven
-            doubt = f"{times.doubt!r} in {name} of {self._file} may have the day or the month first"
+            doubt = f"{times.doubt!r} in {name} of {self._file} does not show which is the day or the month"
             return Column(name, "time", times.values, doubt=doubt if times.doubt else "")
         column = _of_strings(name, strings)
         assert column.levels is not None

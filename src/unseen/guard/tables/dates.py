@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 
 from unseen.guard.tables.numbers import MOSTLY, Floats, without_absent
 
-DateOrder = Literal["dmy", "mdy"]
+DateOrder = Literal["dmy", "mdy", "ymd"]
 
 _MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec".split()
 _PART = r"\d{1,2}|(?:" + "|".join(_MONTHS) + r")[a-z]*"
@@ -24,6 +24,7 @@ _DATE = re.compile(
     r"\s?(?P<half>[ap]m)?\s?(?:z|utc|gmt)?(?:(?P<sign>[-+])(?P<zone>\d\d):?(?P<rest>\d\d)?)?)?"
 )
 _LOOK = 200
+_PIVOT_YEAR = 40  # a year of two digits is from 1940 to 2039
 
 
 @dataclass(frozen=True)
@@ -47,30 +48,32 @@ def as_dates(strings: pa.ChunkedArray, order: DateOrder | None) -> Dates | None:
     coded = strings.combine_chunks().dictionary_encode()
     texts = coded.dictionary.to_pylist()
     found = [_DATE.fullmatch(each.lower()) for each in texts]
-    day_first, month_first = (np.array([_read(each, way) for each in found]) for way in (1, 0))
-    failures = np.isnan(day_first).sum(), np.isnan(month_first).sum()
-    if min(failures) > (1 - MOSTLY) * len(texts):
+    orders: list[DateOrder] = ["dmy", "mdy"]
+    if order == "ymd" or re.match(r"\d\d-\d\d-\d\d\b", texts[0]):
+        orders.append("ymd")
+    readings = {way: np.array([_read(each, way) for each in found]) for way in orders}
+    failures = {way: np.isnan(values).sum() for way, values in readings.items()}
+    if (fewest := min(failures.values())) > (1 - MOSTLY) * len(texts):
         return None
-    proven: DateOrder | None = None
-    if failures[0] != failures[1]:
-        proven = "dmy" if failures[0] < failures[1] else "mdy"
-    differing = np.flatnonzero(np.abs(day_first - month_first) > 0)
-    doubt = texts[differing[0]] if len(differing) and not (proven or order) else ""
-    chosen = month_first if (proven or order) == "mdy" else day_first
-    return Dates(np.append(chosen, np.nan)[coded.indices.fill_null(-1).to_numpy()], proven, doubt)
+    fitting = [way for way in orders if failures[way] == fewest]
+    chosen = readings[order if order in fitting else fitting[0]]
+    differing = np.flatnonzero(np.ptp([readings[way] for way in fitting], axis=0) > 0)
+    doubt = texts[differing[0]] if len(differing) and order not in fitting else ""
+    values = np.append(chosen, np.nan)[coded.indices.fill_null(-1).to_numpy()]
+    return Dates(values, fitting[0] if len(fitting) == 1 else None, doubt)
 
 
-def _read(found: re.Match[str] | None, day_first: int) -> float:
+def _read(found: re.Match[str] | None, order: DateOrder) -> float:
     if not found:
         return np.nan
     a, b, c = found["a"], found["b"], found["c"]
-    if len(a) == 4 and a.isdigit():
+    if a.isdigit() and (len(a) == 4 or (order == "ymd" and len(c) < 4)):
         year, month, day = (a, b, c) if b else (a, c, "1")
     elif not b:
         year, month, day = c, a, "1"
         if len(c) != 4:
             return np.nan
-    elif b.isalpha() or (a.isdigit() and day_first):
+    elif b.isalpha() or (a.isdigit() and order == "dmy"):
         year, month, day = c, b, a
     else:
         year, month, day = c, a, b
@@ -78,7 +81,7 @@ def _read(found: re.Match[str] | None, day_first: int) -> float:
         if len(year) not in (2, 4):  # a version, such as 1.2.3
             return np.nan
         number = _MONTHS.index(month[:3]) + 1 if month.isalpha() else int(month)
-        century = 0 if len(year) == 4 else 2000 if int(year) < 69 else 1900  # as POSIX has it
+        century = 0 if len(year) == 4 else 2000 if int(year) < _PIVOT_YEAR else 1900
         hour = int(found["hour"] or 0)
         hour = hour % 12 + 12 * (found["half"] == "pm") if found["half"] else hour
         moment = datetime(int(year) + century, number, int(day), hour, int(found["minute"] or 0))

@@ -34,6 +34,7 @@ class Cells:
     delimiter: str = ","
     records: list[bytes] = field(default_factory=list)  # of JSON, if they were asked for
     notes: list[str] = field(default_factory=list)
+    footer: dict[str, pa.ChunkedArray] = field(default_factory=dict)  # closing rows, by column
 
     def shallow_copy(self) -> "Cells":
         return replace(self, columns=dict(self.columns))
@@ -118,7 +119,7 @@ def as_text(value: Any) -> str | None:
 
 
 def as_strings(values: pa.ChunkedArray) -> pa.ChunkedArray:
-    if not pa.types.is_nested(values.type):
+    if not pa.types.is_nested(values.type) and not isinstance(values.type, pa.BaseExtensionType):
         try:
             return values.cast(pa.large_string())
         except pa.ArrowException:
@@ -252,6 +253,7 @@ def _without_margins(cells: Cells) -> Cells:
         first = next(iter(cells.columns.values()))[cells.rows - 1]
         cells.notes.append(f"{cells.name}: the closing row {str(first)[:40]!r} was left out")
         cells.rows -= 1
+    cells.footer = {name: values[cells.rows :] for name, values in cells.columns.items()}
     cells.columns = {name: values[: cells.rows] for name, values in cells.columns.items()}
     return cells
 

@@ -19,18 +19,25 @@ def suffix_for(cells: Cells) -> str:
     return ".jsonl" if cells.records else ".parquet"
 
 
+def _with_footer(cells: Cells, name: str) -> pa.ChunkedArray:
+    values = cells.columns[name]
+    return pa.chunked_array(values.chunks + cells.footer[name].chunks) if cells.footer else values
+
+
 def write_rows(cells: Cells, rows: Rows, path: Path) -> None:
     if cells.records:
         with path.open("wb") as file:
             lines = (cells.records[row].strip(b" \t\r\n,\x1a\x1e") for row in rows.tolist())
             file.writelines(line.replace(b"\r", b"").replace(b"\n", b"") + b"\n" for line in lines)
         return
-    table = pa.table({name: values.take(rows) for name, values in cells.columns.items()})
+    table = pa.table({name: _with_footer(cells, name).take(rows) for name in cells.columns})
     if path.suffix == ".parquet":
         pq.write_table(table, path)
         return
     with path.open("w", encoding="utf-8", newline="") as text:
         writer = csv.writer(text, delimiter=cells.delimiter)
-        writer.writerow(table.column_names)
+        names = table.column_names
+        has_index = names[0] == "0" and "1" not in names  # which had no name
+        writer.writerow(["", *names[1:]] if has_index else names)
         for batch in table.to_batches(_ROWS_AT_ONCE):
             writer.writerows(zip(*(each.to_pylist() for each in batch.columns), strict=True))

@@ -48,7 +48,7 @@ def answers_of(cells: Cells, column: str, as_floats: bool, what: str) -> list[An
         is_comma = cells.delimiter == ";" and mark_for(strings, ";") == ","
         spelled = {each: _spelled(each, is_comma) for each in pc.unique(strings).to_pylist()}
         return [spelled[each] for each in strings.to_pylist()]
-    for word, digit in (("true", "1"), ("false", "0")):
+    for word, digit in (("true|yes", "1"), ("false|no", "0")):
         strings = pc.replace_substring_regex(strings, f"^(?i:{word})$", digit)
     numbers = as_numbers(strings, mark_for(strings, decimal_mark(cells)) or ".")
     values = numbers.values.tolist() if numbers else [math.nan]
@@ -67,6 +67,10 @@ def _spelled(text: str, is_comma: bool) -> str:
             "/1"
         )
     return unicodedata.normalize("NFC", text.replace("\r\n", "\n"))
+
+
+def is_fraction(answer: Answer) -> bool:
+    return bool(re.fullmatch(r"-?\d+/\d+", str(answer)))
 
 
 def read_predictions(

@@ -1,18 +1,19 @@
 """Parts a labelled table into public questions and sealed labels."""
 
-import json
 import secrets
 import uuid
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
 import orjson
+import pyarrow as pa
 
 from unseen.errors import UnseenError
-from unseen.guard.tables.sources import Cells, read_cells
+from unseen.guard.tables.sources import Cells, as_strings, read_cells
 from unseen.guard.vault import manifest as files
 from unseen.guard.vault.answers import Answer, answers_of, ids_of
 from unseen.guard.vault.ledger import Entry, open_ledger
@@ -22,7 +23,8 @@ from unseen.guard.vault.sealing import Seal
 from unseen.results.records import to_document
 
 KEY_CHECK = "is this the key?"
-_CANARY_FIELD, _MIN_TELLING = "canary", 20
+_CANARY_FIELD = "canary"
+_MIN_TELLING, _MOST, _FEW_ITEMS = 20, 0.95, 500
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,7 @@ class Holdout:
     label_field: str
     labels: dict[str, Answer]
     questions: list[dict[str, Any]]
+    notes: list[str]
 
 
 def read_holdout(
@@ -46,22 +49,33 @@ def read_holdout(
     if metric == "auc" and len(set(labels)) != 2:
         raise UnseenError(f"auc needs two labels, and {label} has {len(set(labels)):,}")
     shown = [name for name in cells.columns if name not in hidden]
-    for name in shown if len(labels) >= _MIN_TELLING else ():
-        if _is_copy(cells, name, labels, takes_numbers):
-            cause = f"{name} in {cells.name} holds the labels, and would be published"
-            raise UnseenError(cause, fix=f"--drop-field {name}")
+    notes = [*cells.notes, *_giveaways(cells, shown, label)]
+    if len(ids) < _FEW_ITEMS:
+        notes.append(f"with under {_FEW_ITEMS} items, luck alone can pass the ladder's step")
     rows = list(zip(*(cells.columns[name].to_pylist() for name in shown), strict=True))
     # A file's order may follow its labels.
     order = secrets.SystemRandom().sample(range(len(ids)), len(ids))
     questions = [dict(zip(shown, rows[n], strict=True)) for n in order]
-    return Holdout(key, label, {ids[n]: labels[n] for n in order}, questions)
+    return Holdout(key, label, {ids[n]: labels[n] for n in order}, questions, notes)
 
 
-def _is_copy(cells: Cells, name: str, labels: list[Answer], takes_numbers: bool) -> bool:
-    try:
-        return answers_of(cells, name, takes_numbers, "") == labels
-    except UnseenError:
-        return False
+def _giveaways(cells: Cells, shown: list[str], label: str) -> Iterator[str]:
+    """A copy of the labels is refused. A field that only goes with them may be meant to."""
+    labels = as_strings(cells.columns[label]).to_pylist()
+    if len(labels) < _MIN_TELLING or Counter(labels).most_common(1)[0][1] > _MOST * len(labels):
+        return
+    for name in shown:
+        fields = pa.table({name: cells.columns[name]})
+        while any(pa.types.is_struct(kind) for kind in fields.schema.types):
+            fields = fields.flatten()
+        for field, values in zip(fields.column_names, fields.columns, strict=True):
+            pairs = Counter(zip(as_strings(values).to_pylist(), labels, strict=True))
+            if sum(count for (a, b), count in pairs.items() if a == b) > _MOST * len(labels):
+                cause = f"{field} in {cells.name} holds the labels, and would be published"
+                raise UnseenError(cause, fix=f"--drop-field {name}")
+            usual = {value: count for (value, _), count in reversed(pairs.most_common())}
+            if len(usual) <= len(labels) / 5 and sum(usual.values()) > _MOST * len(labels):
+                yield f"{field} is published, and gives the labels away: see --drop-field"
 
 
 def write_vault(
@@ -70,8 +84,8 @@ def write_vault(
     canary, salt = f"unseen-canary-{uuid.uuid4()}", secrets.token_hex(16)
     # A table that has a canary of its own keeps it.
     field = f"unseen_{_CANARY_FIELD}" if _CANARY_FIELD in holdout.questions[0] else _CANARY_FIELD
-    lines = (json.dumps(row | {field: canary}, default=str) + "\n" for row in holdout.questions)
-    questions, seal = "".join(lines).encode(), Seal(key, salt)
+    lines = (orjson.dumps(row | {field: canary}, default=str) + b"\n" for row in holdout.questions)
+    questions, seal = b"".join(lines), Seal(key, salt)
     # Without a secret in it, a commitment would confirm a guess at the labels.
     secret = {"format_version": files.FORMAT_VERSION, "salt": secrets.token_hex(32)}
     labels = orjson.dumps(secret | {"questions_hash": digest(questions), "labels": holdout.labels})
@@ -83,6 +97,9 @@ def write_vault(
         id_field=holdout.id_field,
         label_field=holdout.label_field,
         metric=metric,
+        takes_whole_numbers=all(
+            str(each).lstrip("-").isdecimal() for each in holdout.labels.values()
+        ),
         budget=budget,
         canary=canary,
         commitment=digest(labels),

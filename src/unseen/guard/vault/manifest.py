@@ -23,6 +23,7 @@ class Manifest:
     id_field: str
     label_field: str
     metric: str
+    takes_whole_numbers: bool  # as classes; public, so that a refusal can go by it
     budget: int
     canary: str
     commitment: str  # of the sealed labels, which hold a secret salt and the questions' hash

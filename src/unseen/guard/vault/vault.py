@@ -14,7 +14,7 @@ from unseen.corpus.encoding import without_surrogates
 from unseen.errors import UnseenError
 from unseen.guard.vault import ladder, sealing
 from unseen.guard.vault import manifest as files
-from unseen.guard.vault.answers import read_predictions
+from unseen.guard.vault.answers import is_fraction, read_predictions
 from unseen.guard.vault.creating import KEY_CHECK, read_holdout, write_vault
 from unseen.guard.vault.ledger import BrokenLedgerError, Entry, Ledger, open_ledger
 from unseen.guard.vault.manifest import digest, read_manifest
@@ -39,6 +39,7 @@ class Vault:
         self._manifest, self._origin = read_manifest(self.folder)
         self._metric = METRICS[metric_name(self._manifest.metric)]
         self._key = sealing.find_key(key, key_file)
+        self.notes: list[str] = []  # from `create`
 
     @classmethod
     def create(
@@ -70,7 +71,9 @@ class Vault:
             if not (found := sealing.find_key(key, file)):
                 raise sealing.no_key()
             write_vault(folder, holdout, metric, budget, found, _who(None))
-        return cls(out, key=key, key_file=file)
+        vault = cls(out, key=key, key_file=file)
+        vault.notes = holdout.notes
+        return vault
 
     def score(
         self, predictions: Any, *, who: str | None = None, tuning: str | None = None
@@ -80,6 +83,9 @@ class Vault:
         labels = orjson.loads(self._labels(seal))["labels"]
         fields = manifest.id_field, manifest.label_field
         guesses = read_predictions(predictions, *fields, labels.keys(), metric.takes_numbers)
+        if manifest.takes_whole_numbers and sum(map(is_fraction, guesses)) > len(guesses) / 2:
+            cause = f"{manifest.metric} needs classes, and most of these predictions are fractions"
+            raise UnseenError(cause, fix="the class itself, where these are probabilities")
         entry = Entry(event="score", who=_who(who), tuning=_note(tuning or "not stated"))
         with self._writing(seal) as ledger:
             queries = _queries(ledger)
