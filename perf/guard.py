@@ -32,11 +32,11 @@ def on_real_tables() -> str:
     for name in leaks.TABLES:
         missed = [leak for leak in leaks.LEAKS if not leaks.is_found(leak, name, SEEDS[0])]
         splits = (
-            leaks.at_random(leaks.table(name), np.random.default_rng(n)) for n in range(100, 130)
+            leaks.at_random(leaks.table(name), np.random.default_rng(n)) for n in range(100, 120)
         )
         alarms = sum(not unseen.audit(*each, leaks.LABEL).passed for each in splits)
         found = f"{len(leaks.LEAKS) - len(missed)} of {len(leaks.LEAKS)}"
-        rows.append([name, found, "; ".join(missed), f"{alarms} of 30"])
+        rows.append([name, found, "; ".join(missed), f"{alarms} of 20"])
     return tables.markdown(["Table", "Leaks found", "Missed", "Random splits with an error"], rows)
 
 

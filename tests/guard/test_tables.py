@@ -86,7 +86,7 @@ def test_times_read_as_strftime_wrote_them(times, layout):
 def test_a_date_that_reads_two_ways_is_named_or_settled_by_the_other_file():
     early, late = ({"day": [f"{d}/0{m}/2024" for d in ("01", "02")], "x": [m, 9]} for m in (3, 4))
     with pytest.raises(
-        unseen.UnseenError, match=r"'01/03/2024' .* day or the month[\s\S]*--date-order"
+        unseen.UnseenError, match=r"'01/03/2024' .* reads two ways[\s\S]*--date-order"
     ):
         unseen.audit(early, late, time="day")
     assert any("--date-order" in each.reason for each in unseen.audit(early, late).not_checked)

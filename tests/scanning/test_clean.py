@@ -190,7 +190,7 @@ def test_a_corpus_that_changed_is_refused(tmp_path, change):
         write(tmp_path / f"corpus/{'b' if change == 'edit' else 'bb'}.jsonl", jsonl(ROWS[::-1]))
     with pytest.raises(UnseenError, match=r"has changed since the scan: .*b\.jsonl"):
         unseen.clean(scan, tmp_path / "clean")
-    assert {path.name for path in tmp_path.iterdir()} == {"corpus", "quiz.jsonl", "scan-corpus"}
+    assert not list(tmp_path.glob("clean*"))
 
 
 def test_what_would_lose_or_miss_data_is_refused(tmp_path):

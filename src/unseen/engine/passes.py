@@ -163,7 +163,7 @@ class Work:
         return [done[order.shard.name] for order in orders]
 
     def _claim(self, places: Collection[str]) -> None:
-        """Before copies go to their folder. It is replaced whole, so it may hold only earlier ones."""
+        """The copies' folder is replaced whole, so it may hold only earlier copies."""
         plan, name = self._plan, f"{self._plan.name}/{_PLACES}"
         present = set(self._store.names(plan.copies))
         claimed = set(self._json(name) or ())

@@ -105,9 +105,10 @@ class _Axis:
         return np.where(gaps > 100, 1, np.maximum(count, 1) / len(self.sample))
 
 
-def _axis(column: Column, usual: Rows) -> _Axis | None:
-    sample = np.sort(column.values[usual])
-    finite = sample[np.isfinite(sample)]
+def _axis(column: Column, usual: Rows, some: Rows) -> _Axis | None:
+    # Chances come from both sides, or a pair within one would seem likelier than one across.
+    sample, finite = np.sort(column.values[some]), np.sort(column.values[usual])
+    finite = finite[np.isfinite(finite)]
     if not len(finite) or finite[0] == finite[-1]:
         return None
     if column.levels is not None:
@@ -118,8 +119,8 @@ def _axis(column: Column, usual: Rows) -> _Axis | None:
 
 def near_pairs(columns: Sequence[Column], rows: Rows, usual: Rows) -> NearPairs:
     """Among `rows`, no two of which are equal. `usual` rows give each column's spread."""
-    rng, usual = np.random.default_rng(0), sample_of(usual)
-    axes = [axis for column in columns if (axis := _axis(column, usual))]
+    rng, usual, some = np.random.default_rng(0), sample_of(usual), sample_of(rows)
+    axes = [axis for column in columns if (axis := _axis(column, usual, some))]
     bits = [_bits(axis.cells(usual, 0.5)) for axis in axes]
     may_differ, found = int(len(axes) * (1 - NEAR_COLUMNS) + 1e-9), [np.zeros(0, np.int64)]
     size = len(columns[0].values)

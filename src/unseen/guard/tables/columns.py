@@ -182,7 +182,7 @@ class _Typer:
             return Column(name, "number", found.values)
         if times := as_dates(strings, self._order or self.proven):
             self.proven = times.order or self.proven
-            doubt = f"{times.doubt!r} in {name} of {self._file} does not show which is the day or the month"
+            doubt = f"{times.doubt!r} in {name} of {self._file} reads two ways"
             return Column(name, "time", times.values, doubt=doubt if times.doubt else "")
         column = _of_strings(name, strings)
         assert column.levels is not None
