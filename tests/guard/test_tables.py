@@ -125,3 +125,11 @@ def test_a_year_of_two_digits_may_come_first_only_if_told():
     table = pa.table({"day": ["24-03-01", "24-12-25"]})
     assert typed({"t": read_cells(table, "t")}).columns["day"].doubt
     assert values_of(table, date_order="ymd") == [("time", ["2024-03-01", "2024-12-25"])]
+
+
+def test_cells_that_spoil_a_column_of_numbers_are_missing_or_named():
+    assert values_of({"a": ["1", "#DIV/0!", "3"]}) == [("number", ["1", None, "3"])]
+    (note,) = unseen.audit({"a": ["1", "about 2", "3"]}, {"a": ["x", "y", "z"]}).notes
+    assert "'about 2'" in note
+    (note,) = unseen.audit({"day": [45352, 45353]}, {"day": ["2024-03-09"]}).notes
+    assert note.startswith("day is number and time")

@@ -26,7 +26,8 @@ _MIN_ENTITIES, _MIN_BARE_ENTITIES, _MIN_UNNAMED_ENTITIES = 10, 25, 50
 _MAX_CLASSES = 20  # of a label that is numbers
 _TIMES = {"time", "date", "timestamp", "datetime", "year", "ts", "epoch", "at"}
 _NOT_THE_ROWS_TIME = {"birth", "born", "dob", "birthday", "birthdate", "built", "founded"}
-_TIME_RANGES = ((1800, 2200), (18000101, 22001231), (3e8, 5e9), (3e11, 5e12))
+# Years, a spreadsheet's days, dates as digits, and seconds or milliseconds since 1970.
+_TIME_RANGES = ((1800, 2200), (25000, 60000), (18000101, 22001231), (3e8, 5e9), (3e11, 5e12))
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,13 @@ from unseen.errors import UnseenError
 from unseen.guard.tables import dates
 from unseen.guard.tables.dates import DateOrder, as_dates
 from unseen.guard.tables.headers import plain
-from unseen.guard.tables.numbers import LARGEST_EXACT, Floats, as_numbers, marks_that_fit
+from unseen.guard.tables.numbers import (
+    LARGEST_EXACT,
+    Floats,
+    as_numbers,
+    marks_that_fit,
+    stray_among_numbers,
+)
 from unseen.guard.tables.sources import Cells, as_strings, as_text, find_column
 
 Kind = Literal["number", "time", "category", "text"]
@@ -118,6 +124,10 @@ def typed(tables: Mapping[str, Cells], date_order: str | None = None) -> Table:
             ):
                 pieces[part] = typer.again(name, orders.pop())
         table.columns[name] = _stacked(name, list(pieces.values()))
+        kinds = {each.kind for each in pieces.values() if not np.isnan(each.values).all()}
+        if len(kinds) > 1 and kinds & {"number", "time"}:
+            mixed = " and ".join(sorted(kinds))
+            table.notes.append(f"{name} is {mixed} in different files, so it is compared as text")
         pa.default_memory_pool().release_unused()
     return table
 
@@ -184,6 +194,9 @@ class _Typer:
             self.proven = times.order or self.proven
             doubt = f"{times.doubt!r} in {name} of {self._file} reads two ways"
             return Column(name, "time", times.values, doubt=doubt if times.doubt else "")
+        if stray := stray_among_numbers(strings):
+            note = f"{name} is read as categories, not numbers, for cells such as {stray[:40]!r}"
+            self._notes.append(f"{self._file}: {note}")
         column = _of_strings(name, strings)
         assert column.levels is not None
         if column.distinct <= 6:

@@ -14,7 +14,7 @@ MOSTLY = 0.98
 LARGEST_EXACT = 2**53
 _LOOK = 2000  # cells that decide whether the rest are worth parsing
 _DECORATION = r"[$€£¥₹%'’\x{a0}\x{202f}\x{2009} ]|^(USD|EUR|GBP|CHF)|(USD|EUR|GBP|CHF)$"
-_ABSENT = r"^(?i:|na|n/a|#n/a|nan|null|none|nat|<na>|\\n|missing|[-–—?.]+)$"
+_ABSENT = r"^(?i:|na|n/a|#[a-z/0]+[!?]?|nan|null|none|nat|<na>|\\n|missing|[-–—?.]+)$"
 
 
 def _pattern(point: str, thousands: str) -> str:
@@ -46,6 +46,15 @@ def marks_that_fit(strings: pa.ChunkedArray) -> set[str]:
     if shares["."] is None:  # no cell is filled
         return set(_STYLES)
     return {mark for mark, share in shares.items() if share >= max(MOSTLY, *shares.values())}
+
+
+def stray_among_numbers(strings: pa.ChunkedArray) -> str | None:
+    """A cell that is no number, where most of the first cells are."""
+    some = without_absent(strings[:_LOOK]).drop_null()
+    fits = pc.match_substring_regex(_bare(some), "|".join(_STYLES.values()))
+    return (
+        some.filter(pc.invert(fits))[0].as_py() if 0.5 < (pc.mean(fits).as_py() or 0) < 1 else None
+    )
 
 
 @dataclass(frozen=True)

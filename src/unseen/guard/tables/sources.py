@@ -263,5 +263,7 @@ def _is_footer(cells: Cells) -> bool:
     above = next(iter(cells.columns.values()))[: cells.rows - 1]
     if not first or pc.any(pc.equal(as_strings(above), first)).as_py():
         return False
-    is_note = len(others) > 1 and not any(others) and (" " in first or first.startswith("#"))
+    is_note = (
+        len(others) > 1 and not any(others) and (" " in first or first.startswith(("#", "```")))
+    )
     return is_note or plain(first) in ("total", "totals", "grandtotal")
