@@ -11,6 +11,7 @@ nav:
   - Jobs: [scan.md, boundary.md, lab.md, audit.md, vault.md]
   - Reference: [architecture.md, formats.md, figures.md]
   - More on the boundary: [boundary-fitting.md, boundary-figures.md]
+  - More on the lab: [lab-probes.md, lab-results.md]
   - More on the scan:
       - inputs.md
       - output.md

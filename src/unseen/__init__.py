@@ -71,6 +71,8 @@ _MODULES = {
 def __getattr__(name: str) -> Any:
     if name == "__version__":
         return import_module("importlib.metadata").version("unseen")
+    if name in ("boundary", "lab"):
+        return import_module(f"unseen.{name}")
     if name not in _MODULES:
         raise AttributeError(f"module 'unseen' has no attribute {name!r}")
     return getattr(import_module(f"unseen.{_MODULES[name]}"), name)

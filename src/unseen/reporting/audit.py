@@ -9,15 +9,6 @@ from unseen.results.audit import AuditResult, Finding, Pattern
 
 _KIND = "unseen-audit"
 _MAX_COLUMNS = 12
-_STYLE = """
-.error { --colour: var(--wrong); } .warning { --colour: var(--warning); }
-.info, .unchecked { --colour: var(--quiet); } .clear { --colour: var(--right); }
-.patterns { display: grid; grid-template-columns: repeat(auto-fit, minmax(220px, 1fr)); gap: 10px; }
-.patterns > div, .finding { padding: 12px 18px; border-left: 4px solid var(--colour); }
-.finding { margin-top: 12px; } .finding p { margin-top: 6px; }
-.state { color: var(--colour); font-weight: 600; }
-ul { margin: 6px 0 0; padding-left: 20px; }
-"""
 
 
 def is_report(path: Path) -> bool:
@@ -63,5 +54,5 @@ def to_page(result: AuditResult) -> bytes:
         f"<section><h2>{name}</h2>{html}</section>" for name, html in sections.items() if html
     )
     return static_page(
-        _KIND, "No error found" if result.passed else "The splits leak", body, _STYLE
+        _KIND, "No error found" if result.passed else "The splits leak", body, "audit.css"
     )

@@ -1,9 +1,8 @@
 """The report of a boundary's filter: one page, with no script."""
 
 from html import escape
-from pathlib import Path
 
-from unseen.reporting.page import SIGNATURE
+from unseen.reporting.page import static_page
 from unseen.results.boundary import FilterResult, Sample, Step
 
 _MEANINGS = {
@@ -16,21 +15,13 @@ _MEANINGS = {
     "transformer": "The linear model was unsure, and the transformer put it beyond",
     "budget": "Within the boundary, and over the token budget",
 }
-_POLICY = "default-src 'none'; style-src 'unsafe-inline'; base-uri 'none'; form-action 'none'"
 
 
 def funnel_page(result: FilterResult) -> bytes:
-    style = (Path(__file__).parent / "assets/style.css").read_text("utf-8")
     total = max(result.documents, 1)
     notes = [*result.notes, *(f"Skipped: {place}" for place in result.skipped)]
     settings = (f"{flag} {value}" for flag, value in result.settings.items() if value)
-    return f"""<!doctype html>
-<html lang="en"><head><meta charset="utf-8">{SIGNATURE}
-<meta http-equiv="Content-Security-Policy" content="{_POLICY}">
-<meta name="viewport" content="width=device-width, initial-scale=1">
-<title>Boundary: {escape(result.boundary)}</title><style>{style}</style></head><body>
-<header><h1>Boundary: {escape(result.boundary)}</h1><span class="brand">unseen</span></header>
-<section><p class="share">{result.kept / total:.1%} kept</p>
+    body = f"""<section><p class="share">{result.kept / total:.1%} kept</p>
 <p>{result.kept:,} of {result.documents:,} documents, with {result.kept_tokens:,} tokens.</p>
 </section>
 <section>{"".join(f'<p class="callout">{escape(note)}</p>' for note in notes)}
@@ -40,8 +31,8 @@ def funnel_page(result: FilterResult) -> bytes:
 <section><div class="heading"><h2>Kept</h2></div>
 <div class="card">{"".join(map(_sample, result.kept_examples))}</div></section>
 <footer class="quiet"><p>{escape("; ".join(settings))}</p><p>{escape(result.notice)}</p></footer>
-</body></html>
-""".encode(errors="replace")
+"""
+    return static_page("unseen-boundary", f"Boundary: {result.boundary}", body)
 
 
 def _step(step: Step, total: int) -> str:

@@ -9,13 +9,12 @@ from typing import Any
 from unseen.reporting import lab_tables as tables
 from unseen.reporting.lab_plots import to_svg
 from unseen.reporting.lab_tables import Table
+from unseen.reporting.page import static_page
 from unseen.results.lab import RESULTS, Plot, ProbeResult, RunResult
 from unseen.results.records import to_document
 from unseen.results.writing import REPORT, whole_file
 
 PLOTS = "plots"
-_ASSETS = Path(__file__).parent / "assets"
-_POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:"
 
 
 def write_report(result: RunResult | ProbeResult, out: Path) -> None:
@@ -80,21 +79,13 @@ def _probe_page(result: ProbeResult) -> str:
 
 
 def _page(title: str, lead: str, notes: Sequence[str], sections: dict[str, str]) -> str:
-    style = "".join((_ASSETS / name).read_text("utf-8") for name in ("style.css", "lab.css"))
-    return "\n".join(
-        [
-            '<!doctype html><html lang="en"><meta charset="utf-8">',
-            f'<meta http-equiv="Content-Security-Policy" content="{_POLICY}">',
-            '<meta name="viewport" content="width=device-width, initial-scale=1">',
-            f"<title>unseen lab: {escape(title)}</title><style>{style}</style>",
-            f'<header><h1><span class="brand">unseen lab</span> {escape(title)}</h1>',
-            f'<p class="quiet">{escape(lead)}</p></header><section>',
-            *(f'<p class="callout">{escape(note)}</p>' for note in notes),
-            "</section>",
-            *(f"<section><h2>{h}</h2>{body}</section>" for h, body in sections.items() if body),
-            "</html>\n",
-        ]
-    )
+    parts = [
+        f'<p class="quiet">{escape(lead)}</p><section>',
+        *(f'<p class="callout">{escape(note)}</p>' for note in notes),
+        "</section>",
+        *(f"<section><h2>{h}</h2>{body}</section>" for h, body in sections.items() if body),
+    ]
+    return static_page("unseen-lab", f"Lab: {title}", "\n".join(parts), "lab.css").decode()
 
 
 def _plots(plots: Sequence[Plot]) -> str:

@@ -47,10 +47,10 @@ def _generator(kind: str) -> str:
     return f'<meta name="generator" content="{kind}">'
 
 
-def static_page(kind: str, title: str, body: str, own_style: str = "") -> bytes:
+def static_page(kind: str, title: str, body: str, *styles: str) -> bytes:
     """A page with no script. Users' text in `body` must be escaped already."""
-    style, title = _asset("style.css") + own_style, html.escape(title)
-    policy = f"default-src 'none'; style-src {_digest(style)}; img-src data:; base-uri 'none'"
+    style, title = "".join(map(_asset, ("style.css", *styles))), html.escape(title)
+    policy = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; base-uri 'none'"
     return (
         f'<!doctype html>\n<html lang="en"><head><meta charset="utf-8">{_generator(kind)}\n'
         f'<meta http-equiv="Content-Security-Policy" content="{policy}">\n'
