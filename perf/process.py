@@ -5,6 +5,7 @@ import resource
 import subprocess
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -32,12 +33,16 @@ def measure(command: list[str | Path], cores: int, log: Path, phrases: Sequence[
         ) as process,
     ):
         while process.poll() is None:
+            polled = time.process_time()
             # Not ru_maxrss: a child inherits that from this process, which holds whole corpora.
             peak = max(peak, _tree_megabytes(process.pid))
             for phrase in phrases:
                 if phrase not in marks and phrase.encode() in log.read_bytes():
                     marks[phrase] = (time.perf_counter() - started, _cpu_so_far(process.pid))
-            time.sleep(POLL_SECONDS)
+            # Reading /proc for each of Ray's hundreds of threads would take a core from the command.
+            pause = max(POLL_SECONDS, 100 * (time.process_time() - polled))
+            with suppress(subprocess.TimeoutExpired):
+                process.wait(POLL_SECONDS if phrases else pause)
     if process.returncode:
         tail = log.read_text(errors="replace")[-2000:]
         raise SystemExit(f"error: {command[0]} exited with {process.returncode}\n{tail}")

@@ -138,7 +138,7 @@ def workers_table(depth: str, rows: list[Row]) -> str:
 PARTS = {
     "size": (by_size, growth_table, [1000, 10_000]),
     "items": (by_items, growth_table, [100]),
-    "workers": (by_workers, workers_table, [1500]),
+    "workers": (by_workers, workers_table, [1000]),
 }
 
 
