@@ -23,6 +23,7 @@ from unseen.lab.intervals import over_items, over_seeds, pass_at, rank_correlati
         ("57/2", r"\boxed{28.5}", "57"),
         ("1/2", r"\frac{1}{2}", "1/0"),
         ("2:3", "The ratio is 2:3", "3:2"),
+        ("[(1, 48), (2, 24), (3, 16), (4, 12), (6, 8)]", "1x48, 2x24, 3x16, 4x12, 6x8", "8"),
         ("<", "12 < 13 so the answer is <", ">"),
         ("The Nile", "It is the nile.", "Nileus"),
         ("No", "No, it cannot.", "Not sure"),

@@ -66,6 +66,15 @@ def test_twins_on_a_users_corpus_reports_a_leak_and_a_broken_row(run, tmp_path):
     assert "phosphor" not in (tmp_path / "out/models/twin-seed0/tokenizer.json").read_text("utf-8")
 
 
+def test_a_file_that_is_no_boundary_is_refused_at_once(run, tmp_path):
+    (tmp_path / "b.npz").write_text("words")
+    config = write_config(tmp_path, "twins", boundary={"path": "b.npz"})
+    for flags in (("--dry-run",), ("--out", tmp_path / "out")):
+        code, _, err = run("lab", "run", config, *flags)
+        assert code == 2 and "boundary.path" in err
+    assert not (tmp_path / "out").exists()
+
+
 def test_test_items_need_a_grade(tmp_path):
     (tmp_path / "quiz.csv").write_text("question,answer,level\nWhy?,2,3\n")
     with pytest.raises(UnseenError, match=r"(?s)no grade.*boundary\.field"):

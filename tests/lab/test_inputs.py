@@ -4,8 +4,10 @@ from tests.support import jsonl
 from unseen import ItemFields, UnseenError
 from unseen.corpus import plain
 from unseen.items.item import Item
+from unseen.lab.examples import example_of
 from unseen.lab.inputs import documents, read_chats, read_items, read_variants, with_fields
 from unseen.lab.probes.grouping import groups_of
+from unseen.lab.probes.sources import read_texts
 
 
 def test_a_long_text_file_is_read_once_over(tmp_path, small_chunks, monkeypatch):
@@ -31,6 +33,34 @@ def test_a_duplicate_has_its_items_answer_only_if_its_kind_keeps_it(tmp_path):
         ("Which is dry?", None),
         ("Wet one?", 0),
     ]
+
+
+@pytest.mark.parametrize(
+    ("choices", "row", "answer"),
+    [
+        (None, {"text": "Sum?", "answer": None}, "24"),
+        (None, {"text": "Sum?", "answer": "", "kind": "template"}, None),
+        (["8", "2", "24"], {"text": "Sum?", "answer": 2}, "24"),
+        (["8", "2", "24"], {"text": "Sum?\nA. 24\nB. 8\nC. 2", "answer": "A"}, "24"),
+        (["8", "2", "24"], {"text": "Sum?\nA. VIII\nB. II\nC. XXIV", "answer": "24"}, "XXIV"),
+        (["8", "2", "24"], {"text": "Sum?", "choices": ["7", "9"], "answer": "B"}, "9"),
+        (["8", "2", "24"], {"text": "Sum?", "answer": "30", "kind": "template"}, None),
+    ],
+)
+def test_a_duplicate_is_never_taught_with_another_answer(tmp_path, choices, row, answer):
+    item = {"id": "a", "question": "12 + 12?", "choices": choices}
+    (tmp_path / "b.jsonl").write_bytes(jsonl([item | {"answer": "C" if choices else "24"}]))
+    (tmp_path / "d.jsonl").write_bytes(jsonl([{"item_id": "a"} | row]))
+    (found,) = read_variants(tmp_path / "d.jsonl", read_items(tmp_path / "b.jsonl", ItemFields()))
+    example = example_of(found.item)
+    assert (example.reply if example.turns else None) == answer
+
+
+def test_a_text_is_its_text_field_even_beside_a_prompt(tmp_path):
+    (tmp_path / "t.jsonl").write_bytes(jsonl([{"prompt": "Write.", "text": "A cat sat."}]))
+    (tmp_path / "s.jsonl").write_bytes(jsonl([{"sentence": "A cat sat."}]))
+    for name in ("t.jsonl", "s.jsonl"):
+        assert read_texts(tmp_path / name, ItemFields())[0].question == "A cat sat."
 
 
 def test_a_chat_is_an_example_up_to_its_last_reply(tmp_path):

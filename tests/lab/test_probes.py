@@ -1,5 +1,6 @@
 import json
 import math
+import os
 from xml.etree import ElementTree
 
 import pytest
@@ -7,6 +8,7 @@ import pytest
 from tests.lab.configs import read_rows
 from tests.support import jsonl
 from unseen import lab
+from unseen.lab.extra import require_extra
 
 
 @pytest.fixture
@@ -95,6 +97,20 @@ def test_the_gap_to_variants_shows_what_was_learned_by_heart(tiny_model, quiz, t
     assert gaps["<seen>"] >= 0.5 > gaps["other"]
     by_rule = lab.probe(tiny_model, expand=True, **options)
     assert values(by_rule, "gap in bits per byte, near")[None] > 0
+
+
+def test_an_out_that_cannot_be_written_is_refused_before_measuring(needs_extra, run, tmp_path):
+    (file := tmp_path / "t.txt").write_text("A cat sat.")
+    code, _, err = run("lab", "probe", tmp_path, "--texts", file, "--out", file / "out")
+    assert code == 2 and "cannot write in" in err
+
+
+def test_the_hub_is_asked_for_nothing_but_downloads(needs_extra, monkeypatch):
+    switches = ("HF_HUB_DISABLE_TELEMETRY", "DISABLE_SAFETENSORS_CONVERSION")
+    for name in switches:
+        monkeypatch.delenv(name, raising=False)
+    require_extra()
+    assert [os.environ[name] for name in switches] == ["1", "1"]
 
 
 def test_the_models_code_runs_only_if_asked(tiny_model, run, tmp_path, monkeypatch):

@@ -65,6 +65,17 @@ def test_a_finished_run_is_not_done_again_nor_mixed_with_another(contaminated, r
     assert code == 2 and "tuning.steps: was 40, is 41" in err
 
 
+def test_a_run_out_of_memory_in_scoring_goes_on_with_smaller_batches(contaminated, tmp_path):
+    config, out, result = contaminated
+    smaller = config.read_text().replace("[scoring]", "[scoring]\nbatch_size = 2")
+    (tmp_path / "b.toml").write_text(smaller)
+    shutil.copytree(out, tmp_path / "out")
+    assert lab.run(tmp_path / "b.toml", tmp_path / "out").trainings == result.trainings
+    (tmp_path / "b.toml").write_text(smaller.replace("batch_size = 12", "batch_size = 6"))
+    with pytest.raises(UnseenError, match=r"tuning\.batch_size: was 12"):
+        lab.run(tmp_path / "b.toml", tmp_path / "out")
+
+
 def test_dose_mixes_in_as_many_duplicates_as_each_rate_says(tiny_model, run, tmp_path):
     config = write_config(tmp_path, "dose", model={"name": tiny_model})
     code, out, _ = run("lab", "run", config, "--out", tmp_path / "out", "--json")
@@ -76,6 +87,7 @@ def test_dose_mixes_in_as_many_duplicates_as_each_rate_says(tiny_model, run, tmp
     )
     assert [sum(row["id"] is not None for row in rows) for rows in (none, some)] == [0, 2]
     assert len(none) == 8 and none[2:] == some[2:]
+    assert "2 of the 4 items in the seen half have none" in json.loads(out)["notes"][0]
 
 
 @pytest.fixture
@@ -129,10 +141,27 @@ def test_a_users_chat_model_and_files_with_lora(own_files, tmp_path):
         lab.run(config, out)
 
 
+def test_an_arm_that_is_less_than_its_name_says_is_noted(own_files, tmp_path):
+    rows = ({"item_id": a, "text": f"{q} Think.", "kind": "near"} for q, a in QUIZ)
+    (tmp_path / "twins.jsonl").write_bytes(jsonl(rows))
+    config = write_config(
+        tmp_path,
+        "contaminate",
+        contaminate={"arms": ["semantic", "clean"]},
+        tuning={"steps": 1, "batch_size": 2, "max_length": 16},
+        **own_files,
+    )
+    notes = " ".join(lab.run(config, tmp_path / "out").notes)
+    assert "count as semantic: 4" in notes and "only 2 of each arm's 4 examples" in notes
+    assert "longer than tuning.max_length" in notes
+    assert "control.path is empty" in notes and "ordinary.path is empty" not in notes
+
+
 @pytest.mark.parametrize(
     ("changes", "named"),
     [
         ({"model": {"name": "."}}, r"model\.name"),
+        ({"ordinary": {"path": "**/*.jsonl"}}, r"ordinary\.path lie one inside the other"),
         ({"ordinary": {"path": "none.jsonl"}}, r"ordinary\.path: no such file"),
         ({"benchmark": {"path": "quiz.jsonl", "answer_field": "key"}}, "answer_field = NAME"),
         ({"control": {"path": "twins.jsonl"}}, "control: item .* has no answer"),

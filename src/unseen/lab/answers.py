@@ -21,7 +21,8 @@ def final_answer(reference: str) -> str:
     """What a worked solution comes to."""
     text = _UNITS.sub("", _marked(reference) or reference.strip())
     numbers = _NUMBER.findall(text)
-    if numbers and len(text.split()) > _SHORT_ANSWER_WORDS:
+    is_list = text.startswith("[") and text.endswith("]")  # MathCAMPS's pairs of factors
+    if numbers and len(text.split()) > _SHORT_ANSWER_WORDS and not is_list:
         return numbers[-1]
     return text.rpartition("=")[2].strip() or text
 

@@ -11,6 +11,7 @@ from typing import Any
 import torch
 from accelerate import PartialState
 
+from unseen.boundary.model import read_boundary
 from unseen.errors import UnseenError
 from unseen.lab.config.presets import SECTIONS
 from unseen.lab.config.reading import under
@@ -38,6 +39,7 @@ def conduct(
         if isinstance(section, Steps):
             batch_parts(section, name)
     _check_apart(config, out)
+    _check_boundary(config)
     recipe = import_module(f"unseen.lab.recipes.{config.recipe}")
     inputs = recipe.prepare(config)
     space = Workspace(config, out, progress, {})
@@ -79,6 +81,7 @@ def conduct(
 
 
 def make_plan(config: Config) -> Plan:
+    _check_boundary(config)
     import_module(f"unseen.lab.recipes.{config.recipe}").prepare(config)
     if name := config.model.name:
         with under("model.name"):
@@ -117,11 +120,18 @@ def _check_apart(config: Config, out: Path) -> None:
     """A run would read its own files as input, and --restart would delete an input."""
     own = out.resolve()
     for key, given in (*_paths(config), ("model.name", config.model.name)):
-        path = Path(given).resolve()
+        path = Path(given.partition("**")[0]).resolve()  # such a glob reaches every folder below
         if given and (path.is_relative_to(own) or own.is_relative_to(path)):
             raise UnseenError(
                 f"--out {out} and {key} lie one inside the other", fix="another --out"
             )
+
+
+def _check_boundary(config: Config) -> None:
+    """The filter would find a bad file only after the corpus has been scanned."""
+    if config.boundary.path:
+        with under("boundary.path"):
+            read_boundary(config.boundary.path)
 
 
 def _hashes(config: Config) -> dict[str, str]:

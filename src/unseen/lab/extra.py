@@ -18,6 +18,8 @@ def require_extra() -> None:
         )
     # TRL reports every trainer that is made to the Hub, unless this is set.
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+    # For a model without safetensors, Transformers would ask a bot on the Hub to convert it.
+    os.environ.setdefault("DISABLE_SAFETENSORS_CONVERSION", "1")
     from huggingface_hub import constants
     from transformers.utils import logging
 

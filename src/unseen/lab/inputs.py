@@ -157,15 +157,34 @@ def _variant(item: Item, row: dict[str, Any]) -> Item:
     while len(listed) < len(item.choices) and (last := _LISTED_CHOICE.search(text)):
         text, listed = text[: last.start()], [last[1], *listed]
     choices = tuple(listed) if len(listed) == len(item.choices) else item.choices
-    answer = row.get("answer", None if row.get("kind") in _OTHER_ANSWER else item.answer)
-    answer = None if answer in (None, "") else str(answer)
-    index = choices.index(answer) if answer in choices else item.answer_index
+    if item.choices and isinstance(row.get("choices"), list) and row["choices"]:
+        choices = tuple(map(str, row["choices"]))
+    given, keeps_answer = row.get("answer"), row.get("kind") not in _OTHER_ANSWER
+    if choices:
+        index = _right_choice(given, choices, item if keeps_answer else None)
+        answer = None if index is None else choices[index]
+    else:  # a table has the column in every row, so an empty answer is a missing one
+        inherited = item.answer if keeps_answer else None
+        index, answer = None, inherited if given in (None, "") else str(given)
     return replace(
         item,
         question=text,
         passage="",
         choices=choices,
         answer=answer,
-        answer_index=None if answer is None else index,
+        answer_index=index,
         tests="",
     )
+
+
+def _right_choice(given: Any, choices: tuple[str, ...], same_as: Item | None) -> int | None:
+    """By its text or letter, else as in the item. A number may count from 0 or 1, so is no key."""
+    letters = [chr(65 + n) for n in range(len(choices))]
+    for keys in (choices, letters):
+        if given in keys:
+            return keys.index(given)
+    if same_as is None:
+        return None
+    if choices != same_as.choices and same_as.answer in choices:  # they have been reordered
+        return choices.index(same_as.answer)
+    return same_as.answer_index if len(choices) == len(same_as.choices) else None

@@ -25,7 +25,13 @@ T = TypeVar("T")
 RECORD = "run.json"
 _CONTENTS = (RESULTS, REPORT, PLOTS, "data", "models", "scores", "work", RECORD)
 # These change no result beyond rounding, so a run may resume with others.
-_FREE_KEYS = ("threads", "micro_batch", "save_every", "activation_checkpointing")
+_FREE_KEYS = (
+    ".threads",
+    ".micro_batch",
+    ".save_every",
+    ".activation_checkpointing",
+    "scoring.batch_size",
+)
 
 
 @dataclass
@@ -152,7 +158,8 @@ def _identity(document: bytes) -> dict[str, Any]:
     found = {"format_version": record["format_version"], "unseen": record["versions"]["unseen"]}
     for name, value in record["config"].items():
         if isinstance(value, dict):
-            found |= {f"{name}.{k}": v for k, v in value.items() if k not in _FREE_KEYS}
+            keys = {f"{name}.{key}": each for key, each in value.items()}
+            found |= {key: each for key, each in keys.items() if not key.endswith(_FREE_KEYS)}
         else:
             found[name] = value
     return found | record["data"]  # a path counts by the hash of what is there, so it may move

@@ -81,7 +81,7 @@ def _tuned_rules(config: Config) -> Iterator[tuple[object, str, str]]:
         and not config.duplicates.path
         and {"semantic", "template"} & {*kinds},
         "duplicates.path is empty, and only a generated benchmark makes its own duplicates",
-        "unseen expand BENCHMARK --out FILE",
+        "unseen expand BENCHMARK --out FILE; rewordings take --endpoint URL --model NAME too",
     )
     yield (
         config.duplicates.path and not config.benchmark.path,

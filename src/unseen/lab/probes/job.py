@@ -92,6 +92,10 @@ def _checked(out: Path) -> Path:
     with writing_to(out):
         if out.is_file():
             raise UnseenError(f"--out {out} is a file, not a folder", fix="a new or empty folder")
+        # The results are written last, perhaps hours from now.
+        nearest = next(path for path in (out, *out.absolute().parents) if path.exists())
+        if not nearest.is_dir() or not os.access(nearest, os.W_OK):
+            raise UnseenError(f"--out {out}: cannot write in {nearest}", fix="another folder")
         names = {path.name for path in out.glob("[!.]*")}
         if RESULTS in names and PROBE_FORMAT.encode() in (out / RESULTS).read_bytes()[:100]:
             names -= {RESULTS, REPORT, PLOTS, ITEMS}

@@ -1,10 +1,12 @@
 """Reads what a probe is given."""
 
 from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 from unseen.errors import UnseenError
-from unseen.items.item import Item
+from unseen.items.item import Benchmark, Item
 from unseen.items.layout import ItemFields
 from unseen.lab.inputs import read_items, with_fields
 
@@ -14,11 +16,19 @@ BITS_PER_BYTE = "bits per byte"
 def read_texts(path: str | Path, fields: ItemFields, by: Sequence[str] = ()) -> list[Item]:
     """Each text is an item's question. Empty ones, which have no bits per byte, are left out."""
     try:
-        read = with_fields(read_items(path, fields), path, by)
+        read = with_fields(_read(path, fields), path, by)
     except UnseenError as error:
         cause = str(error).replace("--question-field", "--text-field")
         raise UnseenError(cause.replace("no question field", "no text field")) from None
     return [item for item in read.items if item.question]
+
+
+def _read(path: str | Path, fields: ItemFields) -> Benchmark:
+    """In a benchmark a `prompt` or `question` would come before `text`."""
+    if not fields.question:
+        with suppress(UnseenError):
+            return read_items(path, replace(fields, question="text"))
+    return read_items(path, fields)
 
 
 def check_fields(items: Sequence[Item], by: Sequence[str]) -> None:

@@ -9,6 +9,7 @@ import numpy as np
 
 from unseen.errors import UnseenError
 from unseen.inference.embedders import open_embedder
+from unseen.lab.config.consistency import examples_trained
 from unseen.lab.config.sections import Config
 from unseen.lab.examples import Example, asking
 from unseen.lab.recipes import halves
@@ -34,6 +35,11 @@ def prepare(config: Config) -> Inputs:
 def conduct(space: Workspace, inputs: Inputs) -> Findings:
     config = space.config
     count = len(inputs.eligible) // 2 * config.duplicates.copies
+    if (trained := examples_trained(config.tuning)) < count:
+        space.note(
+            f"Tuning reads only {trained:,} of each arm's {count:,} examples, so some of the seen "
+            "half may never be seen. Raise tuning.steps."
+        )
     sets: dict[tuple[int, str], list[Example]] = {}
     for seed in config.seeds:
         for arm in config.contaminate.arms:

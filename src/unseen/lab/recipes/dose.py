@@ -25,6 +25,13 @@ def conduct(space: Workspace, inputs: Inputs) -> Findings:
     config, total = space.config, examples_trained(space.config.tuning)
     if len(inputs.ordinary) < total:
         space.note(f"{len(inputs.ordinary):,} ordinary examples are repeated to make {total:,}.")
+    seen = len(inputs.eligible) // 2
+    for rate in sorted(config.dose.rates):
+        if 0 < (count := round(rate * total)) < seen:
+            space.note(
+                f"At {_arm(rate)}, the duplicates are {count:,} of {total:,} examples, so "
+                f"{seen - count:,} of the {seen:,} items in the seen half have none."
+            )
     sets = {
         (seed, _arm(rate)): mixture(inputs, config.dose.kind, rate, total, seed)
         for seed in config.seeds

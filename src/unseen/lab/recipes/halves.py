@@ -1,7 +1,7 @@
 """What `contaminate` and `dose` share: the two halves, their duplicates, and the base model."""
 
 from collections import defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from random import Random
@@ -12,7 +12,7 @@ from unseen.items.item import Item
 from unseen.lab.config.reading import under
 from unseen.lab.config.sections import Config
 from unseen.lab.examples import Example, example_of
-from unseen.lab.inputs import read_chats, read_variants, sample
+from unseen.lab.inputs import Variant, read_chats, read_variants, sample
 from unseen.lab.overlap import TrainingData, check_overlap
 from unseen.lab.recipes.corpora import check_corpus, scanned_corpus, unbounded
 from unseen.lab.scoreboard import Scoreboard, marks_of
@@ -38,6 +38,7 @@ class Inputs:
     ordinary: list[Example]
     duplicates: dict[str, dict[str, list[Example]]]  # by kind, then by item
     eligible: list[int]  # items that have a duplicate of every kind in use
+    notes: list[str]
 
 
 def load(config: Config, kinds: Collection[str]) -> Inputs:
@@ -52,7 +53,8 @@ def load(config: Config, kinds: Collection[str]) -> Inputs:
         avoid = benchmark.held_out | control.held_out
         items = load_items(config.ordinary, "ordinary", avoid=avoid).items
         ordinary = [example_of(item, config.scoring.choices == "letters") for item in items]
-    duplicates = {kind: _duplicates(config, benchmark, control, kind) for kind in kinds}
+    variants = _variants(config, benchmark, kinds)
+    duplicates = {kind: _duplicates(config, benchmark, control, variants, kind) for kind in kinds}
     eligible = [
         n
         for n, item in enumerate(benchmark.items)
@@ -63,7 +65,30 @@ def load(config: Config, kinds: Collection[str]) -> Inputs:
             f"benchmark: {len(eligible)} of its items have duplicates ({', '.join(kinds)})",
             fix="2 or more; see duplicates.path, duplicates.kinds and benchmark.items",
         )
-    return Inputs(benchmark, control, ordinary, duplicates, eligible)
+    notes = list(_cautions(config, variants if "semantic" in kinds else ()))
+    return Inputs(benchmark, control, ordinary, duplicates, eligible, notes)
+
+
+def _cautions(config: Config, variants: Sequence[Variant]) -> Iterator[str]:
+    """Where an arm's name promises more than its data holds."""
+    if near := sum(each.kind == "near" for each in variants):
+        yield (
+            f"Duplicates of kind near keep their item's wording, yet count as semantic: {near:,}. "
+            "duplicates.kinds can leave them out."
+        )
+    for name in ("control", "ordinary"):
+        if config.benchmark.path and not getattr(config, name).path:
+            yield f"{name}.path is empty, so generated problems stand in, whatever the benchmark."
+
+
+def _variants(config: Config, benchmark: Items, kinds: Collection[str]) -> list[Variant]:
+    """The user's duplicates, of the kinds asked for."""
+    settings = config.duplicates
+    if not benchmark.read or set(kinds) <= {"exact"}:
+        return []
+    with under("duplicates.path"):
+        variants = read_variants(settings.path, benchmark.read)
+    return [each for each in variants if each.kind in settings.kinds or not settings.kinds]
 
 
 def _may_hold_chats(config: Config) -> bool:
@@ -72,18 +97,15 @@ def _may_hold_chats(config: Config) -> bool:
 
 
 def _duplicates(
-    config: Config, benchmark: Items, control: Items, kind: str
+    config: Config, benchmark: Items, control: Items, variants: Sequence[Variant], kind: str
 ) -> dict[str, list[Example]]:
     settings, made = config.duplicates, defaultdict[str, list[Item]](list)
     if kind == "exact":
         made.update({item.id: [item] for item in benchmark.items})
     elif benchmark.read:
-        with under("duplicates.path"):
-            variants = read_variants(settings.path, benchmark.read)
         for each in variants:
-            is_asked_for = each.kind in settings.kinds or not settings.kinds
             own_arm = each.kind if each.kind in ("exact", "template") else "semantic"
-            if is_asked_for and own_arm == kind:
+            if own_arm == kind:
                 made[each.item.id].append(each.item)
     else:
         held_out = benchmark.held_out | control.held_out
@@ -124,6 +146,8 @@ def tune_and_score(space: Workspace, inputs: Inputs, sets: TrainingSets) -> Scor
     tests = [inputs.benchmark, inputs.control]
     if left_out := len(inputs.benchmark.items) - len(inputs.eligible):
         space.note(f"Items of the benchmark with no duplicate are in neither half: {left_out:,}.")
+    for note in inputs.notes:
+        space.note(note)
     _scan(space, inputs, sets)
     base: str | Path = config.model.name
     if not base:

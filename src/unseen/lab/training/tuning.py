@@ -27,10 +27,13 @@ def tune(
     encoder = Encoder.of(base, space.config.model.chat_template)
     limit = min(settings.max_length, encoder.context)
     is_lora = settings.method == "lora"
+    # Encoded here and not by TRL, so that the tokens are those that scoring will use.
+    pairs = list(map(cache(encoder.example), examples))
+    if any(len(prompt) + len(reply) > limit for prompt, reply in pairs):
+        bound = "tuning.max_length" if limit < encoder.context else "the model's context"
+        space.note(f"Some tuning examples are longer than {bound}, and lose their start.")
 
     def make_trainer(arguments: Arguments) -> SFTTrainer:
-        # Encoded here and not by TRL, so that the tokens are those that scoring will use.
-        pairs = list(map(cache(encoder.example), examples))
         rows = {
             "input_ids": [(prompt + reply)[-limit:] for prompt, reply in pairs],
             "labels": [([_NO_LOSS] * len(prompt) + reply)[-limit:] for prompt, reply in pairs],
