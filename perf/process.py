@@ -39,7 +39,7 @@ def measure(command: list[str | Path], cores: int, log: Path, phrases: Sequence[
             for phrase in phrases:
                 if phrase not in marks and phrase.encode() in log.read_bytes():
                     marks[phrase] = (time.perf_counter() - started, _cpu_so_far(process.pid))
-            # Reading /proc for each of Ray's hundreds of threads would take a core from the command.
+            # Ray has hundreds of threads. Polling them often would take a core from it.
             pause = max(POLL_SECONDS, 100 * (time.process_time() - polled))
             with suppress(subprocess.TimeoutExpired):
                 process.wait(POLL_SECONDS if phrases else pause)
