@@ -67,7 +67,7 @@ def from_object(blocks: Iterable[bytes]) -> InspectLog:
 def _members(shard: Shard) -> Iterator[dict[str, Any]]:
     """The header, then the samples. A run that was cut short has only the header it began with."""
     try:
-        with shard.open() as file, zipfile.ZipFile(file) as archive:
+        with shard.open("rb") as file, zipfile.ZipFile(file) as archive:
             names = dict.fromkeys(archive.namelist())  # a sample that was retried is there twice
             headers = [name for name in ("header.json", "_journal/start.json") if name in names]
             samples = [name for name in names if re.fullmatch(r"samples/.+\.json", name)]
