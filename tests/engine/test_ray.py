@@ -114,7 +114,7 @@ from unseen.engine import cluster, workers
 with cluster.connected(workers.Workers(1, "ray")):
     ray.get(ray.remote(lambda: 0).remote())
     for each in [psutil.Process(), *psutil.Process().children(recursive=True)]:
-        print("command", *each.cmdline()[:3])
+        print("command", *" ".join(each.cmdline()[:3]).split()[:3])
         for found in each.net_connections():
             print("address", *(end.ip for end in (found.laddr, found.raddr) if end), sep="\\n")
 """
