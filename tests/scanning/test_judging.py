@@ -4,6 +4,7 @@ import socket
 import subprocess
 import time
 from dataclasses import replace
+from importlib.util import find_spec
 
 import pytest
 
@@ -152,7 +153,9 @@ def test_the_key_is_sent_and_never_written(run, monkeypatch, tmp_path):
     assert endpoint.public_url(f"https://me:{KEY}@host/v1/?key={KEY}") == "https://host/v1"
 
 
-@pytest.mark.skipif(not shutil.which("transformers"), reason="needs `transformers serve`")
+@pytest.mark.skipif(
+    not (shutil.which("transformers") and find_spec("uvicorn")), reason="needs `transformers serve`"
+)
 def test_a_real_server_speaks_the_protocol():
     model = "HuggingFaceTB/SmolLM2-135M-Instruct"
     with socket.create_server(("127.0.0.1", 0)) as free:
