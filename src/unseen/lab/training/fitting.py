@@ -14,6 +14,7 @@ from transformers import PrinterCallback, TrainerCallback, set_seed
 
 from unseen.errors import UnseenError
 from unseen.lab.config.sections import Hardware, Steps
+from unseen.lab.training.portable import make_portable
 from unseen.lab.workspace import Workspace
 from unseen.results.lab import Training
 from unseen.results.records import to_document
@@ -93,10 +94,12 @@ def fit(
                 path.rename(partial / path.name)
             if finish:
                 finish(partial)
-            (partial / "training_args.bin").unlink(missing_ok=True)  # a pickle, of no use to others
             for each in work.glob("checkpoint-*") if keep_checkpoints else ():
                 kept = partial / f"step-{_step(each)}"
                 shutil.copytree(each, kept, ignore=shutil.ignore_patterns(*_STATE_FILES))
+            for model in (partial, *partial.glob("step-*")):
+                (model / "training_args.bin").unlink(missing_ok=True)  # a pickle, of use to no one
+                make_portable(model)
             (partial / _TRAINING).write_bytes(to_document(training))
 
         space.folder(f"models/{name}", fill)
