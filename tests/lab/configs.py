@@ -13,7 +13,7 @@ _QUICK = {
     "ordinary": {"items": 40},
     "problems": {"items": 120},
     "tuning": {"steps": 2, "batch_size": 4},
-    "grpo": {"steps": 2, "batch_size": 4, "generations": 2},
+    "grpo": {"steps": 2, "batch_size": 4, "generations": 2, "max_new_tokens": 10},
     "concept": {"items": 6, "doses": [0, 4], "steps": 4, "steps_after": 2, "score_every": 2},
     "dose": {"rates": [0, 0.25]},
     "scoring": {"max_new_tokens": 10},

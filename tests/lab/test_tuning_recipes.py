@@ -76,6 +76,19 @@ def test_a_run_out_of_memory_in_scoring_goes_on_with_smaller_batches(contaminate
         lab.run(tmp_path / "b.toml", tmp_path / "out")
 
 
+def test_longer_replies_are_scored_again_with_no_more_training(contaminated, tmp_path):
+    config, out, result = contaminated
+    shutil.copytree(out, tmp_path / "out")
+    shorter = config.read_text().replace("max_new_tokens = 10", "max_new_tokens = 1")
+    (tmp_path / "b.toml").write_text(shorter)
+    stages = []
+    cut = lab.run(tmp_path / "b.toml", tmp_path / "out", progress=lambda p: stages.append(p.stage))
+    assert not any(stage.startswith("training") for stage in stages)
+    assert score(cut, "exact", "seen").mean < score(result, "exact", "seen").mean
+    assert cut.config["scoring"]["max_new_tokens"] == 1
+    assert lab.run(config, tmp_path / "out").scores == result.scores
+
+
 def test_dose_mixes_in_as_many_duplicates_as_each_rate_says(tiny_model, run, tmp_path):
     config = write_config(tmp_path, "dose", model={"name": tiny_model})
     code, out, _ = run("lab", "run", config, "--out", tmp_path / "out", "--json")

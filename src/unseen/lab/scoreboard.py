@@ -24,6 +24,8 @@ _UNFINISHED_SHARE = 0.2
 @dataclass(frozen=True)
 class _Marked:
     format_version: int
+    method: str
+    max_new_tokens: int
     cut: int
     unfinished: int
     marks: list[Mark]
@@ -47,17 +49,24 @@ def marks_of(
     prompts: Sequence[str] = (),
 ) -> list[Mark]:
     """Every reply is kept, in scores/NAME.json."""
+    scoring = space.config.scoring
+    how = (scoring.method, scoring.max_new_tokens)
 
     def compute() -> _Marked:
         subject = open_subject(space, name, model)
-        marks = mark(subject, items, space.config.scoring, prompts)
-        return _Marked(FORMAT_VERSION, subject.cut, subject.unfinished, marks)
+        marks = mark(subject, items, scoring, prompts)
+        return _Marked(FORMAT_VERSION, *how, subject.cut, subject.unfinished, marks)
 
-    marked = space.value(f"scores/{name}", _Marked, compute)
+    marked = space.value(
+        f"scores/{name}", _Marked, compute, lambda old: (old.method, old.max_new_tokens) != how
+    )
     if marked.cut:
         space.note("Some prompts were longer than the model's context, and lost their start.")
     if marked.unfinished > _UNFINISHED_SHARE * len(items):
-        space.note("For some models, many replies were cut short at scoring.max_new_tokens.")
+        space.note(
+            "For some models, many replies were cut short at scoring.max_new_tokens. "
+            "With a higher one, the same command scores them again."
+        )
     return marked.marks
 
 

@@ -32,6 +32,9 @@ _FREE_KEYS = (
     ".activation_checkpointing",
     "scoring.batch_size",
 )
+# With others of these, the models are scored again. The method is also GRPO's reward.
+_SCORING_KEYS = ("scoring.max_new_tokens", "scoring.run_tests")
+_METHOD = "scoring.method"
 
 
 @dataclass
@@ -83,7 +86,17 @@ class Workspace:
         self.wait()
         return path
 
-    def value(self, name: str, kind: type[T], compute: Callable[[], T]) -> T:
+    def value(
+        self,
+        name: str,
+        kind: type[T],
+        compute: Callable[[], T],
+        is_stale: Callable[[T], bool] | None = None,
+    ) -> T:
+        path = self.out / f"{name}.json"
+        if is_stale and self.is_first and path.exists() and is_stale(self.read(path, kind)):
+            with writing_to(path):
+                path.unlink()
         return self.read(self.file(f"{name}.json", lambda: to_document(compute())), kind)
 
     def read(self, path: Path, kind: type[T]) -> T:
@@ -155,11 +168,12 @@ def _claim(out: Path, record: dict[str, Any], restart: bool) -> None:
 
 def _identity(document: bytes) -> dict[str, Any]:
     record = orjson.loads(document)
-    found = {"format_version": record["format_version"], "unseen": record["versions"]["unseen"]}
+    found = {"format_version": record["format_version"]}
+    free = (*_FREE_KEYS, *_SCORING_KEYS, *(() if "grpo" in record["config"] else (_METHOD,)))
     for name, value in record["config"].items():
         if isinstance(value, dict):
             keys = {f"{name}.{key}": each for key, each in value.items()}
-            found |= {key: each for key, each in keys.items() if not key.endswith(_FREE_KEYS)}
+            found |= {key: each for key, each in keys.items() if not key.endswith(free)}
         else:
             found[name] = value
     return found | record["data"]  # a path counts by the hash of what is there, so it may move

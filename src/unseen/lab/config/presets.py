@@ -42,7 +42,7 @@ _SMALL: dict[str, list[Changes]] = {
     "intervene": [
         _TINY,
         {
-            "pretraining": {"context": 256, "batch_size": 2},
+            "pretraining": {"steps": 1500, "context": 256, "batch_size": 2},
             "tests": {"items": 120},
             "problems": {"items": 2400},
             "tuning": {"steps": 75, "batch_size": 16, "learning_rate": 1e-3},
@@ -121,7 +121,8 @@ _OTHERS: dict[str, dict[str, list[Changes]]] = {
                 "intervene": {"sizes": ("1.3B", "5B")},
                 "problems": {"largest": 100, "items": 100_000},
                 "tuning": {**_LARGE_TUNING, "learning_rate": 2e-5},
-                "grpo": {**_LARGE_TUNING, "batch_size": 512, "learning_rate": 1e-6},
+                "grpo": _LARGE_TUNING
+                | {"batch_size": 512, "learning_rate": 1e-6, "max_new_tokens": 256},
             },
         ]
     },

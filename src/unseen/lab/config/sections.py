@@ -98,6 +98,7 @@ class Tuning(Steps):
 class Grpo(Steps):
     generations: int = key(8, "replies to each problem; batch_size counts replies", 2)
     temperature: float = key(1.0, "of the replies", 0.01, 10)
+    max_new_tokens: int = key(24, "of a reply", 1)
 
 
 @dataclass(frozen=True)

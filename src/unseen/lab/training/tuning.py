@@ -88,7 +88,7 @@ def reinforce(space: Workspace, name: str, base: Path, items: Sequence[Item], se
                 **arguments,
                 num_generations=settings.generations,
                 temperature=settings.temperature,
-                max_completion_length=scoring.max_new_tokens,
+                max_completion_length=settings.max_new_tokens,
                 pad_to_multiple_of=None,
             ),
             train_dataset=Dataset.from_dict({"prompt": prompts, "index": range(len(items))}),
