@@ -13,6 +13,8 @@ try:
 except ModuleNotFoundError as error:
     raise ModuleNotFoundError(f"{error}\n  try: pip install 'unseen[datatrove]'") from None
 
+__all__ = ["UnseenFilter"]
+
 
 class UnseenFilter(BaseFilter):
     """Drops documents that hold a benchmark's item, or only those with a match that `counts`.

@@ -1,0 +1,58 @@
+"""python -m tests.released.keep NAME.zip: a sample of all that this release stores.
+
+Run it when a format's version goes up, and never replace an earlier archive. The inputs are the
+manual's made-up files. It needs the `lab` extra.
+"""
+
+import contextlib
+import json
+import runpy
+import sys
+import tempfile
+import zipfile
+from pathlib import Path
+
+import unseen
+from tests.lab.configs import write_config
+
+ROOT = Path(__file__).resolve().parents[2]
+PLACE = b"<project>"  # stands for the folder's absolute path
+KEY = "a sample's key"
+# Pages are made anew from the results, and weights are in Hugging Face's format, not ours.
+_LEFT_OUT = (".html", ".svg", ".safetensors")
+
+
+def store():
+    unseen.index("benchmarks/", "quiz.index")
+    unseen.expand("benchmarks/quiz.jsonl", "variants.jsonl", copies=1)
+    first = unseen.scan("corpus/", "benchmarks/", "scan").matches[0]
+    mark = {name: getattr(first, name) for name in ("benchmark", "item_id", "file", "row")}
+    review = {"format": "unseen-review", "format_version": 1, "marks": [mark | {"mark": "wrong"}]}
+    Path("review.json").write_text(json.dumps(review))
+
+    unseen.boundary.fit("labels.jsonl", "grade3.npz", grade=3, exclude_phrases=["red ball"])
+    unseen.boundary.filter("other-labels.jsonl", "k3", boundary="grade3.npz")
+
+    fields = {"id_field": "id", "label_field": "relapse", "metric": "accuracy"}
+    unseen.Vault.create("holdout.csv", "vault", **fields, budget=5, key=KEY)
+    unseen.Vault("vault", key=KEY).score("predictions.csv", who="a team", tuning="the dose")
+
+    small = {"corpus": {"documents": 60}, "tests": {"items": 12}}
+    unseen.lab.run(write_config(Path(), "twins", **small), "twins")
+
+
+def main(archive):
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name).resolve() / "project"
+        runpy.run_path(str(ROOT / "docs/examples.py"))["main"](folder)
+        with contextlib.chdir(folder):
+            store()
+        with zipfile.ZipFile(archive, "x", zipfile.ZIP_DEFLATED) as kept:
+            for path in sorted(folder.rglob("*")):
+                if path.is_file() and path.suffix not in _LEFT_OUT:
+                    data = path.read_bytes().replace(bytes(folder), PLACE)
+                    kept.writestr(path.relative_to(folder).as_posix(), data)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1])

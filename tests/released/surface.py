@@ -1,0 +1,82 @@
+"""python -m tests.released.surface: adds the public names, arguments and flags to surface.json."""
+
+import dataclasses
+import inspect
+import json
+import typing
+from importlib import import_module
+from pathlib import Path
+
+import typer
+
+from unseen.cli.app import app
+from unseen.lab.config.presets import SECTIONS, preset_names
+from unseen.lab.config.sections import Config
+
+RELEASED = Path(__file__).with_name("surface.json")
+_PACKAGES = ("unseen", "unseen.boundary", "unseen.lab", "unseen.datatrove")
+
+
+def surface():
+    """Each name with its parts. An argument that has a position is given with it."""
+    found = dict(_commands(typer.main.get_command(app), "unseen"))
+    for recipe, sections in SECTIONS.items():
+        found[f"recipe {recipe}"] = [*sections, *(f"--preset={p}" for p in preset_names(recipe))]
+        for name in sections:
+            found[f"section {name}"] = list(vars(getattr(Config(recipe), name)))
+    for package in map(import_module, _PACKAGES):
+        for name in package.__all__:
+            _describe(getattr(package, name), f"{package.__name__}.{name}", found)
+    return found
+
+
+def _commands(command, name):
+    arguments = [each for each in command.params if each.param_type_name == "argument"]
+    flags = [each for each in command.params if each not in arguments]
+    parts = [flag for each in flags for flag in (*each.opts, *each.secondary_opts)]
+    yield f"$ {name}", [*map(str, range(len(arguments))), *parts]
+    for word, below in getattr(command, "commands", {}).items():
+        yield from _commands(below, f"{name} {word}")
+
+
+def _describe(thing, name, found):
+    if dataclasses.is_dataclass(thing):
+        _fields(thing, found)
+    found[name] = list(_arguments(thing))
+    if not inspect.isclass(thing):
+        _fields(typing.get_type_hints(thing).get("return"), found)
+        return
+    for member in (each for each in vars(thing) if not each.startswith("_")):
+        if callable(method := getattr(thing, member)):
+            _describe(method, f"{name}.{member}", found)
+        else:
+            found[name].append(f".{member}")
+
+
+def _arguments(thing):
+    for place, each in enumerate(inspect.signature(thing).parameters.values()):
+        if each.kind is each.VAR_KEYWORD:
+            (options,) = typing.get_args(typing.get_type_hints(thing)[each.name])
+            yield from options.__annotations__
+        else:
+            yield each.name if each.kind is each.KEYWORD_ONLY else f"{place}:{each.name}"
+
+
+def _fields(kind, found):
+    """Of a result, and of the records in it."""
+    for inner in typing.get_args(kind):
+        _fields(inner, found)
+    if dataclasses.is_dataclass(kind):  # two packages may each have a record of one name
+        found.setdefault(f"result {kind.__name__}", []).extend(kind.__dataclass_fields__)
+        for hint in typing.get_type_hints(kind).values():
+            _fields(hint, found)
+
+
+def released():
+    return {name: parts.split() for name, parts in json.loads(RELEASED.read_text()).items()}
+
+
+if __name__ == "__main__":
+    old, new = released(), surface()
+    both = {n: dict.fromkeys([*old.get(n, ()), *new.get(n, ())]) for n in sorted(old | new)}
+    RELEASED.write_text(json.dumps({n: " ".join(p) for n, p in both.items()}, indent=1) + "\n")

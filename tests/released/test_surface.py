@@ -1,0 +1,16 @@
+"""A program written against a release keeps working. `surface.py` records what it may use."""
+
+from tests.released.surface import released, surface
+
+
+def lacking(wanted, found):
+    absent = [name for name in wanted if name not in found]
+    return absent + [f"{n} {p}" for n in found for p in wanted.get(n, ()) if p not in found[n]]
+
+
+def test_nothing_that_was_released_has_gone():
+    assert lacking(released(), surface()) == []
+
+
+def test_nothing_is_public_by_accident():
+    assert lacking(surface(), released()) == [], "if meant: python -m tests.released.surface"
