@@ -154,6 +154,21 @@ def test_a_users_chat_model_and_files_with_lora(own_files, tmp_path):
         lab.run(config, out)
 
 
+def test_a_sample_of_the_benchmark_is_of_items_that_have_duplicates(own_files, tmp_path):
+    from unseen.lab.config.reading import read_config
+    from unseen.lab.recipes.contaminate import prepare
+
+    others = (
+        {"id": n, "question": f"{n}?", "choices": ["a", "b"], "answer": "A"} for n in range(99)
+    )
+    with (tmp_path / "quiz.jsonl").open("ab") as file:
+        file.write(jsonl(others))
+    own_files["benchmark"]["items"] = 3
+    inputs = prepare(read_config(write_config(tmp_path, "contaminate", **own_files)))
+    assert inputs.eligible == [0, 1, 2]
+    assert {item.id for item in inputs.benchmark.items} < {answer for _, answer in QUIZ}
+
+
 def test_an_arm_that_is_less_than_its_name_says_is_noted(own_files, tmp_path):
     rows = ({"item_id": a, "text": f"{q} Think.", "kind": "near"} for q, a in QUIZ)
     (tmp_path / "twins.jsonl").write_bytes(jsonl(rows))

@@ -86,6 +86,9 @@ def _nearest(space: Workspace, inputs: Inputs, tests: Sequence[Path]) -> list[li
     embedder = open_embedder()
     examples = (inputs.ordinary[n] for n in candidates)
     vectors = embedder.embed([each.turns[-1][1] if each.turns else each.reply for each in examples])
-    wanted = embedder.embed([asking(item) for item in inputs.benchmark.items])
-    orders = (np.argsort(-(vectors @ each), kind="stable")[:_NEIGHBOURS] for each in wanted)
-    return [[candidates[n] for n in order] for order in orders]
+    wanted = embedder.embed([asking(inputs.benchmark.items[n]) for n in inputs.eligible])
+    nearest: list[list[int]] = [[] for _ in inputs.benchmark.items]
+    for item, vector in zip(inputs.eligible, wanted, strict=True):
+        order = np.argsort(-(vectors @ vector), kind="stable")[:_NEIGHBOURS]
+        nearest[item] = [candidates[n] for n in order]
+    return nearest

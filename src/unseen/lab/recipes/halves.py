@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from random import Random
 
@@ -14,6 +14,7 @@ from unseen.lab.config.sections import Config
 from unseen.lab.examples import Example, example_of
 from unseen.lab.inputs import Variant, read_chats, read_variants, sample
 from unseen.lab.overlap import TrainingData, check_overlap
+from unseen.lab.probes.marking import check_markable
 from unseen.lab.recipes.corpora import check_corpus, scanned_corpus, unbounded
 from unseen.lab.scoreboard import Scoreboard, marks_of
 from unseen.lab.sources import Items, load_items, load_tests
@@ -54,6 +55,7 @@ def load(config: Config, kinds: Collection[str]) -> Inputs:
         items = load_items(config.ordinary, "ordinary", avoid=avoid).items
         ordinary = [example_of(item, config.scoring.choices == "letters") for item in items]
     variants = _variants(config, benchmark, kinds)
+    benchmark = _sampled_again(config, benchmark, variants, kinds)
     duplicates = {kind: _duplicates(config, benchmark, control, variants, kind) for kind in kinds}
     eligible = [
         n
@@ -91,6 +93,24 @@ def _variants(config: Config, benchmark: Items, kinds: Collection[str]) -> list[
     return [each for each in variants if each.kind in settings.kinds or not settings.kinds]
 
 
+def _sampled_again(
+    config: Config, benchmark: Items, variants: Sequence[Variant], kinds: Collection[str]
+) -> Items:
+    """From the items that have duplicates, of which a plain sample might hold few."""
+    if not variants or not benchmark.read or len(benchmark.items) == len(benchmark.read.items):
+        return benchmark
+    present, wanted = {(each.item.id, _arm(each)) for each in variants}, {*kinds} - {"exact"}
+    usable = [i for i in benchmark.read.items if all((i.id, kind) in present for kind in wanted)]
+    items = sample(usable, config.benchmark.items)
+    with under("benchmark"):
+        check_markable(items, config.scoring, "scoring.run_tests = true")
+    return replace(benchmark, items=items)
+
+
+def _arm(variant: Variant) -> str:
+    return variant.kind if variant.kind in ("exact", "template") else "semantic"
+
+
 def _may_hold_chats(config: Config) -> bool:
     path = config.ordinary.path
     return bool(path) and not known_name(path) and not config.ordinary.question_field
@@ -104,8 +124,7 @@ def _duplicates(
         made.update({item.id: [item] for item in benchmark.items})
     elif benchmark.read:
         for each in variants:
-            own_arm = each.kind if each.kind in ("exact", "template") else "semantic"
-            if own_arm == kind:
+            if _arm(each) == kind:
                 made[each.item.id].append(each.item)
     else:
         held_out = benchmark.held_out | control.held_out
