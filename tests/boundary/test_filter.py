@@ -124,6 +124,19 @@ def test_a_second_run_replaces_the_first(corpus, tmp_path):
     assert (tmp_path / "o/kept/corpus.jsonl").read_bytes() == b""
 
 
+@pytest.mark.parametrize("text", [STORY, COLLEGE], ids=["a copy", "no copy"])
+def test_a_restart_that_is_stopped_at_once_can_be_run_again(tmp_path, text):
+    def stop(now):
+        if now.stage == "filtering":
+            raise KeyboardInterrupt
+
+    (path := tmp_path / "a.txt").write_text(text)
+    first = unseen.boundary.filter(path, tmp_path / "o")
+    with pytest.raises(KeyboardInterrupt):
+        unseen.boundary.filter(path, tmp_path / "o", restart=True, progress=stop)
+    assert unseen.boundary.filter(path, tmp_path / "o") == first
+
+
 def test_the_report_shows_the_funnel_and_keeps_text_as_text(tmp_path):
     (path := tmp_path / "c.jsonl").write_bytes(jsonl([{"text": f"<script>x</script> {COLLEGE}"}]))
     unseen.boundary.filter(path, tmp_path / "o")

@@ -98,3 +98,15 @@ def test_files_that_it_did_not_write_are_never_replaced(shouting):
     with pytest.raises(UnseenError, match=r"did not write\s+thesis\.txt"):
         shouting.run()
     assert thesis.read_bytes() == b"mine"
+
+
+@pytest.mark.parametrize("stopped", [{"restart": True}, {"mode": "louder"}])
+@pytest.mark.parametrize("mode", ["loud", "louder"])
+def test_a_run_stopped_at_once_leaves_an_earlier_result_replaceable(shouting, stopped, mode):
+    shouting.run()
+    shouting.fails_at = b"a"
+    with pytest.raises(KeyboardInterrupt):
+        shouting.run(**stopped)
+    assert shouting.result() == (b"ABC", b"abc")
+    shouting.fails_at = None
+    assert (shouting.run(mode=mode), shouting.result()) == ("abc", (b"ABC", b"abc"))

@@ -17,6 +17,7 @@ from tests.support import FORMATS, NESTED_FORMATS, jsonl, open_shard, read_all, 
 from unseen import UnseenError
 from unseen.corpus.rewriting import Changes, rewrite
 from unseen.corpus.streams import compression
+from unseen.engine.stores import Disk
 
 QUESTION = (
     "A beekeeper fills 48 jars with honey and sells each jar at the harbour market for 7 coins. "
@@ -201,6 +202,20 @@ def test_what_would_lose_or_miss_data_is_refused(tmp_path):
     with pytest.raises(UnseenError, match="only a sample"):
         unseen.clean(rescan(tmp_path, "corpus", sample=0.9), tmp_path / "clean")
     assert {path.name for path in tmp_path.iterdir()} == {"corpus", "quiz.jsonl", "scan-corpus"}
+
+
+def test_a_clean_stopped_while_it_tidies_up_can_be_run_again(tmp_path, monkeypatch):
+    def stop(store, name):
+        if name.endswith("/finished") and (tmp_path / "clean").exists():
+            raise KeyboardInterrupt
+        delete(store, name)
+
+    scan, delete = scanned(tmp_path, {"a.jsonl": jsonl(ROWS)}), Disk.delete
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(Disk, "delete", stop)
+        unseen.clean(scan, tmp_path / "clean")
+    assert unseen.clean(scan, tmp_path / "clean").dropped == 20
+    assert not list(tmp_path.glob(".*"))
 
 
 def test_kinds_scores_and_a_review_choose_what_goes(tmp_path):

@@ -76,7 +76,7 @@ def is_unfinished(store: Store, name: str) -> bool:
 
 @contextmanager
 def _held(folder: Path, part: str | None) -> Iterator[Path]:
-    """Gives the place for scratch files. A folder in which no shard was finished is not left."""
+    """Gives the place for scratch files. A folder that a later run has no use for is not left."""
     made = [path for path in (folder, *folder.parents) if not path.exists()]
     folder.mkdir(parents=True, exist_ok=True)
     with ExitStack() as stack:
@@ -87,7 +87,8 @@ def _held(folder: Path, part: str | None) -> Iterator[Path]:
         try:
             yield folder / f"scratch{part or ''}"
         finally:
-            if not part and not any(folder.glob(f"*/*/{RECORD}")):
+            # Without its places, the next run would take a published result for the user's files.
+            if not (part or (folder / _PLACES).exists() or any(folder.glob(f"*/*/{RECORD}"))):
                 shutil.rmtree(folder, ignore_errors=True)
                 for path in made[1:]:
                     with suppress(OSError):
@@ -113,7 +114,7 @@ class Work:
                 raise UnseenError(cause, fix="--restart")
             if not (changed := differences(stored["settings"], self._settings)):
                 return True
-            if self._plan.part or not self._store.stamp(f"{name}/{_FINISHED}"):
+            if self._plan.part or self._has_unpublished_shards():
                 raise UnseenError(
                     f"{self._store}/{name} holds unfinished work with other settings",
                     *changed,
@@ -125,6 +126,12 @@ class Work:
             self._store.delete(f"{name}/shards")
         self._write(f"{name}/{_SETTINGS}", {"format_version": _VERSION, "settings": self._settings})
         return bool(stored)
+
+    def _has_unpublished_shards(self) -> bool:
+        store, name = self._store, self._plan.name
+        if store.stamp(f"{name}/{_FINISHED}"):
+            return False
+        return any(each.endswith(RECORD) for each in store.names(f"{name}/shards"))
 
     def run(
         self,
@@ -142,8 +149,10 @@ class Work:
             inputs, scratch = digest(self._settings, own, place), self._scratch
             where = self._store, folder, self._staged, place, None if self._lease else scratch
             orders.append(Order(shards[n], own, inputs, *where))
-        if places:
-            self._claim([each.as_posix() for each in places] if self._lease else [])
+        if places and self._lease:
+            self._claim([each.as_posix() for each in places])
+        elif places:
+            self._claimed()
         done = self._earlier(orders)
         left = [order for order in orders if order.shard.name not in done]
         if left:
@@ -162,15 +171,20 @@ class Work:
                 self._progress(replace(now, bytes_done=now.bytes_done + in_hand))
         return [done[order.shard.name] for order in orders]
 
-    def _claim(self, places: Collection[str]) -> None:
+    def _claimed(self) -> set[str]:
         """The copies' folder is replaced whole, so it may hold only earlier copies."""
-        plan, name = self._plan, f"{self._plan.name}/{_PLACES}"
+        plan = self._plan
         present = set(self._store.names(plan.copies))
-        claimed = set(self._json(name) or ())
+        claimed = set(self._json(f"{plan.name}/{_PLACES}") or ())
         if others := sorted(n for n in present - claimed if Path(n).name not in _NOT_USERS):
             cause = f"{self._store}/{plan.copies} holds files that this command did not write"
             raise UnseenError(cause, some_of(others), fix="move them, or another --out")
-        if not claimed.issuperset(places):
+        return claimed
+
+    def _claim(self, places: Collection[str]) -> None:
+        """Before anything is put in `out`, even a result that has no copies."""
+        claimed, name = self._claimed(), f"{self._plan.name}/{_PLACES}"
+        if not claimed or not claimed.issuperset(places):
             self._write(name, sorted(claimed.union(places)))
 
     def _earlier(self, orders: list[Order]) -> dict[str, Done]:
