@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from unseen.boundary import notation
+from unseen.boundary import disguises, notation
 from unseen.boundary.lexicon import Lexicon
 from unseen.boundary.model import Level
 from unseen.boundary.screens import FOREIGN_SHARE
@@ -105,6 +105,7 @@ class Reference:
         return windows
 
     def stage_failed(self, text: str) -> str | None:
+        written, text = text, re.sub(disguises.INVISIBLE, "", text)
         tokens = self.tokens(text)
         sorts = [token.sort for token in tokens]
         english, unknown, foreign = map(sorts.count, (w.WORD, w.UNKNOWN, w.FOREIGN))
@@ -136,5 +137,6 @@ class Reference:
                 )
                 if sum(self.bases[n] in later for n in words) > allowed + 1e-9:
                     return "frequency"
-        spelled = f" {self._base_forms(tokens)} "
+        others = {disguises.plain(written, gap) for gap in ("", " ")} - {text}
+        spelled = "\n".join(f" {self._base_forms(t)} " for t in [tokens, *map(self.tokens, others)])
         return "frequency" if any(term in spelled for term in self.terms) else None

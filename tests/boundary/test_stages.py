@@ -83,6 +83,7 @@ def test_algebra_is_found_however_it_is_typeset(text):
 def test_the_compiled_stages_agree_with_plain_python():
     texts = [each.text for each in written(WRITTEN.parents[2] / "fitting/boundary/written.jsonl")]
     texts += [COLLEGE, STORY * 9 + COLLEGE * 2, "", "Hola, ¿cómo estás?", *SYMBOLS.values()]
+    texts += ["You are made of at\xadoms.", "It is a square\u2009root.", "So x\u200b = 3."]
     cascade = Cascade(Rules(grade=2, skip=CHEAP))
     expected = list(map(Reference(cascade.lexicon, cascade.levels).stage_failed, texts))
     assert cascade.judge(TextBatch.of_texts(texts)).stages == expected
@@ -161,3 +162,38 @@ def test_excluded_phrases_match_in_any_case_and_inflection(tmp_path, encoding):
     texts = ["We sat by the BIG-TREES.", "I saw two Zörbs.", "It is big. Trees are green."]
     reasons = judged(texts, exclude_phrases=path, skip=STAGES).reasons
     assert reasons == ["excluded phrase: big tree", "excluded phrase: zörb", None]
+
+
+INVISIBLES = "\xad\u200b\u200c\u200d\u200e\u202c\u2060\ufeff\u034f\ufe0f\u3164\U000e0020\x02\x7f"
+
+
+@pytest.mark.parametrize(
+    ("text", "stage"),
+    [
+        ("We sat by the old trees.", "phrases"),
+        (COLLEGE, "vocabulary"),
+        ("Solve 3x + 2 = 11.", "notation"),
+        ("You are made of atoms.", "frequency"),
+        (HARD_FICTION, "classifier"),
+        (STORY, None),
+    ],
+    ids=["phrases", "vocabulary", "notation", "frequency", "classifier", "kept"],
+)
+def test_invisible_characters_change_no_verdict(text, stage):
+    skip = tuple(set(STAGES) - {stage})
+    texts = [text, *(each.join(text) for each in INVISIBLES)]
+    verdicts = judged(texts, exclude_phrases=["old tree"], skip=skip if stage else ())
+    assert verdicts.stages == [stage] * len(texts)
+    assert len(set(verdicts.reasons)) == len(set(verdicts.tokens)) == 1
+
+
+def test_a_phrase_is_found_however_it_is_typeset():
+    spellings = [f"fig{gap}café" for gap in "\u200b\x00\u2009\u202f\u3000\u2028\u2010\u2011"]
+    spellings += ["fig ca\xad\nfé", "\ufb01g ca\u200bfé", "fig cafe\u0301s", "ｆｉｇ café"]
+    spellings += ["\U0001d41f\U0001d422\U0001d420\u200bca\xadfé"]
+    texts = [f"We sat down and had a cake in the {each} with Mom." for each in spellings]
+    for phrase in ("fig café", "\ufb01g\u2009ca\xadfe\u0301"):
+        found = judged(
+            [STORY, *texts, "A \ufb01g\u2009tree."], exclude_phrases=[phrase], skip=STAGES
+        )
+        assert found.stages == [None, *["phrases"] * len(texts), None]

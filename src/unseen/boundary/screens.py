@@ -5,6 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 from numpy.typing import NDArray
 
+from unseen.boundary.disguises import plain
 from unseen.boundary.lexicon import Lexicon
 from unseen.boundary.model import AgeRule, LaterWords
 from unseen.boundary.text import Ints, Spans, Text
@@ -67,11 +68,16 @@ def vocabulary(text: Text, live: Mask, rule: AgeRule, whole: bool = False) -> Re
 
 
 class Phrases:
-    """Matched word by word, whatever the case, inflection, hyphens and spacing."""
+    """Matched word by word, whatever the case, inflection, hyphens, spacing and typesetting."""
 
     def __init__(self, phrases: Iterable[str], lexicon: Lexicon) -> None:
         # The lexicon cannot give the base form of a word that it lacks.
-        forms = [(each, form) for each in phrases for form in _with_plural(each, lexicon)]
+        forms = [
+            (each, form)
+            for each in phrases
+            for spelling in dict.fromkeys([each, plain(each), plain(each, " ")])
+            for form in _with_plural(spelling, lexicon)
+        ]
         self.names = [name for name, _ in forms]
         text = Text.of([form for _, form in forms], lexicon)
         bounds = np.append(text.documents.firsts, len(text.tokens.keys))
@@ -79,7 +85,16 @@ class Phrases:
 
     def find(self, text: Text, live: Mask) -> dict[int, str]:
         """The first phrase in each live document that has one."""
-        spans = text.documents[live & bool(self.names)]
+        if not self.names:
+            return {}
+        found = self._in_spans(text, text.documents[live])
+        left = live.copy()
+        left[list(found)] = False
+        documents, other = text.respelled(left)
+        hidden = self._in_spans(other, other.documents)
+        return found | {documents[n]: phrase for n, phrase in hidden.items()}
+
+    def _in_spans(self, text: Text, spans: Spans) -> dict[int, str]:
         found = passages.find_phrases(text.tokens.keys, spans.firsts, spans.ends, *self._table)
         named = [self.names[n] for n in found[found >= 0].tolist()]
         return dict(zip(spans.documents[found >= 0].tolist(), named, strict=True))

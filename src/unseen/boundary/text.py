@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
+from unseen.boundary import disguises
 from unseen.boundary.lexicon import Lexicon
 from unseen.corpus.batch import TextBatch
 from unseen.kernels import passages
@@ -35,8 +36,9 @@ class Spans:
 
 class Text:
     def __init__(self, batch: TextBatch, lexicon: Lexicon) -> None:
-        self.batch, self.lexicon = batch, lexicon
-        data, self._pieces = batch.utf8()
+        self._written, self._disguised = batch, disguises.disguised(batch)
+        self.batch, self.lexicon = disguises.visible(batch, self._disguised), lexicon
+        data, self._pieces = self.batch.utf8()
         self._bytes = data.data
         self.tokens, first_tokens = w.split_words(data, self._pieces, lexicon.table)
         bounds = first_tokens[batch.first_piece]
@@ -57,6 +59,16 @@ class Text:
         """For each document, its tokens of each sort."""
         first_windows = np.searchsorted(self.windows.documents, np.arange(len(self)))
         return np.add.reduceat(self.window_sorts, first_windows) if len(self) else self.window_sorts
+
+    def respelled(self, live: NDArray[np.bool_]) -> tuple[list[int], "Text"]:
+        """The other ways to read the live documents that have any, and the document of each."""
+        firsts, readings = self._written.first_piece, list[tuple[int, str]]()
+        owners = np.searchsorted(firsts, np.flatnonzero(self._disguised), "right") - 1
+        for n in np.unique(owners[live[owners]]).tolist():
+            written = "\n".join(self._written.pieces[firsts[n] : firsts[n + 1]].to_pylist())
+            ways = dict.fromkeys(disguises.plain(written, gap) for gap in ("", " "))
+            readings += [(n, each) for each in ways]
+        return [n for n, _ in readings], Text.of([each for _, each in readings], self.lexicon)
 
     def count_over(self, spans: Spans, values: NDArray[np.float32], limit: float) -> Ints:
         return passages.count_over(self.tokens, spans.firsts, spans.ends, values, float(limit))
