@@ -1,4 +1,4 @@
-"""Writes a shard again in its own format, compression and encoding, with some rows changed."""
+"""Writes a shard again in its own format, compression and encoding, with rows changed or gone."""
 
 import bz2
 import codecs
@@ -10,27 +10,30 @@ import lzma
 import shutil
 import tempfile
 from collections.abc import Callable, Collection, Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any, BinaryIO
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.parquet as pq
+from numpy.typing import NDArray
 
 from unseen.corpus.chunk import Record, Skipped
-from unseen.corpus.columnar import TableChunk
+from unseen.corpus.columnar import table_chunks
 from unseen.corpus.delimited import DelimitedChunk
 from unseen.corpus.encoding import as_utf8, decode, encoding_of
 from unseen.corpus.json_records import JsonChunk, as_written
 from unseen.corpus.reader import ShardReader
 from unseen.corpus.streams import HEAD_BYTES, RawFile, compression, peek, read_blocks, zstd
+from unseen.corpus.table_rewriting import Mask, rewrite_tables, rows_of, with_cells
 from unseen.errors import UnseenError
 
 Row = dict[str, Any]
 Write = Callable[[bytes], object]
 
+_COLUMNAR = ("parquet", "arrow", "arrow-stream")
 _COMPRESSORS: dict[str | None, Callable[[Any], Any]] = {
     None: lambda file: file,
     "gzip": lambda file: gzip.GzipFile("", "wb", 6, file, mtime=0),
@@ -51,42 +54,91 @@ class Changes:
 
 def rewrite(reader: ShardReader, changes: Changes, out: Path) -> None:
     """Rows that do not change keep their bytes. Plain text that is left out makes no file."""
-    next(chunks := reader.chunks(), None)  # sets reader.format
-    chunks.close()
-    is_table = reader.format in ("csv", "tsv", "parquet", "arrow", "arrow-stream")
-    if not changes.rows and not (changes.new_field and is_table):
-        with reader.shard.open() as file, out.open("wb") as copy:
-            shutil.copyfileobj(file, copy, 1 << 20)
-        return
-    if reader.format == "inspect":
+    kind = _format_of(reader)
+    if not changes.rows and not (changes.new_field and kind in ("csv", "tsv", *_COLUMNAR)):
+        _copy(reader, out)
+    elif kind == "inspect":
         cause = f"{reader.name} is an Inspect log with matches, and logs are not rewritten"
         raise UnseenError(cause, fix="move it out of the corpus, and scan again")
-    with ExitStack() as stack:
-        source: BinaryIO = stack.enter_context(reader.shard.open())
+    elif kind in _COLUMNAR:
+        change = partial(_changed_table, np.array(sorted(changes.rows), np.int64), changes)
+        with _as_columns(reader, out) as (source, sink):
+            rewrite_tables(kind, source, sink, change, changes.new_field)
+    elif kind != "text":
+        with _as_text(reader, out) as (blocks, write):
+            _rewrite_records(reader, changes, peek(blocks)[0], write)
+    else:
+        with _as_text(reader, out) as (blocks, write):
+            data = b"".join(blocks)
+            if fields := changes.decide(0, {"text": decode(data)}, data):
+                write(fields["text"].encode() if "text" in fields else data)
+        if fields is None:
+            out.unlink()
+
+
+def keep_rows(reader: ShardReader, kept: Mask, out: Path) -> None:
+    """Writes these rows alone and parses none, so the others may be broken or cut off.
+
+    Plain text that is left out makes no file, nor does a shard with no rows.
+    """
+    kind = _format_of(reader)
+    if not len(kept) or (kind in ("text", "inspect") and not kept.any()):
+        return
+    if kind == "inspect":
+        cause = f"{reader.name} is an Inspect log, and logs are not rewritten"
+        raise UnseenError(cause, fix="move it out of the corpus")
+    if kind == "text" or (kind in _COLUMNAR and kept.all()):
+        _copy(reader, out)
+    elif kind in _COLUMNAR:
+        with _as_columns(reader, out) as (source, sink):
+            rewrite_tables(kind, source, sink, lambda table, row: rows_of(table, kept[row:]))
+    else:
+        with _as_text(reader, out) as (blocks, write):
+            _keep_records(reader, kept, peek(blocks)[0], write)
+
+
+def _format_of(reader: ShardReader) -> str:
+    if reader.format is None:
+        with closing(reader.chunks()) as chunks:
+            next(chunks, None)
+    return reader.format or ""
+
+
+def _copy(reader: ShardReader, out: Path) -> None:
+    with reader.shard.open() as file, out.open("wb") as copy:
+        shutil.copyfileobj(file, copy, 1 << 20)
+
+
+@contextmanager
+def _opened(reader: ShardReader, out: Path) -> Iterator[tuple[BinaryIO, str | None, BinaryIO]]:
+    """The shard as it is stored, its compression, and a file that compresses in the same way."""
+    with reader.shard.open() as source, out.open("wb") as file:
         codec = compression(source.read(HEAD_BYTES))
         source.seek(0)
-        head, rest = peek(read_blocks(RawFile(source)))
-        sink = stack.enter_context(_COMPRESSORS[codec](stack.enter_context(out.open("wb"))))
-        if reader.format in ("parquet", "arrow", "arrow-stream"):
-            if codec:  # these formats need to seek
-                source = stack.enter_context(tempfile.TemporaryFile())
-                source.write(head)
-                source.writelines(rest)
+        with _COMPRESSORS[codec](file) as sink:
+            yield source, codec, sink
+
+
+@contextmanager
+def _as_columns(reader: ShardReader, out: Path) -> Iterator[tuple[BinaryIO, BinaryIO]]:
+    with _opened(reader, out) as (source, codec, sink), ExitStack() as stack:
+        if codec:  # these formats need to seek
+            blocks = read_blocks(RawFile(source))
+            source = stack.enter_context(tempfile.TemporaryFile())
+            source.writelines(blocks)
             source.seek(0)
-            try:
-                _rewrite_columns(reader.format, source, changes, sink)
-            except pa.ArrowException as error:
-                raise UnseenError(f"cannot rewrite {reader.name}: {error}") from None
-            return
-        write, blocks = _encoded(head, sink.write), as_utf8(head, rest)
-        if reader.format != "text":
-            _rewrite_records(reader, changes, peek(blocks)[0], write)
-            return
-        data = b"".join(blocks)
-        fields = changes.decide(0, {"text": decode(data)}, data)
-        write(fields["text"].encode() if fields and "text" in fields else data if fields else b"")
-    if fields is None:
-        out.unlink()
+        try:
+            yield source, sink
+        except pa.ArrowException as error:
+            raise UnseenError(f"cannot rewrite {reader.name}: {error}") from None
+
+
+@contextmanager
+def _as_text(reader: ShardReader, out: Path) -> Iterator[tuple[Iterator[bytes], Write]]:
+    """Both sides in UTF-8."""
+    with _opened(reader, out) as (source, _, sink):
+        head, rest = peek(read_blocks(RawFile(source)))
+        yield as_utf8(head, rest), _encoded(head, sink.write)
 
 
 def _encoded(head: bytes, write: Write) -> Write:
@@ -97,6 +149,27 @@ def _encoded(head: bytes, write: Write) -> Write:
         return write
     decoder = codecs.getincrementaldecoder("utf-8")()
     return lambda data: write(decoder.decode(data).encode(encoding))
+
+
+def _keep_records(reader: ShardReader, kept: Mask, head: bytes, write: Write) -> None:
+    in_array, is_first = reader.format == "json-array", True
+    for chunk in reader.chunks():
+        if not isinstance(chunk, JsonChunk | DelimitedChunk):
+            continue
+        if is_first and isinstance(chunk, DelimitedChunk):
+            write(_header(head, chunk, None))
+            is_first = False
+        run = chunk.run
+        own = np.flatnonzero(kept[run.first_row : run.first_row + len(run.starts)])
+        bounds = zip(run.starts[own].tolist(), run.ends[own].tolist(), strict=True)
+        records = [run.data[start:end] for start, end in bounds]
+        if not in_array:
+            write(b"\n".join([*records, b""]))
+        elif records:
+            write((b"[" if is_first else b",") + b",".join(records))
+            is_first = False
+    if in_array:
+        write(b"[]\n" if is_first else b"]\n")
 
 
 def _rewrite_records(reader: ShardReader, changes: Changes, head: bytes, write: Write) -> None:
@@ -172,52 +245,18 @@ def _new_record(
     return json.dumps(value, ensure_ascii=False).encode("utf-8", "backslashreplace") + ending
 
 
-def _rewrite_columns(kind: str, source: Any, changes: Changes, sink: Any) -> None:
-    tables: Iterator[pa.Table]
-    if kind == "parquet":
-        file = pq.ParquetFile(source)
-        schema, groups = file.schema_arrow, range(file.num_row_groups)
-        tables = (file.read_row_group(group, use_threads=False) for group in groups)
-    elif kind == "arrow":
-        file = pa.ipc.open_file(source)
-        schema, batches = file.schema, map(file.get_batch, range(file.num_record_batches))
-        tables = (pa.Table.from_batches([batch]) for batch in batches)
-    else:
-        file = pa.ipc.open_stream(source)
-        schema, tables = file.schema, (pa.Table.from_batches([batch]) for batch in file)
-    is_added = changes.new_field is not None and changes.new_field not in schema.names
-    if is_added:
-        schema = schema.append(pa.field(changes.new_field, pa.string()))
-    if kind == "parquet":
-        codec = file.metadata.row_group(0).column(0).compression if groups else "SNAPPY"
-        writer = pq.ParquetWriter(sink, schema, compression=codec.replace("UNCOMPRESSED", "NONE"))
-    else:
-        writer = (pa.ipc.new_file if kind == "arrow" else pa.ipc.new_stream)(sink, schema)
-    rows, first = np.array(sorted(changes.rows), np.int64), 0
-    with writer:
-        for table in tables:
-            if is_added:
-                table = table.append_column(schema[-1], pa.nulls(len(table), pa.string()))
-            own = rows[slice(*np.searchsorted(rows, [first, first + len(table)]))].tolist()
-            changed = _changed_table(table, first, own, changes)
-            if len(changed):
-                writer.write_table(changed)
-            first += len(table)
-
-
-def _changed_table(table: pa.Table, first: int, rows: list[int], changes: Changes) -> pa.Table:
-    parts, kept_from = [], 0
-    for row in rows:
-        one = table.slice(row - first, 1)
-        parts.append(table.slice(kept_from, row - first - kept_from))
-        kept_from = row - first + 1
-        record = next(TableChunk(one, row).records())
+def _changed_table(
+    rows: NDArray[np.int64], changes: Changes, table: pa.Table, first: int
+) -> pa.Table:
+    own = rows[slice(*np.searchsorted(rows, [first, first + len(table)]))] - first
+    if not len(own):
+        return table
+    kept, edits = np.ones(len(table), np.bool_), dict[int, Row]()
+    kept[own] = False
+    chunks = table_chunks(rows_of(table, ~kept).to_batches())
+    records = (record for chunk in chunks for record in chunk.records())
+    for n, record in zip(own.tolist(), records, strict=True):
         assert isinstance(record, Record)
-        if (fields := changes.decide(row, record.value, None)) is not None:
-            for name, value in fields.items():
-                field = one.schema.field(name)
-                one = one.set_column(
-                    one.schema.names.index(name), field, pa.array([value], field.type)
-                )
-            parts.append(one)
-    return pa.concat_tables([*parts, table.slice(kept_from)]).combine_chunks() if rows else table
+        if (fields := changes.decide(first + n, record.value, None)) is not None:
+            kept[n], edits[n] = True, fields
+    return rows_of(with_cells(table, edits), kept)

@@ -10,9 +10,9 @@ import numpy as np
 from unseen.boundary.cascade import Cascade
 from unseen.boundary.filtering.budget import Allowance, Weight, rank_of
 from unseen.boundary.filtering.deciding import EXAMPLES, Decided, decide_shard
-from unseen.boundary.filtering.keeping import write_kept
 from unseen.corpus.fields import CorpusFields
 from unseen.corpus.reader import ShardReader
+from unseen.corpus.rewriting import keep_rows
 from unseen.engine.passes import Task
 from unseen.results.boundary import DECISIONS, KEPT
 from unseen.results.records import to_lines
@@ -65,7 +65,7 @@ class ShardFilter:
                     examples[name] += [asdict(sample)][: EXAMPLES - len(examples[name])]
         kept = np.zeros(rows, np.bool_)
         kept[np.asarray(kept_rows)] = True
-        write_kept(task.shard, self.named, reader.format, kept, task.copy)
+        keep_rows(reader, kept, task.copy)
         facts = {"documents": stages.total(), "stages": stages, "tokens": tokens}
         return facts | {"examples": examples, "skipped": skipped, "skipped_count": skipped_count}
 

@@ -1,0 +1,74 @@
+"""Writes Parquet or Arrow again, a row group at a time, with its schema and codec."""
+
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any, BinaryIO
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+from numpy.typing import NDArray
+
+Mask = NDArray[np.bool_]
+
+
+def rewrite_tables(
+    kind: str,
+    source: BinaryIO,
+    sink: BinaryIO,
+    change: Callable[[pa.Table, int], pa.Table],
+    new_field: str | None = None,
+) -> None:
+    """`change` is given each table, with `new_field` as a column, and its first row's number."""
+    tables: Iterator[pa.Table]
+    if kind == "parquet":
+        file = pq.ParquetFile(source)
+        schema, groups = file.schema_arrow, range(file.num_row_groups)
+        tables = (file.read_row_group(group, use_threads=False) for group in groups)
+    elif kind == "arrow":
+        file = pa.ipc.open_file(source)
+        schema, batches = file.schema, map(file.get_batch, range(file.num_record_batches))
+        tables = (pa.Table.from_batches([batch]) for batch in batches)
+    else:
+        file = pa.ipc.open_stream(source)
+        schema, tables = file.schema, (pa.Table.from_batches([batch]) for batch in file)
+    is_added = new_field is not None and new_field not in schema.names
+    if is_added:
+        schema = schema.append(pa.field(new_field, pa.string()))
+    if kind == "parquet":
+        codec = file.metadata.row_group(0).column(0).compression if groups else "SNAPPY"
+        writer = pq.ParquetWriter(sink, schema, compression=codec.replace("UNCOMPRESSED", "NONE"))
+    else:
+        writer = (pa.ipc.new_file if kind == "arrow" else pa.ipc.new_stream)(sink, schema)
+    first = 0
+    with writer:
+        for table in tables:
+            if is_added:
+                table = table.append_column(schema[-1], pa.nulls(len(table), pa.string()))
+            if len(changed := change(table, first)):
+                writer.write_table(changed)
+            first += len(table)
+
+
+def rows_of(table: pa.Table, chosen: Mask) -> pa.Table:
+    """`chosen` may run on past the table's end."""
+    if (chosen := chosen[: len(table)]).all():
+        return table
+    try:
+        return table.filter(pa.array(chosen)).combine_chunks()
+    except pa.ArrowNotImplementedError:  # for views and run-end encoding
+        edges = np.flatnonzero(np.diff(chosen, prepend=False, append=False)).reshape(-1, 2)
+        runs = [table[start:end] for start, end in edges.tolist()]
+        return pa.concat_tables([table[:0], *runs]).combine_chunks()
+
+
+def with_cells(table: pa.Table, edits: Mapping[int, Mapping[str, Any]]) -> pa.Table:
+    """`edits` is by row, in order, and then by column."""
+    parts, start = [], 0
+    for row, fields in edits.items():
+        one = table.slice(row, 1)
+        for name, value in fields.items():
+            field = one.schema.field(name)
+            one = one.set_column(one.schema.names.index(name), field, pa.array([value], field.type))
+        parts += [table[start:row], one]
+        start = row + 1
+    return pa.concat_tables([*parts, table[start:]]).combine_chunks() if edits else table
