@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from typing import Any
 
+from unseen.arguments import Paths
 from unseen.results.match import Match
 from unseen.scanning.scanner import Scanner
-from unseen.scanning.settings import Paths
 
 try:
     from datatrove.data import Document

@@ -7,15 +7,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from unseen.arguments import Paths, as_tuple
 from unseen.boundary.filtering.deciding import text_of
 from unseen.boundary.label_names import BEYOND, WITHIN
 from unseen.boundary.labelled import LAST_GRADE_FIELD
-from unseen.boundary.settings import DEFAULT_GRADE, Paths, corpus_fields, listed
+from unseen.boundary.settings import DEFAULT_GRADE, corpus_fields
 from unseen.corpus.fields import CorpusFields
 from unseen.corpus.parsing import check_text_field, parse
 from unseen.corpus.reader import ShardReader
-from unseen.corpus.remote import address_of
-from unseen.corpus.shard import printable
+from unseen.corpus.shard import name_of
 from unseen.corpus.shards import list_shards
 from unseen.engine.progress import OnProgress, Progress
 from unseen.errors import UnseenError
@@ -64,7 +64,7 @@ def label(
     The expected calls and tokens go to `progress` before any call. A dry run stops there.
     """
     named = corpus_fields(text_fields, None)
-    settings = LabelSettings(tuple(listed(corpus)), grade, sample, seed, named)
+    settings = LabelSettings(as_tuple(corpus), grade, sample, seed, named)
     if not dry_run and not (out and judge and judge_model):
         fix = "--out FILE --judge URL --judge-model NAME, or --dry-run for the cost alone"
         raise UnseenError("labelling needs a judge, and a file to write", fix=fix)
@@ -100,7 +100,7 @@ def label(
         draft.write_bytes(to_lines(labels))
     return replace(
         result,
-        out=address_of(path) or printable(path),
+        out=name_of(path),
         labelled=len(labels),
         disagreed=len(rows) - len(labels) - failures.total(),
         unanswered=failures.total(),

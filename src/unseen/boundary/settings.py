@@ -1,17 +1,16 @@
 """Which boundary to apply, and how."""
 
-import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any, Literal, TypedDict, get_args
 
+from unseen.arguments import as_tuple
 from unseen.corpus.fields import CorpusFields
 from unseen.errors import UnseenError
 
 Preset = Literal["default", "paper"]
 Transformer = Literal["auto", "minilm", "modernbert"]
-Paths = str | Path | Iterable[str | Path]
 
 # Cheapest first. A document is put down to the first that it fails.
 STAGES = ("vocabulary", "notation", "frequency", "classifier", "transformer")
@@ -44,7 +43,7 @@ class Rules:
     def of(cls, options: RuleOptions) -> "Rules":
         if unknown := options.keys() - {field.name for field in fields(cls)}:
             raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
-        names = [name.strip() for each in listed(options.get("skip")) for name in each.split(",")]
+        names = [name.strip() for each in as_tuple(options.get("skip")) for name in each.split(",")]
         given: dict[str, Any] = {**options, "skip": tuple(sorted(set(names)))}
         return cls(**given)
 
@@ -61,10 +60,5 @@ class Rules:
                     raise UnseenError(f"unknown {flag} {value!r}", fix=", ".join(allowed))
 
 
-def listed(value: Any) -> list:
-    """One path or name, several, or none."""
-    return [value] if isinstance(value, str | os.PathLike) else list(value or ())
-
-
 def corpus_fields(text_fields: str | Sequence[str], doc_id_field: str | None) -> CorpusFields:
-    return CorpusFields(tuple(listed(text_fields)), doc_id_field)
+    return CorpusFields(as_tuple(text_fields), doc_id_field)

@@ -8,12 +8,13 @@ from typing import Unpack
 
 import numpy as np
 
+from unseen.arguments import Paths, as_tuple
 from unseen.boundary.binomial import share_of
 from unseen.boundary.cascade import Cascade
 from unseen.boundary.label_names import BEYOND, WITHIN
 from unseen.boundary.labelled import NAME_THE_SIDES, Labelled, read_labelled
 from unseen.boundary.screens import Phrases
-from unseen.boundary.settings import Paths, RuleOptions, Rules, corpus_fields, listed
+from unseen.boundary.settings import RuleOptions, Rules, corpus_fields
 from unseen.boundary.text import Text
 from unseen.boundary.word_files import read_phrases
 from unseen.corpus.batch import TextBatch
@@ -43,14 +44,14 @@ def validate(
 ) -> Validation:
     """Retention by label and the gain from each stage, on `labelled`; and the share of the corpus
     `kept` that has one of `phrases`. Without `kept`, it is the labelled texts that were kept."""
-    given, named = listed(labelled), corpus_fields(text_fields, None)
+    given, named = as_tuple(labelled), corpus_fields(text_fields, None)
     paths = [path for path in given if not _is_filtered(path)]
-    kept_paths = listed(kept) + [path for path in given if path not in paths]
+    kept_paths = [*as_tuple(kept), *(path for path in given if path not in paths)]
     if not (paths or kept_paths):
         raise UnseenError("nothing to validate", fix="labelled texts, --kept DIR, or both")
     cascade = Cascade(Rules.of(rules))
     sought = read_phrases(phrases) if phrases else _later_phrases(cascade.boundary.grade)
-    texts = read_labelled(paths, named, label_field, listed(beyond)) if paths else []
+    texts = read_labelled(paths, named, label_field, as_tuple(beyond)) if paths else []
     stages = [s for batch in _batches([t.text for t in texts]) for s in cascade.judge(batch).stages]
     sides = [each.side(cascade.boundary.grade) for each in texts]
     counts = Counter(zip(sides, stages, strict=True))

@@ -11,7 +11,7 @@ from unseen.cli import options, seen
 from unseen.cli.exits import SKIPPED_INPUT
 from unseen.cli.options import valued
 from unseen.cli.progress import how_to_go_on, watching
-from unseen.cli.terminal import console, print_json, safe
+from unseen.cli.terminal import console, print_json, print_lines
 
 
 class Mode(StrEnum):
@@ -74,7 +74,7 @@ def command(
     if json:
         print_json(result)
     else:
-        console().print("\n".join(map(safe, lines)), soft_wrap=True)
+        print_lines(lines)
     if result.unscanned and result.shards:
         warning = f"warning: the scan skipped {result.unscanned:,} places, which are kept unchecked"
         console(stderr=True).print(warning)

@@ -8,7 +8,7 @@ import typer
 import unseen
 from unseen.cli import options, seen
 from unseen.cli.options import valued
-from unseen.cli.terminal import console, print_json, safe
+from unseen.cli.terminal import print_json, print_lines
 
 
 def command(
@@ -54,4 +54,4 @@ def command(
         shown = f" (shows {result.pairs_shown:,} of {result.pairs:,} pairs)"
         lines.append(f"Report: {result.html}{shown if result.pairs_shown < result.pairs else ''}")
     lines.append(f"Summary for a model card: {result.markdown}")
-    console().print("\n".join(map(safe, lines)), soft_wrap=True)
+    print_lines(lines)

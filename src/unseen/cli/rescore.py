@@ -9,7 +9,7 @@ import typer
 import unseen
 from unseen.cli import options, seen
 from unseen.cli.options import valued
-from unseen.cli.terminal import console, counted, print_json, safe
+from unseen.cli.terminal import console, counted, print_json, print_lines, safe
 
 if TYPE_CHECKING:
     from rich.table import Table
@@ -58,7 +58,7 @@ def command(
             metric = f" ({score.metric})" if score.metric not in score.model else ""
             screen.print(safe(f"{score.model} on {score.benchmark}{metric}"), style="bold")
             screen.print(_table(score), "")
-        screen.print("\n".join(map(safe, _lines(result))), soft_wrap=True)
+        print_lines(_lines(result))
         screen.print(result.note)
     warnings = result.warnings[:_WARNINGS_SHOWN]
     if more := len(result.warnings) - len(warnings):

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, BinaryIO, Literal
 
-from unseen.corpus.remote import Remote, RemoteFile, retried
+from unseen.corpus.remote import Remote, RemoteFile, address_of, retried
 from unseen.corpus.streams import RawFile
 
 # File systems' clocks are coarse, so an edit this soon after the last may leave the same times.
@@ -59,6 +59,15 @@ class Shard:
         stamp = f"{stat.st_size} {stat.st_ino} {stat.st_mtime_ns} {stat.st_ctime_ns}"
         return stamp, time.time_ns() - stat.st_ctime_ns > tick
 
+    def is_unchanged(self, stamp: str, size: int, fingerprint: str) -> bool:
+        """It is read only if its stamp is new. An empty stamp or fingerprint proves nothing."""
+        if stamp and stamp == self.stamp()[0]:
+            return True
+        try:
+            return bool(fingerprint) and size == self.size and fingerprint == self.fingerprint()
+        except OSError:
+            return False
+
 
 class _Watched(io.BufferedReader):
     def __init__(self, raw: Any, on_read: Callable[[int], None]) -> None:
@@ -74,3 +83,8 @@ class _Watched(io.BufferedReader):
 def printable(path: str | Path) -> str:
     """A path as results give it: valid Unicode, even where the file's name is not."""
     return os.fsencode(path).decode("utf-8", "backslashreplace")
+
+
+def name_of(path: str | Path) -> str:
+    """The same for a path that may be an address."""
+    return address_of(path) or printable(path)

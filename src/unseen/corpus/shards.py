@@ -13,9 +13,18 @@ from unseen.corpus.remote import Remote, address_of, as_path, fixed_steps, is_un
 from unseen.corpus.shard import Shard, printable
 from unseen.errors import UnseenError
 
-__all__ = ["COMPRESSED", "UNFINISHED", "Listing", "Shard", "list_shards", "printable"]
+__all__ = [
+    "COMPRESSED",
+    "DESKTOP_FILES",
+    "UNFINISHED",
+    "Listing",
+    "Shard",
+    "list_shards",
+    "printable",
+]
 
 UNFINISHED = "_UNFINISHED"  # in a folder of copies that are still being written
+DESKTOP_FILES = (".DS_Store", "Thumbs.db")  # left by looking at a folder, and nobody's work
 COMPRESSED = (".gz", ".gzip", ".zst", ".zstd", ".bz2", ".xz")
 
 # What publishers and tools leave beside shards. Such a file is still read if it is named.

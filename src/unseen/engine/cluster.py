@@ -6,10 +6,10 @@ import pickle
 import uuid
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
 from typing import Any, TypeVar
 from unittest import mock
 
-from unseen.corpus.shard import Shard
 from unseen.engine.workers import Workers, release
 from unseen.errors import UnseenError
 
@@ -159,7 +159,7 @@ def _run(key: str, wanted: str, shared: list[Any], task: bytes) -> Iterator[byte
         yield pickle.dumps(result)
 
 
-def check_is_here(shard: Shard) -> None:
-    if not shard.remote and not shard.path.exists():
-        cause = f"a Ray worker has no file {shard.path}"
+def check_is_here(path: Path) -> None:
+    if not path.exists():
+        cause = f"a Ray worker has no file {path}"
         raise UnseenError(cause, fix="a file system that all nodes share, or object storage")

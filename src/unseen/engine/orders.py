@@ -3,7 +3,6 @@
 import hashlib
 import json
 import os
-import pickle
 import tempfile
 import threading
 from collections.abc import Callable, Generator, Iterator, Sequence
@@ -55,12 +54,6 @@ class Done:
     files: list[str]
     place: str | None  # of the copy; None if none was written
     copy_stamp: str | None
-
-    def fits(self, shard: Shard) -> bool:
-        """The shard is read only if its stamp is new."""
-        if self.stamp and self.stamp == shard.stamp()[0]:
-            return True
-        return self.size == shard.size and self.fingerprint == shard.fingerprint()
 
 
 @dataclass(frozen=True)
@@ -136,15 +129,21 @@ def carry_out(
     sent = [replace(order, shard=order.shard.anchored()) for order in orders]
     with (
         connected(workers) as cluster,
-        closing(cluster.stream(partial(pickle.loads, pickle.dumps(job)), _on_ray, sent)) as results,
+        closing(cluster.stream(partial(_as_it_is, job), _on_ray, sent)) as results,
     ):
         yield from (([done], 0) for _, done in results)
 
 
+def _as_it_is(job: Job) -> Job:
+    """A job needs no preparing. A lambda would not pickle."""
+    return job
+
+
 def _on_ray(job: Job, order: Order) -> Iterator[Done]:
-    check_is_here(order.shard)
+    if not order.shard.remote:
+        check_is_here(order.shard.path)
     if order.scratch:
-        check_is_here(Shard(order.scratch, 0, order.scratch))
+        check_is_here(order.scratch)
     yield order.carry_out(job)
 
 

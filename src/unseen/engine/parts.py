@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from unseen.engine.journal import Journal, differences
+from unseen.engine.progress import some_of
 from unseen.errors import UnseenError
 
 PART_FILE = re.compile(r"\.unseen-part-(\d+)-of-([1-9]\d*)")
@@ -84,5 +85,4 @@ def _find(folders: Sequence[Path]) -> dict[Part, Path]:
 
 def _named(parts: list[Part]) -> str:
     names = [str(part) + f" (or {part.count}/{part.count})" * (not part.number) for part in parts]
-    more = f" and {len(names) - _MAX_NAMED:,} more" if len(names) > _MAX_NAMED else ""
-    return ", ".join(names[:_MAX_NAMED]) + more
+    return some_of(names, _MAX_NAMED)

@@ -20,7 +20,7 @@ from typing import Any, BinaryIO
 
 from unseen.corpus.locking import locked
 from unseen.corpus.shard import Shard
-from unseen.corpus.shards import UNFINISHED
+from unseen.corpus.shards import DESKTOP_FILES, UNFINISHED
 from unseen.engine.journal import differences
 from unseen.engine.orders import RECORD, Done, Job, Order, Task, carry_out, digest, layout
 from unseen.engine.parts import Part
@@ -32,7 +32,7 @@ from unseen.errors import UnseenError, writing_to
 __all__ = ["Done", "Job", "Plan", "Task", "Work", "is_unfinished", "layout", "open_work"]
 
 _VERSION = 1
-_NOT_USERS = (UNFINISHED, ".DS_Store", "Thumbs.db")
+_NOT_USERS = (UNFINISHED, *DESKTOP_FILES)
 _SETTINGS, _PLACES, _FINISHED = "settings.json", "places.json", "finished"
 
 
@@ -197,7 +197,7 @@ class Work:
             with suppress(OSError):
                 if done.inputs != order.inputs or (done.place and not self._copy_of(done)):
                     continue
-                if done.fits(order.shard):
+                if order.shard.is_unchanged(done.stamp, done.size, done.fingerprint):
                     kept[done.shard] = done
                     continue
             changed.append(done.shard)

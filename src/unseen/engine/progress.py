@@ -3,8 +3,6 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-_MAX_NAMED = 5
-
 
 @dataclass(frozen=True)
 class Progress:
@@ -21,6 +19,6 @@ class Progress:
 OnProgress = Callable[[Progress], None]
 
 
-def some_of(names: list[str]) -> str:
-    more = f" and {len(names) - _MAX_NAMED:,} more" if len(names) > _MAX_NAMED else ""
-    return ", ".join(names[:_MAX_NAMED]) + more
+def some_of(names: list[str], most: int = 5) -> str:
+    more = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + more

@@ -73,15 +73,8 @@ def changed(shard: Shard) -> UnseenError:
 
 
 def still_fit(units: Sequence[Unit], shard: Shard) -> bool:
-    """Whether the file is as these units of it found it. It is read only if its stamp is new."""
+    """Whether the file is as these units of it found it."""
     last = units[-1]
     if last.is_last and not last.fingerprint:
         return False
-    if last.stamp and last.stamp == shard.stamp()[0]:
-        return True
-    if not last.is_last or last.position != shard.size:
-        return False
-    try:
-        return shard.fingerprint() == last.fingerprint
-    except OSError:
-        return False
+    return shard.is_unchanged(last.stamp, last.position, last.fingerprint)

@@ -10,7 +10,7 @@ from typing import Unpack
 
 import orjson
 
-from unseen.corpus.remote import address_of
+from unseen.corpus.shard import name_of
 from unseen.errors import UnseenError
 from unseen.items.item import Benchmark
 from unseen.reporting import markdown, page
@@ -88,7 +88,7 @@ def report(
             if file:
                 is_report = partial(_is_signed, signature)
                 stack.enter_context(whole_file(file, "a report", is_report)).write_bytes(data)
-    paths = (address_of(html) or str(html)) if html else None, address_of(summary) or str(summary)
+    paths = name_of(html) if html else None, name_of(summary)
     return ReportResult(*paths, redact, made.pairs, made.pairs_shown, made.notes, made.benchmarks)
 
 

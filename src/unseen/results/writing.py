@@ -10,6 +10,7 @@ from typing import Any, BinaryIO
 
 from unseen.corpus.buckets import writable
 from unseen.corpus.locking import locked
+from unseen.corpus.shards import DESKTOP_FILES
 from unseen.errors import UnseenError, writing_to
 from unseen.items.item import Benchmark
 from unseen.results.records import to_document, to_lines
@@ -26,7 +27,6 @@ JOURNAL = ".unseen-journal"  # finished units of work, for the next run
 RESULT_FILES = (*_LINE_FILES, *_OPTIONAL_FILES, SUMMARY)
 _WORK_FILES = (JOURNAL, ".unseen-part")  # how their names start
 _STAGING = ".unseen-partial"
-_DESKTOP_FILES = (".DS_Store", "Thumbs.db")
 
 
 class ResultWriter:
@@ -178,7 +178,7 @@ def _check(out: Path, inputs: Iterable[Path]) -> None:
 
 
 def check_names(out: object, names: set[str], has_summary: bool) -> None:
-    names = names - set(_DESKTOP_FILES)
+    names = names - set(DESKTOP_FILES)
     if has_summary:
         names -= set(RESULT_FILES)
     elif any(name.startswith(_WORK_FILES) for name in names):  # killed while it moved its files in

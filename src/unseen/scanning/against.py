@@ -7,6 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from unseen.arguments import Paths, as_tuple
 from unseen.corpus.hub import NotOnHubError
 from unseen.corpus.shards import Shard, list_shards
 from unseen.errors import UnseenError
@@ -17,7 +18,6 @@ from unseen.items.reading import ItemFields, read_benchmark, with_distinct_names
 from unseen.results.writing import whole_file
 from unseen.scanning.index_file import is_index_file, load_benchmarks, save_index
 from unseen.scanning.indexing import Index, build_index
-from unseen.scanning.settings import Paths, as_tuple
 
 
 @dataclass(frozen=True)

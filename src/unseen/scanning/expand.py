@@ -8,6 +8,7 @@ from itertools import product
 from pathlib import Path
 
 import unseen
+from unseen.arguments import Paths, as_tuple
 from unseen.errors import UnseenError
 from unseen.inference.chat import Chat, Prompt
 from unseen.inference.rewriting import REWRITES, prompt_for
@@ -21,7 +22,6 @@ from unseen.results.expansion import ExpandedRow, ExpandResult
 from unseen.results.records import to_lines
 from unseen.results.writing import whole_file
 from unseen.scanning.against import benchmark_files, read_against
-from unseen.scanning.settings import Paths, as_tuple
 
 METHODS = RULES | REWRITES
 _STORY_WORDS = 100

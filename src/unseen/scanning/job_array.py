@@ -9,8 +9,10 @@ from typing import Any, Unpack
 
 import numpy as np
 
+from unseen.arguments import Paths, as_tuple
 from unseen.corpus.memory import MemoryReader
 from unseen.corpus.remote import address_of
+from unseen.corpus.shard import name_of
 from unseen.engine.journal import Journal, differences
 from unseen.engine.parts import Part, check_alike, whole_array
 from unseen.engine.progress import OnProgress, Progress
@@ -30,7 +32,7 @@ from unseen.scanning.output import fetch_parts, open_output
 from unseen.scanning.resuming import what_is_left
 from unseen.scanning.run import Run
 from unseen.scanning.scan import clocks, input_paths, timing_of
-from unseen.scanning.settings import Paths, ScanOptions, ScanSettings, as_tuple
+from unseen.scanning.settings import ScanOptions, ScanSettings
 from unseen.scanning.totals import check_was_read
 
 _FILE_LISTS = ("ignore", "forms", "probes")
@@ -87,9 +89,7 @@ def scan_part(
                 "clocks": [(ready - started).tolist(), (clocks() - ready).tolist()],
             }
             journal.finish([reader.name for reader in own.values()], ending)
-    return PartResult(
-        str(part), address_of(out) or str(out), len(own), done.documents, done.matches
-    )
+    return PartResult(str(part), name_of(out), len(own), done.documents, done.matches)
 
 
 def merge(
@@ -105,7 +105,7 @@ def merge(
     out = folders[0] if out is None else Path(out).expanduser()
     with tempfile.TemporaryDirectory(prefix="unseen-") as scratch:
         local = [fetch_parts(each, Path(scratch, str(n))) for n, each in enumerate(folders)]
-        names = [address_of(each) or str(each) for each in folders]
+        names = [name_of(each) for each in folders]
         return _merge(whole_array(local, names), out, progress or (lambda update: None))
 
 

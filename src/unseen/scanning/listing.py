@@ -5,14 +5,15 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from unseen.arguments import Paths
 from unseen.corpus.fields import CorpusFields
 from unseen.corpus.memory import MemoryReader, paths_or_reader
 from unseen.corpus.reader import ShardReader
 from unseen.corpus.remote import address_of
+from unseen.corpus.shard import name_of
 from unseen.corpus.shards import list_shards, printable
 from unseen.engine.units import Reader
 from unseen.errors import UnseenError
-from unseen.scanning.settings import Paths
 from unseen.scanning.stages import Stages
 
 
@@ -42,7 +43,7 @@ def open_corpus(
     source = paths_or_reader(stages.with_corpus(corpus))
     if isinstance(source, MemoryReader):
         return Corpus([source.name], [], {}, [Listed(source.name)]), [source]
-    given = [address_of(path) or printable(path) for path in source]
+    given = [name_of(path) for path in source]
     listing = list_shards(source, exclude=out)
     if not listing.shards:
         ignored = [f"ignored: {', '.join(listing.ignored[:10])}"] if listing.ignored else []

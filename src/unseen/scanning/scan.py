@@ -11,6 +11,7 @@ from typing import Any, Unpack
 import numpy as np
 from numpy.typing import NDArray
 
+from unseen.arguments import Paths
 from unseen.corpus.reader import ShardReader
 from unseen.engine.progress import OnProgress, Progress
 from unseen.engine.units import Reader
@@ -24,7 +25,7 @@ from unseen.scanning.listing import open_corpus
 from unseen.scanning.output import Output, open_output
 from unseen.scanning.resuming import what_is_left
 from unseen.scanning.run import Run
-from unseen.scanning.settings import Paths, ScanOptions, ScanSettings
+from unseen.scanning.settings import ScanOptions, ScanSettings
 from unseen.scanning.totals import check_was_read
 
 

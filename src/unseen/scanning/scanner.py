@@ -9,6 +9,7 @@ from typing import Any, Literal
 import orjson
 
 import unseen
+from unseen.arguments import Paths, as_tuple
 from unseen.corpus.memory import memory_reader
 from unseen.corpus.parsing import parse
 from unseen.errors import UnseenError
@@ -19,7 +20,7 @@ from unseen.scanning.against import benchmark_files, read_against
 from unseen.scanning.detector import Detector
 from unseen.scanning.ignoring import Ignored
 from unseen.scanning.indexing import build_index
-from unseen.scanning.settings import Paths, ScanSettings, as_tuple
+from unseen.scanning.settings import ScanSettings
 from unseen.scanning.vocabulary import english
 
 # A pool sends a new copy of a scanner with each task, and an index takes seconds to build.

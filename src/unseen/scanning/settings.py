@@ -1,11 +1,11 @@
 """What a scan is told."""
 
-import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Literal, TypedDict, get_args
 
+from unseen.arguments import Paths, as_tuple
 from unseen.corpus.fields import CorpusFields
 from unseen.corpus.shards import printable
 from unseen.engine.workers import Engine, Workers
@@ -14,7 +14,6 @@ from unseen.inference.endpoint import public_url
 from unseen.items.layout import ItemFields
 
 Depth = Literal["lexical", "semantic", "deep"]
-Paths = str | Path | Iterable[str | Path]
 
 # Calls to the judge. A large corpus has no end of uncertain pairs, and a call may cost money.
 JUDGE_BUDGET = 1000
@@ -48,13 +47,6 @@ class ScanOptions(TypedDict, total=False):
     judge_model: str | None
     judge_budget: int | None
     judge_all: bool
-
-
-def as_tuple(values: object) -> tuple:
-    """One string or path, or several, or None."""
-    if isinstance(values, str | os.PathLike) or not isinstance(values, Iterable):
-        return () if values is None else (values,)
-    return tuple(values)
 
 
 @dataclass(frozen=True)

@@ -55,7 +55,8 @@ class _Collector:
 
 
 def _scan(stream: Stream, task: _Task) -> Iterator[_Scanned]:
-    check_is_here(task.shard)
+    if not task.shard.remote:
+        check_is_here(task.shard.path)
     reader, collector = ShardReader(task.shard, stream.fields.is_known), _Collector()
     pending = Pending(reader, task.place, task.after, task.turn)
     for _ in stream.steps([pending], collector, Progress("scanning")):

@@ -4,10 +4,10 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from unseen.arguments import Paths, as_tuple
 from unseen.corpus.memory import MemoryReader, paths_or_reader
 from unseen.corpus.shards import Shard, list_shards, printable
 from unseen.errors import UnseenError
-from unseen.scanning.settings import Paths, as_tuple
 
 
 class Stages:

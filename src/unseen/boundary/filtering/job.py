@@ -7,15 +7,15 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Unpack
 
+from unseen.arguments import Paths, as_tuple
 from unseen.boundary.cascade import Cascade
 from unseen.boundary.filtering.budget import Weight, allowances
 from unseen.boundary.filtering.deciding import EXAMPLES
 from unseen.boundary.filtering.shard import MAX_SKIPPED, Assignment, ShardFilter
-from unseen.boundary.settings import Paths, RuleOptions, Rules, corpus_fields, listed
+from unseen.boundary.settings import RuleOptions, Rules, corpus_fields
 from unseen.corpus.fields import CorpusFields
 from unseen.corpus.parsing import check_text_field
-from unseen.corpus.remote import address_of
-from unseen.corpus.shard import Shard, printable
+from unseen.corpus.shard import Shard, name_of
 from unseen.corpus.shards import list_shards
 from unseen.engine.parts import Part
 from unseen.engine.passes import Done, Plan, is_unfinished, layout, open_work
@@ -71,7 +71,7 @@ def filter(
     is never changed. A run that was stopped goes on where it was, unless `restart` is set.
     """
     settings = FilterSettings(
-        tuple(listed(corpus)),
+        as_tuple(corpus),
         Path(out).expanduser(),
         Rules.of(rules),
         corpus_fields(text_fields, doc_id_field),
@@ -110,7 +110,7 @@ def _run(settings: FilterSettings, progress: OnProgress) -> FilterResult:
 
 def _shards(settings: FilterSettings) -> list[Shard]:
     out = settings.out
-    name, store = address_of(out) or out, store_at(out)
+    name, store = name_of(out), store_at(out)
     shards = list_shards(settings.corpus, exclude=out).shards
     if not shards:
         raise UnseenError("the corpus has no files", fix="files, folders or globs that hold text")
@@ -162,7 +162,7 @@ def _result(settings: FilterSettings, cascade: Cascade, done: list[Done]) -> Fil
     for stage in [*cascade.stages(), *["budget"] * bool(settings.token_budget)]:
         funnel.append(Step(stage, seen, counts[stage], examples(stage)))
         seen -= counts[stage]
-    out = address_of(settings.out) or printable(settings.out)
+    out = name_of(settings.out)
     return FilterResult(
         boundary=cascade.boundary.name,
         out=out,

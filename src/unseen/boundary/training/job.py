@@ -8,20 +8,20 @@ from pathlib import Path
 
 import numpy as np
 
+from unseen.arguments import Paths, as_tuple
 from unseen.boundary import binomial, notation
 from unseen.boundary.cascade import ESTIMATES_NOTE, Cascade
 from unseen.boundary.label_names import BEYOND
 from unseen.boundary.labelled import NAME_THE_SIDES, Labelled, read_labelled
 from unseen.boundary.lexicon import english
 from unseen.boundary.model import Boundary, Head, Level, from_bytes, to_bytes
-from unseen.boundary.settings import Paths, Rules, Transformer, corpus_fields, listed
+from unseen.boundary.settings import Rules, Transformer, corpus_fields
 from unseen.boundary.training.calibrating import with_threshold
 from unseen.boundary.training.stages import STAGE_LOSS, Example, Training, sentences
 from unseen.boundary.word_files import read_phrases, read_ratings
 from unseen.corpus.batch import TextBatch
 from unseen.corpus.fields import CorpusFields
-from unseen.corpus.remote import address_of
-from unseen.corpus.shard import printable
+from unseen.corpus.shard import name_of, printable
 from unseen.engine.progress import OnProgress, Progress
 from unseen.errors import UnseenError
 from unseen.inference.encoders import encoder, has_gpu
@@ -78,8 +78,8 @@ def fit(
     """
     skip = () if transformer else ("transformer",)
     rules = Rules(grade, None, "default", skip, aoa, exclude_phrases, transformer or "auto")
-    named, paths = corpus_fields(text_fields, None), tuple(listed(labelled))
-    path, labels = Path(out).expanduser(), tuple(listed(beyond))
+    named, paths = corpus_fields(text_fields, None), as_tuple(labelled)
+    path, labels = Path(out).expanduser(), as_tuple(beyond)
     settings = FitSettings(paths, path, max_leak, rules, named, label_field, labels, seed)
     with whole_file(settings.out, "a boundary", _is_boundary) as draft:
         data, result = _fit(settings, progress or (lambda update: None))
@@ -124,7 +124,7 @@ def _fit(settings: FitSettings, progress: OnProgress) -> tuple[bytes, FitResult]
     unused = {"vocabulary": level.vocabulary, "notation": level.notations}
     beyond = sum(each.is_beyond for each in used)
     return data, FitResult(
-        out=address_of(settings.out) or printable(settings.out),
+        out=name_of(settings.out),
         fitted_within=len(used) - beyond,
         fitted_beyond=beyond,
         max_leak=settings.max_leak,

@@ -8,7 +8,7 @@ import typer
 import unseen.boundary
 from unseen.cli import options
 from unseen.cli.boundary import shared
-from unseen.cli.terminal import print_json
+from unseen.cli.terminal import print_json, print_lines
 
 
 def command(
@@ -34,6 +34,6 @@ def command(
         print_json(result)
         return
     verdict = "Kept: within" if result.kept else f"Dropped by {result.stage}: not within"
-    shared.say(f"{verdict} {result.boundary}.")
+    print_lines([f"{verdict} {result.boundary}."])
     rows = ((f.stage, "passes" if f.passed else "fails", f.detail) for f in result.findings)
     shared.print_table(("Stage", "Verdict", "Why"), rows)

@@ -11,7 +11,7 @@ from unseen.cli.boundary import shared
 from unseen.cli.exits import SKIPPED_INPUT
 from unseen.cli.options import valued
 from unseen.cli.progress import how_to_go_on, watching
-from unseen.cli.terminal import counted, print_json
+from unseen.cli.terminal import counted, print_json, print_lines
 
 if TYPE_CHECKING:
     from unseen.results.boundary import FilterResult
@@ -64,7 +64,7 @@ def command(
     if json:
         print_json(result)
     elif result.part:
-        shared.say(f"Part {result.part} is done. When all are, run the command without --shard.")
+        print_lines([f"Part {result.part} is done. When all are, run the command without --shard."])
     else:
         _print(result)
     if result.skipped_count:
@@ -78,9 +78,10 @@ def _print(result: "FilterResult") -> None:
     ]
     shared.print_table(("Stage", "Seen", "Dropped", "For example"), rows)
     share = result.kept / max(result.documents, 1)
-    shared.say(
+    lines = [
         f"Kept {result.kept:,} of {counted(result.documents, 'document')} ({share:.1%}) "
         f"within {result.boundary}, with {counted(result.kept_tokens, 'token')}.",
         f"Kept corpus: {result.kept_folder}",
         f"Report: {result.out}/report.html",
-    )
+    ]
+    print_lines(lines)

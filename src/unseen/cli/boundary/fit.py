@@ -10,7 +10,7 @@ from unseen.cli import options
 from unseen.cli.boundary import shared
 from unseen.cli.options import valued
 from unseen.cli.progress import watching
-from unseen.cli.terminal import print_json
+from unseen.cli.terminal import print_json, print_lines
 from unseen.errors import UnseenError
 
 
@@ -57,11 +57,12 @@ def command(
     if json:
         print_json(result)
         return
-    shared.say(
+    lines = [
         f"Fitted on {result.fitted_within:,} texts within and {result.fitted_beyond:,} beyond. "
         f"Stages: {', '.join(result.stages)}.",
         f"Held out, kept of those within: {shared.with_interval(result.retention)}",
         f"Held out, kept of those beyond: {result.leak.hits:,} of {result.leak.count:,}. "
         f"With 95% confidence the leak is under {result.leak_bound:.2%}.",
         f"Boundary: {result.out}",
-    )
+    ]
+    print_lines(lines)

@@ -11,7 +11,7 @@ from unseen.cli.boundary import shared
 from unseen.cli.exits import SKIPPED_INPUT
 from unseen.cli.options import valued
 from unseen.cli.progress import watching
-from unseen.cli.terminal import print_json
+from unseen.cli.terminal import print_json, print_lines
 
 
 def command(
@@ -48,12 +48,13 @@ def command(
     if json:
         print_json(result)
     elif dry_run:
-        shared.say(f"{expected_cost(result)}. A dry run: none was made.")
+        print_lines([f"{expected_cost(result)}. A dry run: none was made."])
     else:
-        shared.say(
+        lines = [
             f"The three prompts agreed on {result.labelled:,} of {result.sampled:,} texts.",
             *(f"  {band}: {count:,}" for band, count in result.by_grade.items()),
             f"Labels: {result.out}",
-        )
+        ]
+        print_lines(lines)
     if result.unanswered or result.skipped_count:
         raise typer.Exit(SKIPPED_INPUT)

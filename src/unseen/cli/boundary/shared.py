@@ -71,10 +71,6 @@ def rules(
     }
 
 
-def say(*lines: str) -> None:
-    console().print("\n".join(map(safe, lines)), soft_wrap=True)
-
-
 def print_notes(notes: Iterable[str]) -> None:
     for note in notes:
         console(stderr=True).print("note:", safe(note), soft_wrap=True)

@@ -9,7 +9,7 @@ from unseen.cli import options
 from unseen.cli.boundary import shared
 from unseen.cli.exits import SKIPPED_INPUT
 from unseen.cli.options import valued
-from unseen.cli.terminal import print_json
+from unseen.cli.terminal import print_json, print_lines
 
 if TYPE_CHECKING:
     from unseen.results.boundary_checks import Validation
@@ -68,8 +68,9 @@ def _print(result: "Validation") -> None:
             ),
         )
     hits = result.phrase_hits
-    shared.say(
+    lines = [
         f"Kept documents with one of {hits.phrases:,} phrases: "
         + shared.with_interval(hits.documents),
         *(f"  {count:,}  {phrase}" for phrase, count in hits.commonest.items()),
-    )
+    ]
+    print_lines(lines)

@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, get_args
 
-from unseen.corpus.remote import address_of
+from unseen.corpus.shard import name_of
 from unseen.errors import UnseenError
 from unseen.guard.auditing import duplicates, groups, preprocessing, targets, texts, timing
 from unseen.guard.auditing.case import TEST, TRAIN, VALIDATION, Case
@@ -85,7 +85,7 @@ def _with_report(result: AuditResult, path: Path) -> AuditResult:
     path = path if path.suffix.lower() in (".html", ".htm") else path / "report.html"
     with whole_file(path, "an audit's report", page.is_report) as draft:
         draft.write_bytes(page.to_page(result))
-    return replace(result, report=address_of(path) or str(path))
+    return replace(result, report=name_of(path))
 
 
 def _leaderboard(case: Case, folder: str | Path | None) -> None:

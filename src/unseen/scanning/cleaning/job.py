@@ -8,7 +8,8 @@ from typing import Unpack, get_args
 
 from unseen.corpus.buckets import writable
 from unseen.corpus.fields import CorpusFields
-from unseen.corpus.remote import address_of, as_path
+from unseen.corpus.remote import as_path
+from unseen.corpus.shard import name_of
 from unseen.corpus.shards import Shard
 from unseen.engine.passes import Plan, is_unfinished, layout, open_work
 from unseen.engine.progress import OnProgress
@@ -95,7 +96,7 @@ def clean(
         with whole_file(file, "to be replaced", lambda path: False) as draft:
             draft.write_bytes(b"".join(map(as_line, remaining[name])))
 
-    written = (address_of(folder) or str(folder)) if folder and not dry_run else None
+    written = name_of(folder) if folder and not dry_run else None
     return CleanResult(
         mode=mode,
         dry_run=dry_run,
@@ -133,7 +134,7 @@ def _checked_out(out: Path, result: ScanResult) -> Path:
     location = writable(folder)
     if location and location.address.count("/") < 3:
         raise UnseenError(f"--out {location.address} is a whole bucket", fix="a folder in it")
-    store, name = store_at(folder.parent), address_of(folder) or out
+    store, name = store_at(folder.parent), name_of(folder if location else out)
     with writing_to(name):
         # What a run of this command left, it may replace.
         is_begun = is_unfinished(store, _work_name(folder))
@@ -141,7 +142,7 @@ def _checked_out(out: Path, result: ScanResult) -> Path:
             raise UnseenError(f"--out {name} exists and is not empty", fix="a new or empty folder")
         for path in [*sources.corpus_paths(result), as_path(result.address or result.folder)]:
             if as_path(folder).resolve().is_relative_to(path.resolve()):
-                cause = f"--out {name} is inside {address_of(path) or path}"
+                cause = f"--out {name} is inside {name_of(path)}"
                 raise UnseenError(cause, fix="a folder beside it")
         if not is_begun and store.stamp(f"{folder.name}.{REMOVED}"):
             cause = f"{name}.{REMOVED} exists, from an earlier run"

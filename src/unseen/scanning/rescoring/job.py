@@ -9,6 +9,7 @@ from typing import Unpack
 import numpy as np
 from numpy.typing import NDArray
 
+from unseen.arguments import Paths, as_tuple
 from unseen.errors import UnseenError
 from unseen.results.reading import ScanResult, read_result
 from unseen.results.rescoring import (
@@ -27,7 +28,6 @@ from unseen.scanning.rescoring.joining import Joiner
 from unseen.scanning.rescoring.logs import read_logs
 from unseen.scanning.rescoring.runs import ModelRun, Runs
 from unseen.scanning.rescoring.tables import LogFields
-from unseen.scanning.settings import Paths, as_tuple
 
 # With fewer items, an interval around one half is over 17 points wide on each side.
 SMALL_GROUP = 30
