@@ -1,4 +1,4 @@
-"""The page, in a real browser."""
+"""The pages, in a real browser."""
 
 import json
 import shutil
@@ -10,6 +10,10 @@ from playwright.sync_api import sync_playwright
 import unseen
 from tests.reporting.stored import FILES, HOSTILE, likely, store, store_hostile
 from tests.support import jsonl, write
+from unseen.reporting import audit
+from unseen.reporting.funnel import funnel_page
+from unseen.results.audit import AuditResult, Finding, NotChecked, Worth
+from unseen.results.boundary import FilterResult, Sample, Step
 from unseen.results.seen import read_review
 from unseen.scanning.demo import EXAMPLE
 
@@ -150,3 +154,34 @@ def test_it_fits_a_phone_and_follows_the_theme(page, tmp_path):
     assert page.evaluate(background) != light
     page.click("#theme")
     assert page.evaluate(background) == light
+
+
+def show_plain(page, path, html):
+    """On a phone. Gives how often the hostile text can be read, whole."""
+    page.set_viewport_size({"width": 360, "height": 700})
+    page.goto(write(path, html).as_uri())
+    assert page.locator("script, img").count() == 0
+    assert page.evaluate("document.documentElement.scrollWidth") <= 360
+    return page.text_content("body").count(HOSTILE)
+
+
+def test_an_audits_page_keeps_text_as_text_and_links_to_its_findings(page, tmp_path):
+    text, worth = HOSTILE, Worth(HOSTILE, 1, 0.5, HOSTILE)
+    finding = Finding("group", "error", [text, "W" * 99], text, f"`{text}`", [text], worth)
+    skipped = [NotChecked("target", text)]
+    result = AuditResult([finding], skipped, False, text, {"train": text}, {"train": 2}, [text])
+    assert show_plain(page, tmp_path / "a.html", audit.to_page(result)) == 10
+    page.click(".patterns .error")
+    assert page.text_content(":target code") == text
+
+
+def test_a_filters_page_keeps_text_as_text_and_counts_all_that_was_skipped(page, tmp_path):
+    text, samples = HOSTILE, [Sample(HOSTILE, 0, HOSTILE, HOSTILE + "W" * 99)]
+    counts = {"shards": 1, "documents": 2, "kept": 1, "dropped": 1, "kept_tokens": 9}
+    result = FilterResult(
+        *(text, text, text, {"--text-field": text}),
+        **counts | {"funnel": [Step("phrases", 2, 1, samples)], "kept_examples": samples},
+        **{"skipped_count": 31, "skipped": [text], "notes": [text], "notice": text},
+    )
+    assert show_plain(page, tmp_path / "a.html", funnel_page(result)) == 11
+    assert "Skipped: 30 more" in page.inner_text("body")

@@ -22,7 +22,7 @@ from unseen.inference.encoders import has_gpu
 # LittleCurriculum's limit is age 12, for grade 5.
 PAPER_YEARS_OVER_GRADE = 7
 ESTIMATES_NOTE = (
-    "Stage 1 estimates the age at which each word is learned; --aoa FILE gives ratings."
+    "The vocabulary stage estimates when each word is learned; --aoa FILE gives ratings."
 )
 
 Stage = Callable[[Text, Mask], Reasons]

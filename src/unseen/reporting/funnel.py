@@ -15,11 +15,18 @@ _MEANINGS = {
     "transformer": "The linear model was unsure, and the transformer put it beyond",
     "budget": "Within the boundary, and over the token budget",
 }
+_KEPT = (
+    '<section><div class="heading"><h2>Some that were kept</h2></div>'
+    '<div class="card">{}</div></section>'
+)
 
 
 def funnel_page(result: FilterResult) -> bytes:
     total = max(result.documents, 1)
     notes = [*result.notes, *(f"Skipped: {place}" for place in result.skipped)]
+    if more := result.skipped_count - len(result.skipped):
+        notes.append(f"Skipped: {more:,} more places")
+    kept = "".join(map(_sample, result.kept_examples))
     settings = (f"{flag} {value}" for flag, value in result.settings.items() if value)
     body = f"""<section><p class="share">{result.kept / total:.1%} kept</p>
 <p>{result.kept:,} of {result.documents:,} documents, with {result.kept_tokens:,} tokens.</p>
@@ -28,11 +35,10 @@ def funnel_page(result: FilterResult) -> bytes:
 <div class="heading"><h2>The funnel</h2><span class="legend"><span class="key certain">passed</span>
 <span class="key exact">dropped</span></span></div>
 <div class="card">{"".join(_step(step, total) for step in result.funnel)}</div></section>
-<section><div class="heading"><h2>Kept</h2></div>
-<div class="card">{"".join(map(_sample, result.kept_examples))}</div></section>
+{_KEPT.format(kept) if kept else ""}
 <footer class="quiet"><p>{escape("; ".join(settings))}</p><p>{escape(result.notice)}</p></footer>
 """
-    return static_page("unseen-boundary", f"Boundary: {result.boundary}", body)
+    return static_page("unseen-boundary", f"Boundary: {result.boundary}", body, "funnel.css")
 
 
 def _step(step: Step, total: int) -> str:
@@ -41,10 +47,11 @@ def _step(step: Step, total: int) -> str:
         f'<span class="{c}" style="width:{n / total:.2%}"></span>' for c, n in shares if n
     )
     examples = "".join(map(_sample, step.examples))
+    count = f"{step.dropped:,} of {step.seen:,} dropped" if step.seen else "None got this far"
     return (
         f'<div class="benchmark"><div><h3>{escape(step.stage)}</h3>'
         f'<p class="quiet">{_MEANINGS[step.stage]}</p></div><div><div class="bar">{bar}</div>'
-        f"<p>{step.dropped:,} of {step.seen:,} dropped</p>"
+        f"<p>{count}</p>"
         + (f"<details><summary>Examples</summary>{examples}</details>" if examples else "")
         + "</div></div>"
     )

@@ -38,7 +38,7 @@ def _check(case: Case, column: Column, sides: Sides) -> None:
         return
     severity: Severity = "error" if case.roles.is_subject(column) else "warning"
     evidence = (
-        f"{sides.share(len(shared))} have a {column.name} that is also in {sides.known}; "
+        f"{sides.share(len(shared))} have a value of {column.name} that is also in {sides.known}; "
         f"{len(entities):,} of its values are on both sides."
     )
     fix = f"split by entity: `unseen split --group {column.name}`"

@@ -128,7 +128,11 @@ def _check_split(case: Case, column: Column, sides: Sides) -> None:
 
 
 def _quoted(column: Column, row: int) -> str:
-    return f"“{(column.shown(column.values[row]) or '')[:150]}”"
+    return _start_of(column.shown(column.values[row]) or "")
+
+
+def _start_of(text: str, most: int = 150) -> str:
+    return f"“{text[:most]}{'…' * (len(text) > most)}”"
 
 
 def check_corpus(case: Case, corpus: Any) -> None:
@@ -153,7 +157,7 @@ def check_corpus(case: Case, corpus: Any) -> None:
             f"corpus, {found.seen_certain.items:,} of them for certain."
         )
         examples = [
-            f"test row {int(m.item_id) - rows[0]} in {m.file}, row {m.row}: “{m.excerpt[:150]}”"
+            f"test row {int(m.item_id) - rows[0]} in {m.file}, row {m.row}: {_start_of(m.excerpt)}"
             for m, _ in zip(result.iter_matches(), range(EXAMPLES), strict=False)
         ]
         severity: Severity = "error" if found.seen_certain.items else "warning"

@@ -185,10 +185,9 @@ class _Typer:
         strings = trimmed(values)
         if (mark := mark_for(strings, self._mark)) and (found := as_numbers(strings, mark)):
             if found.strays:
-                note = (
-                    f"{found.strays:,} cells of {name} are not numbers, such as {found.example!r}"
-                )
-                self._notes.append(f"{self._file}: {note}; they count as missing")
+                many = f"{found.strays:,} cells of {name} are not numbers, such as"
+                note = many if found.strays > 1 else f"1 cell of {name} is not a number:"
+                self._notes.append(f"{self._file}: {note} {found.example!r}; counted as missing")
             return Column(name, "number", found.values)
         if times := as_dates(strings, self._order or self.proven):
             self.proven = times.order or self.proven
