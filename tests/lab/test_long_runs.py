@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from tests.lab.configs import write_config
-from unseen import lab
+from unseen import UnseenError, lab
 from unseen.lab.job import plan
 
 STEPS = 60
@@ -52,6 +52,11 @@ def test_a_killed_run_resumes_to_the_same_loss(undisturbed, tmp_path):
 
     with pytest.raises(KeyboardInterrupt):
         lab.run(config, out, progress=stop_in_tuning)
+    sharded = checkpoints.with_name("clean-seed0") / "checkpoint-4" / "pytorch_model_fsdp.bin"
+    sharded.touch()
+    with pytest.raises(UnseenError, match="checkpoint-4 is of a model sharded over several GPUs"):
+        lab.run(config, out)
+    sharded.unlink()
     result = lab.run(config, out)
     base, tuned = result.trainings
     assert 0 < base.resumed_from < STEPS and tuned.resumed_from == 4
@@ -77,9 +82,14 @@ def test_a_run_stopped_after_its_last_checkpoint_takes_no_more_steps(
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="names Linux's loopback interface")
-def test_two_processes_under_torchrun_train_as_one_does(undisturbed, tmp_path):
-    config, expected = undisturbed
-    command = [sys.executable, Path(__file__).with_name("loopback_torchrun.py"), "-m", "unseen"]
+@pytest.mark.parametrize("fsdp", [False, True])
+def test_two_processes_under_torchrun_train_as_one_does(undisturbed, tmp_path, fsdp):
+    (config, expected), here = undisturbed, Path(__file__).parent
+    program = [here / "sharded_on_cpu.py"] if fsdp else ["-m", "unseen"]
+    if fsdp:
+        text = config.read_text().replace("[hardware]", "[hardware]\nfsdp = true")
+        (config := tmp_path / "sharded.toml").write_text(text)
+    command = [sys.executable, here / "loopback_torchrun.py", *program]
     command += ["lab", "run", config, "--out", tmp_path / "out", "--json"]
     environment = os.environ | {"GLOO_SOCKET_IFNAME": "lo", "CUDA_VISIBLE_DEVICES": ""}
     done = subprocess.run(command, env=environment, capture_output=True, text=True, timeout=600)

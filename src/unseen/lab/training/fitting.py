@@ -23,6 +23,7 @@ from unseen.results.writing import writing_to
 _TRAINING = "training.json"
 _WHOLE = ".whole"  # in a checkpoint that every process has finished writing
 _CURVE_POINTS = 50
+_UNSHARDED = {"cpu"}  # devices on which Accelerate has no FSDP
 _STATE_FILES = ("optimizer*", "scheduler*", "rng_state*", "trainer_state*", "*_fsdp*", _WHOLE)
 
 Arguments = dict[str, Any]
@@ -62,6 +63,8 @@ def fit(
         last = max(work.glob("checkpoint-*"), key=_step, default=None)
         set_seed(seed)
         arguments = _arguments(space.config.hardware, steps, seed, work)
+        if last:
+            _check_sharded_alike(last, "fsdp" in arguments)
         trainer = make_trainer(arguments | {"save_total_limit": None if keep_checkpoints else 2})
         trainer.remove_callback(PrinterCallback)
         trainer.add_callback(_Watcher(space, name))
@@ -129,6 +132,7 @@ def _arguments(hardware: Hardware, steps: Steps, seed: int, work: Path) -> Argum
         "save_steps": steps.save_every,
         "logging_steps": 1,  # a mean over several steps would differ across a resume
         "logging_nan_inf_filter": False,
+        "log_level_replica": "passive",
         "report_to": "none",
         "disable_tqdm": True,
         "use_cpu": on_cpu,
@@ -137,7 +141,7 @@ def _arguments(hardware: Hardware, steps: Steps, seed: int, work: Path) -> Argum
         "ddp_find_unused_parameters": False,
         "activation_checkpointing": hardware.activation_checkpointing,
     }
-    if hardware.fsdp and state.num_processes > 1 and not on_cpu:
+    if hardware.fsdp and state.num_processes > 1 and state.device.type not in _UNSHARDED:
         own = {"version": 2, "activation_checkpointing": hardware.activation_checkpointing}
         arguments |= {"fsdp": True, "fsdp_config": own, "activation_checkpointing": False}
     return arguments
@@ -169,6 +173,16 @@ def _without_denormals() -> Iterator[None]:
         yield
     finally:
         torch.set_flush_denormal(False)
+
+
+def _check_sharded_alike(checkpoint: Path, is_sharded: bool) -> None:
+    """FSDP stores the optimiser's state in a form of its own."""
+    if any(checkpoint.glob("*_fsdp*")) != is_sharded:
+        how = "on one device" if is_sharded else "sharded over several GPUs"
+        raise UnseenError(
+            f"{checkpoint} is of a model {how}, and can only go on that way",
+            fix=f"the earlier command, or delete {checkpoint.parent} to begin this model again",
+        )
 
 
 def _remove_unfinished(work: Path) -> None:
