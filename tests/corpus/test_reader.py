@@ -224,3 +224,18 @@ def test_damage_anywhere_is_read_or_reported(tmp_path, name, edits):
 def test_a_table_whose_first_line_cannot_be_split_is_counted_as_skipped(tmp_path):
     result = read(tmp_path / "a.csv", b"T\x97l\r\re\n\nid;text\n")
     assert not result.documents and len(result.skipped) == 2
+
+
+@pytest.mark.parametrize("name", ["a.parquet", "file.arrow", "stream.arrow"])
+@pytest.mark.parametrize("field", [b"text", b"inner"])
+def test_a_column_whose_name_is_damaged_is_reported(tmp_path, name, field):
+    data = FORMATS[name]([{"text": "Hello.", "meta": {"inner": 1}}])
+    found = read(tmp_path / name, data.replace(field, b"\xff" + field[1:]))
+    assert not found.documents and "damaged" in found.skipped[0].reason
+
+
+def test_a_time_that_python_cannot_hold_does_not_stop_its_row(tmp_path):
+    table = pa.table({"text": ["a", "b"], "until": pa.array([2**62, 0], pa.timestamp("us"))})
+    pq.write_table(table, path := tmp_path / "a.parquet")
+    far, near = (each.value for chunk in open_shard(path).chunks() for each in chunk.records())
+    assert (far["text"], near["until"].year) == ("a", 1970) and str(2**62) in far["until"]

@@ -8,6 +8,7 @@ import sys
 from contextlib import closing
 
 import numpy as np
+import pyarrow as pa
 import pytest
 from sklearn import metrics
 
@@ -134,6 +135,20 @@ def test_any_other_change_fails_verify(vault, run, name):
     changed = data.replace(b'"budget": 4', b'"budget": 9') if name == "vault.json" else data[1:]
     write(vault.folder / name, changed)
     assert run("vault", "verify", "v")[0] == 1
+
+
+def test_a_ledger_whose_schema_is_not_text_fails_verify(vault):
+    path = vault.folder / "ledger.sqlite"
+    write(path, path.read_bytes().replace(b"TABLE head", b"T\xffBLE head"))
+    assert "ledger.sqlite is damaged" in vault.verify().problems[0]
+
+
+def test_a_time_past_the_year_9999_is_published(tmp_path):
+    until = pa.array([[2**62]] * len(ROWS), pa.list_(pa.timestamp("us")))
+    data = pa.Table.from_pylist(ROWS).append_column("until", until)
+    options = {"id_field": "id", "label_field": "answer", "metric": "accuracy", "budget": 1}
+    unseen.Vault.create(data, tmp_path / "v", key="k", **options)
+    assert (tmp_path / "v/questions.jsonl").read_text().count(str(2**62)) == len(ROWS)
 
 
 def test_an_older_ledger_shows_against_a_kept_head(vault):

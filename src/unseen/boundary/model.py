@@ -1,8 +1,6 @@
 """A boundary: what each stage has been fitted to, and the file that holds it."""
 
 import io
-import zipfile
-import zlib
 from dataclasses import asdict, dataclass, field, replace
 from functools import cache
 from importlib.resources import files
@@ -12,9 +10,11 @@ import numpy as np
 import orjson
 from numpy.typing import NDArray
 
+from unseen.boundary.lexicon import english
 from unseen.boundary.notation import NOTATIONS
 from unseen.errors import UnseenError
-from unseen.kernels.grams import BITS
+from unseen.inference.encoders import WIDTHS
+from unseen.kernels.grams import BITS, FORMS, MEASURES
 from unseen.results.records import from_json
 
 FORMAT = 1
@@ -129,17 +129,33 @@ def from_bytes(data: bytes, place: str) -> Boundary:
                 raise UnseenError(cause, fix="upgrade unseen, or fit the boundary again")
             header = from_json(_Header, fields)
             arrays = {name: stored[name].astype(np.float32) for name in stored}
-        heads = {n: Head(arrays[f"{n}_weights"], arrays[f"{n}_thresholds"]) for n in header.heads}
-        grams, measures, thresholds, doubts = (arrays[name] for name in _LINEAR_ARRAYS)
-        if grams.shape != (1 << BITS,) or not NOTATIONS.keys() >= set(header.notations):
-            raise ValueError(place)
-    except (ValueError, KeyError, TypeError, EOFError, OSError, zipfile.BadZipFile, zlib.error):
+    except UnseenError:
+        raise
+    except Exception:  # zipfile and NumPy have a dozen kinds, MemoryError among them
         raise UnseenError(f"{place} is not a boundary, or is damaged", fix=fix) from None
+    if problem := _problem(header, arrays):
+        raise UnseenError(f"the boundary {place} is damaged: {problem}", fix=fix)
+    heads = {n: Head(arrays[f"{n}_weights"], arrays[f"{n}_thresholds"]) for n in header.heads}
+    grams, measures, thresholds, doubts = (arrays[name] for name in _LINEAR_ARRAYS)
     linear = Linear(grams, measures, thresholds, header.part_threshold, doubts)
     level = Level(header.vocabulary, header.notations, header.frequency, linear, heads)
     return Boundary(
         header.name, (level,), header.grade, header.phrases, header.notice, header.uses_ratings
     )
+
+
+def _problem(header: _Header, arrays: dict[str, Floats]) -> str | None:
+    """No score is over a threshold that is not a number, so such a file would keep everything."""
+    if unknown := (set(header.notations) - NOTATIONS.keys()) | (set(header.heads) - WIDTHS.keys()):
+        return f"{min(unknown)[:40]!r} is not a known notation or transformer"
+    shapes = {"grams": (1 << BITS,), "measures": (FORMS, MEASURES + english().vectors.shape[1])}
+    shapes |= {"thresholds": (FORMS,), "doubts": (FORMS,)}
+    for name in header.heads:
+        shapes |= {f"{name}_weights": (FORMS, 2 + WIDTHS[name]), f"{name}_thresholds": (FORMS,)}
+    for name, shape in shapes.items():
+        if name not in arrays or arrays[name].shape != shape or np.isnan(arrays[name]).any():
+            return f"its array {name} is not {' by '.join(map(str, shape))} numbers"
+    return None
 
 
 def read_boundary(path: str | Path) -> Boundary:

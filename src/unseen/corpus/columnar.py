@@ -13,6 +13,7 @@ from unseen.corpus.encoding import decode
 
 # Parquet's sizes are after dictionary encoding, so they can understate a batch without bound.
 _MAX_BATCH_ROWS = 4096
+_DAMAGE = pa.ArrowException, OSError, UnicodeDecodeError  # the last from a column's name
 
 
 @dataclass(frozen=True)
@@ -31,8 +32,21 @@ class TableChunk:
     def records(self) -> Iterator[Record | Skipped]:
         # By way of bytes, because a column that claims to be UTF-8 may not be.
         schema = pa.schema([field.with_type(_as_bytes(field.type)) for field in self.rows.schema])
-        for row, value in enumerate(self.rows.cast(schema).to_pylist(), self.first_row):
-            yield Record(row, None, _decoded(value))
+        table = self.rows.cast(schema)
+        columns = dict(zip(table.column_names, map(python_values, table.columns), strict=True))
+        for n in range(len(self.rows)):
+            value = {name: _decoded(values[n]) for name, values in columns.items()}
+            yield Record(self.first_row + n, None, value)
+
+
+def python_values(column: pa.ChunkedArray) -> list:
+    """A value that Python cannot hold, such as a date past the year 9999, is as Arrow prints it."""
+    try:
+        return column.to_pylist()
+    except (OverflowError, ValueError):
+        if len(column) > 1:
+            return [python_values(column[n : n + 1])[0] for n in range(len(column))]
+        return [" ".join(column.combine_chunks().to_string(window=1000)[1:-1].split())]
 
 
 def _as_bytes(kind: pa.DataType) -> pa.DataType:
@@ -78,7 +92,7 @@ def parquet_chunks(
     """Page by page, so a row group need not fit in memory. A damaged one costs only its rows."""
     try:
         parquet = pq.ParquetFile(source, buffer_size=limits.CHUNK_BYTES, pre_buffer=False)
-    except (pa.ArrowException, OSError) as error:
+    except _DAMAGE as error:
         yield Skipped(file, None, None, f"the Parquet file is truncated or damaged ({error})")
         return
     end = 0
@@ -93,7 +107,7 @@ def parquet_chunks(
                 row += chunk.rows.num_rows
                 advance(row / parquet.metadata.num_rows)
                 yield chunk
-        except (pa.ArrowException, OSError) as error:
+        except _DAMAGE as error:
             yield Skipped(file, None, row, f"rows {row} to {end - 1} are damaged ({error})")
 
 
@@ -109,16 +123,23 @@ def arrow_chunks(file: str, source: Any, is_stream: bool) -> Iterator[TableChunk
         for chunk in table_chunks(_validated(batches)):
             row += chunk.rows.num_rows
             yield chunk
-    except (pa.ArrowException, OSError) as error:
+    except _DAMAGE as error:
         yield Skipped(file, None, row, f"the Arrow file is truncated or damaged ({error})")
 
 
 def _validated(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
     """Offsets in an Arrow file are used as they are stored, so bad ones must stop here."""
     for batch in batches:
+        _names(pa.struct(batch.schema))
         try:
             batch.validate(full=True)
         except pa.ArrowInvalid as error:
             if "UTF8" not in str(error):
                 raise
         yield batch
+
+
+def _names(kind: pa.DataType) -> list[str]:
+    """Arrow decodes a name only when it is asked for, which must not be later, on a worker."""
+    fields = [kind.field(n) for n in range(kind.num_fields)]
+    return [name for field in fields for name in (field.name, *_names(field.type))]

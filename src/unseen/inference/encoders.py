@@ -20,6 +20,7 @@ MODERNBERT = PinnedModel(
     ("config.json", "tokenizer.json", "model.safetensors"),
 )
 ENCODERS = {"minilm": MINILM, "modernbert": MODERNBERT}
+WIDTHS = {"minilm": 384, "modernbert": 768}  # of their vectors
 MODERNBERT_TOKENS = 2048
 # About what fits in MiniLM's 128 tokens. A longer window is read in slices.
 SLICE_WORDS = 100

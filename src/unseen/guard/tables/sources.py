@@ -11,6 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from unseen.corpus.chunk import Chunk, Skipped
+from unseen.corpus.columnar import python_values
 from unseen.corpus.delimited import DelimitedChunk, column_names
 from unseen.corpus.encoding import without_surrogates
 from unseen.corpus.json_records import JsonChunk
@@ -124,7 +125,7 @@ def as_strings(values: pa.ChunkedArray) -> pa.ChunkedArray:
             return values.cast(pa.large_string())
         except pa.ArrowException:
             pass
-    return pa.chunked_array([list(map(as_text, values.to_pylist()))], pa.large_string())
+    return pa.chunked_array([list(map(as_text, python_values(values)))], pa.large_string())
 
 
 def _from_file(shard: Shard, is_known: Callable[[str], bool], with_records: bool) -> Cells:

@@ -12,6 +12,7 @@ from typing import Any
 import orjson
 import pyarrow as pa
 
+from unseen.corpus.columnar import python_values
 from unseen.errors import UnseenError
 from unseen.guard.tables.sources import Cells, as_strings, read_cells
 from unseen.guard.vault import manifest as files
@@ -52,7 +53,7 @@ def read_holdout(
     notes = [*cells.notes, *_giveaways(cells, shown, label)]
     if len(ids) < _FEW_ITEMS:
         notes.append(f"with under {_FEW_ITEMS} items, luck alone can pass the ladder's step")
-    rows = list(zip(*(cells.columns[name].to_pylist() for name in shown), strict=True))
+    rows = list(zip(*(python_values(cells.columns[name]) for name in shown), strict=True))
     # A file's order may follow its labels.
     order = secrets.SystemRandom().sample(range(len(ids)), len(ids))
     questions = [dict(zip(shown, rows[n], strict=True)) for n in order]

@@ -120,6 +120,8 @@ def open_ledger(
                 raise BrokenLedgerError(f"the tables of the ledger {path} have been changed")
             yield Ledger(database, origin)
             database.execute("COMMIT")
+    except UnicodeDecodeError:  # SQLite's own message quotes the damage
+        raise BrokenLedgerError(f"the ledger {path} is damaged: its schema is not text") from None
     except sqlite3.Error as error:
         if error.sqlite_errorname.startswith(("SQLITE_ERROR", "SQLITE_CORRUPT", "SQLITE_NOTADB")):
             raise BrokenLedgerError(f"the ledger {path} is damaged: {error}") from None
