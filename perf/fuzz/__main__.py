@@ -29,7 +29,7 @@ def main() -> None:
     with atheris.instrument_imports(include=["unseen"]):
         import unseen.scanning.scan
         import unseen.scanning.scanner  # noqa: F401
-        from perf.fuzz.targets import targets
+        from perf.fuzz import boundary, guard, scanning
 
     name, seconds = sys.argv[1], sys.argv[2] if len(sys.argv) > 2 else "600"
     # libFuzzer exits without unwinding, so these stay: the inputs found are the next run's start.
@@ -37,7 +37,8 @@ def main() -> None:
     (scratch := inputs.with_suffix(".scratch")).mkdir(parents=True, exist_ok=True)
     inputs.mkdir(exist_ok=True)
     with tempfile.TemporaryDirectory() as folder:
-        target = targets(Path(folder))[name]
+        made = (each.targets(Path(folder)) for each in (boundary, guard, scanning))
+        target = next(targets[name] for targets in made if name in targets)
     for number, seed in enumerate(target.seeds):
         (inputs / f"seed-{number}").write_bytes(seed)
         target.run(seed, scratch)

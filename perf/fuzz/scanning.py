@@ -1,4 +1,4 @@
-"""One function a parser. Each may refuse its input with an UnseenError, and with nothing else."""
+"""Targets for the readers of corpora, items, logs and a scan's own files."""
 
 import bz2
 import gzip
@@ -6,18 +6,20 @@ import json
 import lzma
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
 from functools import cache
 from itertools import islice
 from pathlib import Path
 
+import numpy as np
+
 import unseen
+from perf.fuzz.target import Target
 from unseen.corpus import limits, plain
 from unseen.corpus.chunk import Skipped
 from unseen.corpus.fields import CorpusFields
 from unseen.corpus.parsing import parse
 from unseen.corpus.reader import ShardReader
-from unseen.corpus.rewriting import Changes, rewrite
+from unseen.corpus.rewriting import Changes, keep_rows, rewrite
 from unseen.corpus.shards import Shard
 from unseen.corpus.streams import zstd
 from unseen.engine.journal import Journal
@@ -42,12 +44,6 @@ _LINES = "".join(json.dumps(row) + "\n" for row in _ROWS).encode()
 _TABLE = 'Title\r\n\r\nid;text\r\n1;"a ""b""\nc"\r\n2;café\r\n'
 
 
-@dataclass(frozen=True)
-class Target:
-    run: Callable[[bytes, Path], None]  # the input, and a folder to use
-    seeds: list[bytes]
-
-
 def _shard(path: Path, data: bytes) -> ShardReader:
     path.write_bytes(data)
     return ShardReader(Shard(path, len(data), path.parent), CorpusFields().is_known)
@@ -69,6 +65,9 @@ def _read_and_rewrite(name: str) -> Callable[[bytes, Path], None]:
             changes = Changes(rows[:2], lambda row, *_: {"tag": "x"} if row % 2 else None, "tag")
             with suppress(UnseenError):
                 rewrite(reader, changes, folder / "copy")
+        if rows and reader.fingerprint:
+            with suppress(UnseenError):
+                keep_rows(reader, np.isin(np.arange(rows[-1] + 1), rows[::2]), folder / "copy")
 
     return run
 
