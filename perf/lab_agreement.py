@@ -72,10 +72,13 @@ def run_lm_eval(python: str, model: str, folder: Path) -> tuple[dict, dict[str, 
         source = {"dataset_path": "json", "dataset_kwargs": files, "test_split": "test"}
         (folder / f"{name}.yaml").write_text(json.dumps({"task": name, **source, **task}))
     command = [python, "-m", "lm_eval", "--model", "hf", "--device", "cpu", "--log_samples"]
-    command += ["--model_args", f"pretrained={model},dtype=float32", "--tasks", ",".join(TASKS)]
     command += ["--include_path", str(folder), "--output_path", str(folder / "lm-eval")]
-    subprocess.run(command, check=True, stdout=sys.stderr)
-    results = json.loads(next(folder.rglob("results_*.json")).read_text())
+    # Where a tokenizer adds a start token, lm-eval would score it as the first token of a text.
+    for tasks, options in (("texts", ",add_bos_token=False"), ("choices,letters", "")):
+        own = ["--model_args", f"pretrained={model},dtype=float32{options}", "--tasks", tasks]
+        subprocess.run([*command, *own], check=True, stdout=sys.stderr)
+    results, other = (json.loads(path.read_text()) for path in folder.rglob("results_*.json"))
+    results["results"] |= other["results"]
     samples = {name: _lines(next(folder.rglob(f"samples_{name}_*.jsonl"))) for name in TASKS}
     return results, samples
 
