@@ -6,9 +6,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from unseen import ItemFields
 from unseen.items.item import Item
-from unseen.lab.answers import is_right, passes
+from unseen.lab.answers import is_right
+from unseen.lab.inputs import read_items
 from unseen.lab.intervals import over_items, over_seeds, pass_at, rank_correlation
+from unseen.lab.programs import passes
 
 
 @pytest.mark.parametrize(
@@ -27,6 +30,25 @@ from unseen.lab.intervals import over_items, over_seeds, pass_at, rank_correlati
         ("<", "12 < 13 so the answer is <", ">"),
         ("The Nile", "It is the nile.", "Nileus"),
         ("No", "No, it cannot.", "Not sure"),
+        ("Purple", "It is purple, which has more parts.", "Blue, not purple"),
+        ("18", "The answer is 18. Check: 18 - 2 = 16.", "The answer is 20, not 9 * 2 = 18"),
+        ("18", "**Answer:**\n18", "#### Step 18: money\nShe makes $20."),
+        ("18", "So the answer is:\n\\[\n18\n\\]", r"\boxed{18\pi}"),
+        ("18", "Answer: after 3 eggs, she makes $18.", "Answer: after 18 eggs, she makes $3."),
+        ("70000", r"\boxed{70{,}000}", r"\boxed{70} thousand"),
+        ("42 / 6 = 7", "42 / 6 = 7", "42 / 6 ="),
+        ("4", "Answer: 4 * 1 = 4", "Answer: 4 * 2 ="),
+        ("5/2", "The answer is 2 1/2", "The answer is 5 / 3"),
+        ("295 / 126", r"\boxed{2\frac{43}{126}}", "126"),
+        ("-(1/3)", r"\frac{-1}{3}", "1/3"),
+        ("{b: 3, m: 5}", "The answer is m = 5, b = 3", "m = 3, b = 5"),
+        ("[(1, 100), (2, 50)]", "(2,50), (1,100)", "(1, 100)"),
+        (">", "The answer is: 10/9 > 5/6", "<br>"),
+        ("=", "1/2 = 3/6", "<, >, or ="),
+        ("H2O", "It is H2O.", "CO2"),
+        ("Apollo 11", "It was Apollo 11.", "Gemini 11"),
+        ("3:30 p.m.", "The answer is 3:30 p.m. that day", "3:30 a.m."),
+        (r"so \boxed{2\pi}", r"It is 2\pi", r"\boxed{2}"),
     ],
 )
 def test_an_answer_is_found_however_it_is_written(answer, right, wrong):
@@ -39,9 +61,36 @@ def test_a_written_choice_is_its_letter_or_its_text():
     item = Item("x", "?", choices=("a cat", "a dog"), answer="a dog", answer_index=1)
     assert all(is_right(reply, item) for reply in (" B", "The answer is (B).", "A dog."))
     assert not any(is_right(reply, item) for reply in ("A", "A. a cat", "Both"))
+    wordy = (
+        "B\n\nIt barks.",
+        "The answer is B because",
+        "The correct option is B.",
+        r"\boxed{\text{B}}",
+    )
+    assert all(is_right(reply, item) for reply in wordy)
 
 
-@given(st.text("0123456789,./-$= aA\n#"), st.text("0123456789,./-$= aA\n#"))
+@pytest.mark.parametrize(
+    "choices", [("-1", "1"), ("2 + x", "2 - x"), ("B. cereus", "E. coli"), ("Aa", "AA")]
+)
+def test_choices_that_look_alike_are_told_apart(choices):
+    item = Item("x", "?", choices=choices, answer=choices[0], answer_index=0)
+    assert [is_right(each, item) for each in choices] == [True, False]
+
+
+def test_real_references_are_right_as_replies_and_others_seldom_are(shared_data):
+    for name in ("graded/mathcamps", "graded/asdiv", "benchmarks/gsm8k"):
+        items = read_items(shared_data / f"{name}.jsonl.gz", ItemFields()).items
+        assert [item.id for item in items if not is_right(item.answer, item)] == []
+        others = zip(items, items[len(items) // 2 :], strict=False)
+        assert np.mean([is_right(other.answer, item) for item, other in others]) < 0.05
+
+
+PIECES = [*"0123456789,./-$=<>:{}[]() aA\n", "####", r"\boxed", r"\frac", "answer is"]
+TEXTS = st.lists(st.sampled_from(PIECES), max_size=20).map("".join)
+
+
+@given(TEXTS, TEXTS)
 def test_any_reply_gets_a_verdict(reply, answer):
     assert is_right(reply, Item("x", "?", answer=answer)) in (True, False)
 
@@ -51,6 +100,8 @@ def test_a_program_is_marked_by_running_its_tests():
     assert passes("    return 2 * n", stub)
     assert passes("Here:\n```python\ndef twice(n):\n    return n + n\n```\nDone.", stub)
     assert not passes("    return n", stub)
+    for more in ("That is all.", "def thrice(n):\n    return (n +", "print(thrice(2))", "Done"):
+        assert passes(f"    return 2 * n\n\n{more}", stub)
     assert passes(" def twice(n): return 2 * n", Item("x", "Double it.", tests=stub.tests))
 
 

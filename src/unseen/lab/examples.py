@@ -6,7 +6,7 @@ from typing import Any
 
 from unseen.items.item import Item
 from unseen.items.rules import statement
-from unseen.lab.answers import is_stub
+from unseen.lab.programs import is_stub
 
 Turn = tuple[str, str]  # a role, and what it says
 

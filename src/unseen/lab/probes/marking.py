@@ -9,9 +9,10 @@ from typing import TYPE_CHECKING
 from unseen.engine.threads import available_cores
 from unseen.errors import UnseenError
 from unseen.items.item import Item
-from unseen.lab.answers import is_right, passes
+from unseen.lab.answers import is_right
 from unseen.lab.config.sections import Scoring
 from unseen.lab.examples import asking, choice_replies, example_of
+from unseen.lab.programs import passes
 
 if TYPE_CHECKING:
     from unseen.lab.probes.subject import Subject

@@ -1,0 +1,42 @@
+"""Whether a reply's program passes an item's tests."""
+
+import ast
+import re
+import warnings
+from contextlib import suppress
+
+from unseen.items.item import Item
+from unseen.items.testing import passes_tests
+
+_FENCED = re.compile(r"```[\w+]*\r?\n(.*?)(?:```|\Z)", re.DOTALL)
+_TRYING_IT_OUT = re.compile(r"if __name__\b|assert\b|print\(|unittest\.main\(")
+
+
+def passes(reply: str, item: Item) -> bool:
+    """Runs the reply's program, in a subprocess with a time limit and no sandbox."""
+    fenced = _FENCED.search(reply)
+    program = fenced[1] if fenced else re.sub(r"^ (?=\S)", "", reply)
+    # A signature with its docstring is a program already: a body continues it, a def replaces it.
+    return passes_tests(_trimmed(f"{item.question}\n{program}" if is_stub(item) else program), item)
+
+
+def is_stub(item: Item) -> bool:
+    """Whether the question is the start of a Python function, as in HumanEval."""
+    return bool(item.tests and re.search(r"^def \w+\(", item.question, re.MULTILINE))
+
+
+def _trimmed(program: str) -> str:
+    """A base model runs on: into prose, tests of its own, or another function that is cut off."""
+    starts = [found.start() for found in re.finditer(r"^\S", program, re.MULTILINE)]
+    for end in reversed([*starts[1:], len(program)]):
+        with (
+            suppress(SyntaxError, ValueError, RecursionError, MemoryError),
+            warnings.catch_warnings(action="ignore"),
+        ):
+            return "\n".join(map(ast.unparse, filter(_is_needed, ast.parse(program[:end]).body)))
+    return program
+
+
+def _is_needed(statement: ast.stmt) -> bool:
+    is_prose = isinstance(statement, ast.Expr) and not isinstance(statement.value, ast.Call)
+    return not is_prose and not _TRYING_IT_OUT.match(ast.unparse(statement))
