@@ -11,8 +11,9 @@ from unseen import lab
 from unseen.cli.lab.showing import Lines
 from unseen.items.layout import ItemFields
 from unseen.items.rules import statement
-from unseen.lab.inputs import read_items, read_variants, sample
+from unseen.lab.inputs import read_items, sample
 from unseen.lab.sources import item_rows
+from unseen.lab.variants import read_variants
 from unseen.results.records import to_lines
 
 CONFIG = """\

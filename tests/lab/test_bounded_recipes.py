@@ -1,6 +1,8 @@
 """`twins`, `intervene` and `inject`, for a few real steps and on the real filter."""
 
 import json
+import zipfile
+from pathlib import Path
 
 import pytest
 
@@ -73,6 +75,13 @@ def test_a_file_that_is_no_boundary_is_refused_at_once(run, tmp_path):
         code, _, err = run("lab", "run", config, *flags)
         assert code == 2 and "boundary.path" in err
     assert not (tmp_path / "out").exists()
+
+
+def test_a_boundary_for_another_grade_is_refused(tmp_path):
+    with zipfile.ZipFile(Path(__file__).parents[1] / "released" / "formats-1.zip") as archive:
+        archive.extract("grade3.npz", tmp_path)
+    with pytest.raises(UnseenError, match=r"try: boundary\.grade = 3"):
+        lab.run(write_config(tmp_path, "twins", boundary={"path": "grade3.npz"}), tmp_path / "out")
 
 
 def test_test_items_need_a_grade(tmp_path):

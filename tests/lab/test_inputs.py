@@ -1,13 +1,20 @@
+import json
+
 import pytest
 
 from tests.support import jsonl
 from unseen import ItemFields, UnseenError
 from unseen.corpus import plain
 from unseen.items.item import Item
-from unseen.lab.examples import example_of
-from unseen.lab.inputs import documents, read_chats, read_items, read_variants, with_fields
+from unseen.lab.answers import is_right
+from unseen.lab.chats import read_chats
+from unseen.lab.config.sections import Problems
+from unseen.lab.examples import Example, example_of
+from unseen.lab.inputs import documents, read_items, read_questions, with_fields
 from unseen.lab.probes.grouping import groups_of
 from unseen.lab.probes.sources import read_texts
+from unseen.lab.sources import load_items
+from unseen.lab.variants import read_variants
 
 
 def test_a_long_text_file_is_read_once_over(tmp_path, small_chunks, monkeypatch):
@@ -45,6 +52,13 @@ def test_a_duplicate_has_its_items_answer_only_if_its_kind_keeps_it(tmp_path):
         (["8", "2", "24"], {"text": "Sum?\nA. VIII\nB. II\nC. XXIV", "answer": "24"}, "XXIV"),
         (["8", "2", "24"], {"text": "Sum?", "choices": ["7", "9"], "answer": "B"}, "9"),
         (["8", "2", "24"], {"text": "Sum?", "answer": "30", "kind": "template"}, None),
+        (
+            ["8", "2", "24"],
+            {"text": "Sum?", "choices": ["XXIV", "II", "VIII"], "answer": 0},
+            "XXIV",
+        ),
+        (["8", "2", "24"], {"text": "Sum?", "choices": ["II", "IX", "XXIV"], "answer": 3}, "XXIV"),
+        (None, {"text": "Sum?", "kind": "Template "}, None),
     ],
 )
 def test_a_duplicate_is_never_taught_with_another_answer(tmp_path, choices, row, answer):
@@ -72,6 +86,62 @@ def test_a_chat_is_an_example_up_to_its_last_reply(tmp_path):
     path.write_bytes(jsonl([{"conversations": turns}, {"conversations": turns[:2]}]))
     with pytest.raises(UnseenError, match="line 2"):
         read_chats(path)
+
+
+ASKED, REPLY = {"role": "user", "content": "Hi"}, {"role": "assistant", "content": "Yo"}
+CALL = [{"role": "assistant", "content": None}, {"role": "tool", "content": "42"}]
+
+
+@pytest.mark.parametrize(
+    "row",
+    [
+        {"conversation": [ASKED, REPLY]},
+        {"prompt": [ASKED], "completion": [REPLY]},
+        {"messages": json.dumps([ASKED, REPLY])},
+        {"messages": [ASKED | {"content": [{"type": "text", "text": "Hi"}]}, *CALL, REPLY]},
+    ],
+)
+def test_chats_are_read_in_their_usual_layouts(tmp_path, row):
+    (tmp_path / "c.jsonl").write_bytes(jsonl([row]))
+    assert read_chats(tmp_path / "c.jsonl") == [Example((("user", "Hi"),), "Yo")]
+
+
+def test_a_completion_is_the_answer_to_its_prompt(tmp_path):
+    (path := tmp_path / "c.jsonl").write_bytes(jsonl([{"prompt": "Hi", "completion": "Yo"}]))
+    assert not read_chats(path)
+    assert example_of(read_items(path, ItemFields()).items[0]) == Example((("user", "Hi"),), "Yo")
+
+
+@pytest.mark.parametrize(
+    "answers", [["Holland", "The Netherlands"], {"text": ["Holland", "Netherlands"]}]
+)
+def test_any_of_the_accepted_answers_is_right(tmp_path, answers):
+    (tmp_path / "q.jsonl").write_bytes(jsonl([{"question": "Where?", "answers": answers}]))
+    (item,) = read_questions(tmp_path / "q.jsonl", ItemFields()).items
+    assert [is_right(each, item) for each in ("Holland", "Netherlands", "Belgium")] == [
+        True,
+        True,
+        False,
+    ]
+
+
+def test_a_plain_file_is_one_text(tmp_path):
+    (tmp_path / "a.txt").write_bytes(b"A cat sat.\r\nIt purred.")
+    (tmp_path / "b.txt").write_bytes(b"A dog ran.\n\nIt barked.")
+    texts = [item.question for item in read_texts(tmp_path, ItemFields())]
+    assert texts == ["A cat sat.\nIt purred.", "A dog ran.\n\nIt barked."]
+
+
+def test_two_sections_of_one_file_share_no_item(tmp_path):
+    (path := tmp_path / "q.jsonl").write_bytes(jsonl({"question": f"{n}?"} for n in range(30)))
+    tests = load_items(Problems(str(path), items=10), "tests")
+    problems = load_items(Problems(str(path), items=20), "problems", tests=[tests])
+    assert len({item.id for item in tests.items + problems.items}) == 30
+
+
+def test_labels_that_are_equal_as_numbers_stay_apart():
+    items = [Item(each, "?", metadata={"standard": each}) for each in ("1.1", "1.10", "2")]
+    assert [group.name for group in groups_of(items, "standard")] == ["1.1", "1.10", "2"]
 
 
 def test_items_group_by_a_nested_field(tmp_path):

@@ -99,6 +99,19 @@ def test_the_gap_to_variants_shows_what_was_learned_by_heart(tiny_model, quiz, t
     assert values(by_rule, "gap in bits per byte, near")[None] > 0
 
 
+def test_a_program_with_its_task_has_no_gap_to_itself(tiny_model, tmp_path):
+    task, program = "Write a function that doubles.", "def twice(n):\n    return 2 * n"
+    others = ({"id": n, "question": f"{n}?", "answer": "1"} for n in range(50))
+    (tmp_path / "q.jsonl").write_bytes(
+        jsonl([{"id": "a", "question": task, "answer": program}, *others])
+    )
+    variant = {"item_id": "a", "kind": "code", "text": f"{task}\n{program}"}
+    (tmp_path / "v.jsonl").write_bytes(jsonl([variant]))
+    options = {"variants": tmp_path / "v.jsonl", "limit": 1, "max_new_tokens": 2}
+    result = lab.probe(tiny_model, questions=tmp_path / "q.jsonl", **options)
+    assert values(result, "gap in bits per byte, code") == {None: 0}
+
+
 def test_an_out_that_cannot_be_written_is_refused_before_measuring(needs_extra, run, tmp_path):
     (file := tmp_path / "t.txt").write_text("A cat sat.")
     code, _, err = run("lab", "probe", tmp_path, "--texts", file, "--out", file / "out")

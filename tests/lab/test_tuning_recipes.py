@@ -169,6 +169,20 @@ def test_a_sample_of_the_benchmark_is_of_items_that_have_duplicates(own_files, t
     assert {item.id for item in inputs.benchmark.items} < {answer for _, answer in QUIZ}
 
 
+def test_overlap_of_items_too_short_to_scan_is_still_reported(own_files, tmp_path):
+    sums = [{"question": f"What is {n} + 7?", "answer": n + 7} for n in range(4)]
+    (tmp_path / "quiz.jsonl").write_bytes(jsonl(sums))
+    (tmp_path / "chats.jsonl").write_bytes(jsonl([*sums[:3], {"question": "Who knows?"}]))
+    arms = {"arms": ["clean"]}
+    result = lab.run(
+        write_config(tmp_path, "contaminate", contaminate=arms, **own_files), tmp_path / "out"
+    )
+    (found,) = (each for each in result.overlap if each.test == "benchmark")
+    assert (found.unscannable_items, found.unintended_items) == (4, 3)
+    notes = " ".join(result.notes)
+    assert "too short to scan" in notes and "as plain documents: 1." in notes
+
+
 def test_an_arm_that_is_less_than_its_name_says_is_noted(own_files, tmp_path):
     rows = ({"item_id": a, "text": f"{q} Think.", "kind": "near"} for q, a in QUIZ)
     (tmp_path / "twins.jsonl").write_bytes(jsonl(rows))

@@ -30,7 +30,7 @@ _NAMES = {
     "answer": (
         *("canonical_solution", "solution", "answer", "answerkey", "answer_key", "answer_index"),
         *("answer_choice", "correct_answer", "code", "label", "target", "gold", "answers"),
-        *("solutions", "editorial", "output", "response", "final_answer"),
+        *("solutions", "editorial", "output", "response", "final_answer", "completion"),
     ),
     "id": ("id", "task_id", "unique_id", "question_id", "problem_id", "item_id", "qid", "uid"),
     "tests": ("test", "tests", "test_list"),

@@ -131,7 +131,10 @@ def _check_boundary(config: Config) -> None:
     """The filter would find a bad file only after the corpus has been scanned."""
     if config.boundary.path:
         with under("boundary.path"):
-            read_boundary(config.boundary.path)
+            grade = read_boundary(config.boundary.path).grade
+        if grade not in (None, config.boundary.grade):  # the tests would be split elsewhere
+            cause = f"boundary.grade is {config.boundary.grade}, and boundary.path is for {grade}"
+            raise UnseenError(cause, fix=f"boundary.grade = {grade}")
 
 
 def _hashes(config: Config) -> dict[str, str]:

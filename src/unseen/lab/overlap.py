@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from unseen.lab.inputs import documents_in, shards_of
 from unseen.lab.sources import Items, item_rows
 from unseen.lab.workspace import Workspace
 from unseen.results.lab import Overlap, OverlapExample
@@ -69,6 +70,11 @@ def check_overlap(space: Workspace, data: TrainingData, tests: Sequence[Items]) 
             f"Rows of {data.name} that cannot be read are left out: {found.skipped}. {where}"
         )
     for each in found.overlap:
+        if each.unscannable_items:
+            space.note(
+                f"Items of {each.test} that are too short to scan for, so that only a line equal "
+                f"to one counts as overlap: {each.unscannable_items:,}."
+            )
         if each.unintended:
             count = f"{each.unintended_items:,} of the items of {each.test}"
             space.note(f"Unintended overlap: {data.name} matches {count}. {where}")
@@ -92,5 +98,25 @@ def _count(result: ScanResult, data: TrainingData, test: Items) -> Overlap:
         for m in list(first.values())[:_EXAMPLES]
     ]
     summary = next(each for each in result.summary.benchmarks if each.name == test.name)
-    counts = (intended, same_generator, unintended, len(first), len(summary.unscannable))
+    copies = _copies(data, test, {each.item_id for each in summary.unscannable})
+    examples += list(copies.values())[: _EXAMPLES - len(examples)]
+    found = (unintended + len(copies), len(first) + len(copies))
+    counts = (intended, same_generator, *found, len(summary.unscannable))
     return Overlap(data.name, test.name, result.summary.documents, *counts, examples)
+
+
+def _copies(data: TrainingData, test: Items, ids: set[str]) -> dict[str, OverlapExample]:
+    """For each of these items, the first document with a line that is its question."""
+    wanted = {item.question.strip(): item.id for item in test.items if item.id in ids}
+    found: dict[str, OverlapExample] = {}
+    if not wanted or (data.has_duplicates and test.name == "benchmark"):
+        return found
+    for shard in shards_of(data.path):
+        for row, text in enumerate(documents_in(shard, data.text_field)):
+            lines = {line.strip().removeprefix("Question: ") for line in text.splitlines()}
+            for line in sorted(lines & wanted.keys()):
+                place = (Path(shard.name).name, row, line[:_EXCERPT])
+                found.setdefault(
+                    wanted[line], OverlapExample(test.name, wanted[line], "exact", *place)
+                )
+    return found

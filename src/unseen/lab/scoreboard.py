@@ -19,6 +19,7 @@ from unseen.results.lab import FORMAT_VERSION, Plot, Point, Score, Series
 ACCURACY, ANSWER_BITS = "accuracy", "bits of the right answer"
 # A few replies always ramble. More than this share suggests that the limit is too low.
 _UNFINISHED_SHARE = 0.2
+_RAISABLE = "scoring.max_new_tokens. With a higher one, the same command scores them again"
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,7 @@ class _Marked:
     cut: int
     unfinished: int
     marks: list[Mark]
+    is_capped: bool = False
 
 
 def open_subject(space: Workspace, name: str, model: str | Path) -> Subject:
@@ -55,7 +57,9 @@ def marks_of(
     def compute() -> _Marked:
         subject = open_subject(space, name, model)
         marks = mark(subject, items, scoring, prompts)
-        return _Marked(FORMAT_VERSION, *how, subject.cut, subject.unfinished, marks)
+        return _Marked(
+            FORMAT_VERSION, *how, subject.cut, subject.unfinished, marks, subject.is_capped
+        )
 
     marked = space.value(
         f"scores/{name}", _Marked, compute, lambda old: (old.method, old.max_new_tokens) != how
@@ -63,10 +67,8 @@ def marks_of(
     if marked.cut:
         space.note("Some prompts were longer than the model's context, and lost their start.")
     if marked.unfinished > _UNFINISHED_SHARE * len(items):
-        space.note(
-            "For some models, many replies were cut short at scoring.max_new_tokens. "
-            "With a higher one, the same command scores them again."
-        )
+        limit = "half the model's context" if marked.is_capped else _RAISABLE
+        space.note(f"For some models, many replies were cut short at {limit}.")
     return marked.marks
 
 

@@ -1,6 +1,6 @@
 """A section of the config as items: the user's own, or generated ones."""
 
-from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
@@ -10,7 +10,7 @@ from unseen.items.layout import ItemFields
 from unseen.lab.config.reading import under
 from unseen.lab.config.sections import Config, Corpus, Problems
 from unseen.lab.examples import example_of
-from unseen.lab.inputs import read_items, sample, with_fields
+from unseen.lab.inputs import read_questions, sample
 from unseen.lab.probes.marking import check_markable
 from unseen.lab.tasks.drawing import draw
 from unseen.lab.tasks.problem import Problem
@@ -33,34 +33,53 @@ def load_items(
     source: Problems,
     section: str,
     hold_out: Literal["meaning", "story"] | None = None,
-    avoid: Collection[Hashable] = (),
+    tests: Sequence[Items] = (),
     by: Sequence[str] = (),
     key: str = "path",
 ) -> Items:
-    """Holding out by story leaves the same numbers, about other people, free to be taught."""
+    """Items other than those of `tests`.
+
+    Holding out by story leaves the same numbers, about other people, free to be taught.
+    """
     if source.path:
-        names = (source.question_field, "", source.choices_field, source.answer_field)
+        names = (
+            source.question_field,
+            source.passage_field,
+            source.choices_field,
+            source.answer_field,
+        )
         fields = ItemFields(*(name or None for name in (*names, source.id_field)))
         with under(f"{section}.{key}"):
-            read = with_fields(read_items(source.path, fields), source.path, by)
-        return Items(section, sample(read.items, source.items), read=read)
+            read = read_questions(source.path, fields, by)
+        return Items(section, sample(_apart(read, tests), source.items), read=read)
     if hold_out and source.task == "puzzles":  # whose meanings are many
         hold_out = "meaning"
-    drawn = draw(source, section, source.items, avoid, hold_out)
+    drawn = draw(source, section, source.items, _held_out(tests), hold_out)
     problems = {f"{section}-{n}": problem for n, problem in enumerate(drawn)}
     held_out = frozenset(getattr(each, hold_out) for each in problems.values() if hold_out)
     return Items(section, [each.item(id) for id, each in problems.items()], problems, held_out)
+
+
+def _held_out(tests: Sequence[Items]) -> frozenset[Hashable]:
+    return frozenset().union(*(each.held_out for each in tests))
+
+
+def _apart(read: Benchmark, tests: Sequence[Items]) -> Sequence[Item]:
+    """One file may serve two sections. If nothing is left of it, the scan reports the overlap."""
+    same = (each for each in tests if each.read and each.read.fingerprint == read.fingerprint)
+    taken = {item.id for each in same for item in each.items}
+    return [item for item in read.items if item.id not in taken] or read.items
 
 
 def load_tests(
     config: Config,
     section: str,
     hold_out: Literal["meaning", "story"] | None,
-    avoid: Collection[Hashable] = (),
+    tests: Sequence[Items] = (),
 ) -> Items:
     """Items that a model will be scored on, checked to have what that takes."""
     by = [config.boundary.field] if section in ("tests", "problems") else []
-    loaded = load_items(getattr(config, section), section, hold_out, avoid, by)
+    loaded = load_items(getattr(config, section), section, hold_out, tests, by)
     with under(section):
         check_markable(loaded.items, config.scoring, "scoring.run_tests = true")
     return loaded
@@ -76,8 +95,7 @@ def item_rows(items: Iterable[Item]) -> Iterator[dict[str, Any]]:
 
 
 def generate_corpus(corpus: Corpus, tests: Sequence[Items], folder: Path) -> None:
-    held_out = frozenset().union(*(each.held_out for each in tests))
-    problems = draw(corpus, "corpus", corpus.documents, held_out)
+    problems = draw(corpus, "corpus", corpus.documents, _held_out(tests))
     for first in range(0, corpus.documents, _DOCUMENTS_A_SHARD):
         with (folder / f"part-{first // _DOCUMENTS_A_SHARD:05}.jsonl").open("wb") as file:
             for n, problem in zip(range(first, first + _DOCUMENTS_A_SHARD), problems, strict=False):

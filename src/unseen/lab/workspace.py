@@ -12,6 +12,7 @@ from accelerate import PartialState
 
 from unseen.corpus.locking import locked
 from unseen.errors import UnseenError
+from unseen.lab.config.presets import preset
 from unseen.lab.config.sections import Config
 from unseen.lab.inputs import digest
 from unseen.lab.progress import OnProgress, Progress
@@ -156,7 +157,7 @@ def _claim(out: Path, record: dict[str, Any], restart: bool) -> None:
         return
     try:
         before, now = (_identity(text) for text in ((out / RECORD).read_bytes(), document))
-    except (ValueError, KeyError, AttributeError):
+    except (ValueError, KeyError, AttributeError, TypeError):
         raise UnseenError(f"{out / RECORD} is damaged", fix="--restart") from None
     if changed := [name for name in before | now if before.get(name) != now.get(name)]:
         raise UnseenError(
@@ -170,9 +171,11 @@ def _identity(document: bytes) -> dict[str, Any]:
     record = orjson.loads(document)
     found = {"format_version": record["format_version"]}
     free = (*_FREE_KEYS, *_SCORING_KEYS, *(() if "grpo" in record["config"] else (_METHOD,)))
+    # For keys that an earlier release did not have.
+    defaults = orjson.loads(to_document(preset(record["config"]["recipe"])))
     for name, value in record["config"].items():
         if isinstance(value, dict):
-            keys = {f"{name}.{key}": each for key, each in value.items()}
+            keys = {f"{name}.{key}": each for key, each in (defaults[name] | value).items()}
             found |= {key: each for key, each in keys.items() if not key.endswith(free)}
         else:
             found[name] = value

@@ -55,11 +55,12 @@ def overlap_table(overlaps: Sequence[Overlap]) -> Table:
             o.training_data,
             o.test,
             *(f"{n:,}" for n in (o.documents, o.intended, o.same_generator, o.unintended)),
+            f"{o.unscannable_items:,}",
         ]
         for o in overlaps
     ]
     header = ["training data", "test", "documents", "intended", "same generator", "unintended"]
-    return Table(header, rows)
+    return Table([*header, "unscannable items"], rows)
 
 
 def training_table(trainings: Sequence[Training]) -> Table:

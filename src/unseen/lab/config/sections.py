@@ -49,12 +49,17 @@ class Corpus(Generated):
 
 
 @dataclass(frozen=True)
-class Problems(Generated):
-    items: int = key(360, "how many to generate, or to sample from yours (0 for all)")
-    question_field: str = key("", "of your file; empty to detect it")
+class Layout:
+    question_field: str = key("", "of your questions; empty to detect it")
+    passage_field: str = key("", "likewise")
     choices_field: str = key("", "likewise")
     answer_field: str = key("", "likewise")
     id_field: str = key("", "likewise")
+
+
+@dataclass(frozen=True)
+class Problems(Layout, Generated):
+    items: int = key(360, "how many to generate, or to sample from yours (0 for all)")
 
 
 @dataclass(frozen=True)
@@ -133,7 +138,7 @@ class Intervene:
 
 
 @dataclass(frozen=True)
-class Concept:
+class Concept(Layout):
     skill: str = key("percent", "of arithmetic; it is left out of the corpus", among=SKILLS)
     path: str = path_key("your documents that teach a concept, in place of the skill")
     questions: str = path_key("your questions about it")
@@ -143,6 +148,7 @@ class Concept:
     steps_after: int = key(150, "of pretraining without the concept", 1)
     score_every: int = key(50, "steps; a model is kept from each", 1)
     learning_rate: float = key(1e-3, "constant", 1e-12, 1)
+    text_field: str = key("", "of your documents; empty to detect it")
 
 
 @dataclass(frozen=True)

@@ -50,7 +50,8 @@ def to_toml(config: Config, preset: str) -> str:
     for name in SECTIONS[config.recipe]:
         section = getattr(config, name)
         lines += ["", f"# {parts[name].metadata['doc']}", f"[{name}]"]
-        lines += [_line(key, getattr(section, key.name)) for key in fields(section)]
+        keys = sorted(fields(section), key=lambda key: key.name.endswith("_field"))
+        lines += [_line(key, getattr(section, key.name)) for key in keys]
     return "\n".join(lines) + "\n"
 
 

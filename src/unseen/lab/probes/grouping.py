@@ -31,6 +31,9 @@ def number(value: object) -> float | None:
 def groups_of(items: Sequence[Item], field: str) -> list[Group]:
     values = {n: item.metadata[field] for n, item in enumerate(items) if field in item.metadata}
     numbers = {n: found for n, value in values.items() if (found := number(value)) is not None}
+    decimals = {str(values[n]).strip(): found for n, found in numbers.items() if found % 1}
+    if len(set(decimals.values())) < len(decimals):  # "1.1" and "1.10" are labels
+        numbers = {}
     is_ranged = len(set(numbers.values())) > _MAX_VALUES
     members: dict[tuple[float, str], list[int]] = {}
     for n in range(len(items)):

@@ -59,7 +59,11 @@ def probe(
         questions=tuple(map(str, as_tuple(questions))),
         by=tuple(dict.fromkeys(as_tuple(by))),
         scoring=Scoring(
-            score, run_tests, "letters" if letters else "text", max_new_tokens, batch_size
+            score,
+            run_tests,
+            "letters" if letters or score == "answer" else "text",
+            max_new_tokens,
+            batch_size,
         ),
         pass_at=ks,
         samples=max(ks, default=0) if samples is None else samples,
@@ -132,7 +136,8 @@ def _measure(
     if subject.cut:
         notes.append(f"Prompts that lost their start to fit the model's context: {subject.cut:,}.")
     if subject.unfinished:
-        notes.append(f"Replies that were cut short at --max-new-tokens: {subject.unfinished:,}.")
+        limit = "half the model's context" if subject.is_capped else "--max-new-tokens"
+        notes.append(f"Replies that were cut short at {limit}: {subject.unfinished:,}.")
     paths = filter(None, (*settings.texts, *settings.questions, settings.variants))
     data = {path: digest(path) for path in paths} | {name: fingerprint(name)}
     described = (name, asdict(settings), data, versions())

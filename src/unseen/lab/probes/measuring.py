@@ -1,5 +1,6 @@
 """Runs the probes on one file, and sums them up for all its items and for each group."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -17,12 +18,15 @@ from unseen.lab.probes.marking import check, mark, method_for, prompts_for
 from unseen.lab.probes.settings import ProbeSettings, Source
 from unseen.lab.probes.sources import BITS_PER_BYTE
 from unseen.lab.probes.subject import Subject
+from unseen.lab.programs import is_stub
+from unseen.lab.variants import Variant
 from unseen.results.lab import Measure
 from unseen.scanning.rescoring.estimates import estimate
 
 CORRELATION = "rank correlation of bits per byte"
 # Items whose samples are drawn together. More fill the batches better, and hold more replies.
 _ITEMS_A_DRAW = 32
+_CODE = re.compile(r"^[ \t]+return\b|[;{}]\s*$", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -90,8 +94,8 @@ def _gaps(
     """Each item against the mean of its variants, signed so that a plus favours the item."""
     places = {item.id: n for n, item in enumerate(source.items)}
     variants = source.variants
-    originals = _bits_per_byte(subject, source.items)
-    bits = _bits_per_byte(subject, [each.item for each in variants])
+    pairs = [_texts(source.items[places[each.item.id]], each) for each in variants]
+    bits = _bits_per_byte(subject, list(dict.fromkeys(text for pair in pairs for text in pair)))
     # A variant of a programming task has no tests of its own.
     known = [
         n
@@ -107,14 +111,23 @@ def _gaps(
             gaps[f"gap in accuracy, {each.kind}"][place].append(
                 right.values[place] - marks[n].right
             )
-        gaps[f"gap in {BITS_PER_BYTE}, {each.kind}"][place].append(bits[n] - originals[place])
+        original, varied = pairs[n]
+        gaps[f"gap in {BITS_PER_BYTE}, {each.kind}"][place].append(bits[varied] - bits[original])
     for metric, by_item in sorted(gaps.items()):
         yield Column(metric, {place: fmean(own) for place, own in by_item.items()})
 
 
-def _bits_per_byte(subject: Subject, items: Sequence[Item]) -> list[float]:
-    texts = [statement(item) for item in items]
-    return [b / max(len(t.encode()), 1) for b, t in zip(subject.bits(texts), texts, strict=True)]
+def _texts(item: Item, variant: Variant) -> tuple[str, str]:
+    """A variant that holds a program is compared with the item and its program."""
+    original, varied = statement(item), statement(variant.item)
+    if variant.kind == "code" and item.answer and _CODE.search(varied):
+        original += ("" if is_stub(item) else "\n") + item.answer
+    return original, varied
+
+
+def _bits_per_byte(subject: Subject, texts: Sequence[str]) -> dict[str, float]:
+    bits = zip(texts, subject.bits(texts), strict=True)
+    return {text: total / max(len(text.encode()), 1) for text, total in bits}
 
 
 def summarise(source: Source, column: Column, by: Sequence[str]) -> Iterator[Measure]:

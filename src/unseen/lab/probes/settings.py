@@ -11,10 +11,11 @@ from unseen.items.item import Benchmark, Item
 from unseen.items.layout import ItemFields
 from unseen.lab.config.reading import under
 from unseen.lab.config.sections import Method, Scoring
-from unseen.lab.inputs import Variant, read_items, read_variants, sample, with_fields
+from unseen.lab.inputs import read_questions, sample
 from unseen.lab.probes.marking import check_markable
 from unseen.lab.probes.sources import check_fields, read_texts
 from unseen.lab.sources import item_rows
+from unseen.lab.variants import Variant, read_variants
 from unseen.results.records import to_lines
 from unseen.scanning.expand import expand
 
@@ -87,18 +88,23 @@ def read_sources(settings: ProbeSettings) -> list[Source]:
         sources.append(Source(next(names), sample(items, settings.limit), True))
         everything += items
     for path in settings.questions:
-        read = with_fields(read_items(path, settings.item_fields), path, settings.by)
-        items = sample(read.items, settings.limit)
+        read = read_questions(path, settings.item_fields, settings.by)
+        given = read_variants(settings.variants, read) if settings.variants else []
+        ids = {each.item.id for each in given}
+        # A plain sample might hold few of the items that have variants.
+        pool = [item for item in read.items if not (ids and settings.limit) or item.id in ids]
+        items = sample(pool, settings.limit)
         with under(path, as_keys=False):
             check_markable(items, settings.scoring, "--run-tests")
-        sources.append(Source(next(names), items, False, _variants(settings, read, items)))
+        sources.append(Source(next(names), items, False, _variants(settings, read, items, given)))
         everything += read.items
     check_fields(everything, settings.by)
     return sources
 
 
-def _variants(settings: ProbeSettings, read: Benchmark, items: Sequence[Item]) -> list[Variant]:
-    found = read_variants(settings.variants, read) if settings.variants else []
+def _variants(
+    settings: ProbeSettings, read: Benchmark, items: Sequence[Item], found: list[Variant]
+) -> list[Variant]:
     if settings.expand:
         with tempfile.TemporaryDirectory(prefix="unseen-") as folder:
             file, out = Path(folder, "items.jsonl"), Path(folder, "variants.jsonl")

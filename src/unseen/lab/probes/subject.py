@@ -26,6 +26,7 @@ class Subject:
     on_batch: Callable[[int, int], None]
     cut: int = 0  # prompts that lost their start, to fit the context
     unfinished: int = 0  # replies that reached the limit of new tokens
+    is_capped: bool = False  # that limit was the context's, and not the one asked for
 
     @classmethod
     def of(
@@ -84,6 +85,7 @@ class Subject:
     ) -> list[str]:
         """Greedy at temperature 0. Otherwise drawn from the whole distribution."""
         tokenizer, context = self.encoder.tokenizer, self.encoder.context
+        self.is_capped |= max_new_tokens >= context // 2
         max_new_tokens = min(max_new_tokens, context // 2)
         whole = [self.encoder.prompt_tokens(prompt) for prompt in prompts]
         inputs = [tokens[max_new_tokens - context :] for tokens in whole]

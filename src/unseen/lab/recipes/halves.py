@@ -9,10 +9,11 @@ from random import Random
 from unseen.errors import UnseenError
 from unseen.items.catalogue import known_name
 from unseen.items.item import Item
+from unseen.lab.chats import read_chats
 from unseen.lab.config.reading import under
 from unseen.lab.config.sections import Config
 from unseen.lab.examples import Example, example_of
-from unseen.lab.inputs import Variant, read_chats, read_variants, sample
+from unseen.lab.inputs import sample
 from unseen.lab.overlap import TrainingData, check_overlap
 from unseen.lab.probes.marking import check_markable
 from unseen.lab.recipes.corpora import check_corpus, scanned_corpus, unbounded
@@ -21,6 +22,7 @@ from unseen.lab.sources import Items, load_items, load_tests
 from unseen.lab.tasks.problem import DuplicateKind
 from unseen.lab.training.pretraining import pretrain
 from unseen.lab.training.tuning import tune
+from unseen.lab.variants import Variant, read_variants
 from unseen.lab.workspace import Workspace
 
 SEEN, UNSEEN, CONTROL = "seen", "unseen", "control"
@@ -46,16 +48,15 @@ def load(config: Config, kinds: Collection[str]) -> Inputs:
     if not config.model.name:
         check_corpus(config.corpus.path, config.corpus.text_field, "corpus.path")
     benchmark = load_tests(config, "benchmark", "meaning")
-    control = load_tests(config, "control", "story", benchmark.held_out)
+    variants = _variants(config, benchmark, kinds)
+    benchmark = _sampled_again(config, benchmark, variants, kinds)
+    control = load_tests(config, "control", "story", [benchmark])
     with under("ordinary.path"):
         chats = read_chats(config.ordinary.path) if _may_hold_chats(config) else []
     ordinary = sample(chats, config.ordinary.items)
     if not chats:
-        avoid = benchmark.held_out | control.held_out
-        items = load_items(config.ordinary, "ordinary", avoid=avoid).items
+        items = load_items(config.ordinary, "ordinary", tests=[benchmark, control]).items
         ordinary = [example_of(item, config.scoring.choices == "letters") for item in items]
-    variants = _variants(config, benchmark, kinds)
-    benchmark = _sampled_again(config, benchmark, variants, kinds)
     duplicates = {kind: _duplicates(config, benchmark, control, variants, kind) for kind in kinds}
     eligible = [
         n
@@ -67,16 +68,23 @@ def load(config: Config, kinds: Collection[str]) -> Inputs:
             f"benchmark: {len(eligible)} of its items have duplicates ({', '.join(kinds)})",
             fix="2 or more; see duplicates.path, duplicates.kinds and benchmark.items",
         )
-    notes = list(_cautions(config, variants if "semantic" in kinds else ()))
+    notes = list(_cautions(config, variants if "semantic" in kinds else (), ordinary))
     return Inputs(benchmark, control, ordinary, duplicates, eligible, notes)
 
 
-def _cautions(config: Config, variants: Sequence[Variant]) -> Iterator[str]:
+def _cautions(
+    config: Config, variants: Sequence[Variant], ordinary: Sequence[Example]
+) -> Iterator[str]:
     """Where an arm's name promises more than its data holds."""
     if near := sum(each.kind == "near" for each in variants):
         yield (
             f"Duplicates of kind near keep their item's wording, yet count as semantic: {near:,}. "
             "duplicates.kinds can leave them out."
+        )
+    if bare := sum(not each.turns for each in ordinary):
+        yield (
+            f"Ordinary examples with no answer are taught as plain documents: {bare:,}. "
+            "ordinary.answer_field can name it."
         )
     for name in ("control", "ordinary"):
         if config.benchmark.path and not getattr(config, name).path:
@@ -90,7 +98,11 @@ def _variants(config: Config, benchmark: Items, kinds: Collection[str]) -> list[
         return []
     with under("duplicates.path"):
         variants = read_variants(settings.path, benchmark.read)
-    return [each for each in variants if each.kind in settings.kinds or not settings.kinds]
+    present, wanted = {each.kind for each in variants}, {*map(str.lower, settings.kinds)}
+    if absent := sorted(wanted - present):
+        cause = f"duplicates.kinds: no row is of kind {absent[0]!r}"
+        raise UnseenError(cause, f"kinds present: {', '.join(sorted(present))}")
+    return [each for each in variants if each.kind in wanted or not wanted]
 
 
 def _sampled_again(

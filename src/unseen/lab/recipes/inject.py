@@ -1,11 +1,11 @@
 """Adds one concept to a bounded model, and follows it being learned and then kept or lost."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from random import Random
 
 from unseen.errors import UnseenError
 from unseen.lab.config.reading import under
-from unseen.lab.config.sections import Config, Corpus, Problems
+from unseen.lab.config.sections import Config, Corpus, Layout, Problems
 from unseen.lab.examples import example_of
 from unseen.lab.inputs import documents, sample
 from unseen.lab.overlap import TrainingData, check_overlap
@@ -36,19 +36,20 @@ class Inputs:
 def prepare(config: Config) -> Inputs:
     concept, corpus = config.concept, config.corpus
     check_corpus(corpus.path, corpus.text_field, "corpus.path")
-    check_corpus(concept.path, "", "concept.path")
+    check_corpus(concept.path, concept.text_field, "concept.path")
     source = Problems(skills=(concept.skill,), largest=corpus.largest, items=concept.items)
-    own = replace(source, path=concept.questions)
+    layout = {key.name: getattr(concept, key.name) for key in fields(Layout)}
+    own = replace(source, path=concept.questions, **layout)
     questions = load_items(own, CONCEPT, "story", key="questions")
     with under("concept.questions"):
         check_markable(questions.items, config.scoring, "scoring.run_tests = true")
     most = max(concept.doses)
     if concept.path:
-        lessons = sample(list(documents(concept.path)), max(most, 1))
+        lessons = sample(list(documents(concept.path, concept.text_field)), max(most, 1))
         if not lessons:
             raise UnseenError(f"concept.path: no documents in {concept.path}")
     else:
-        drawn = load_items(replace(source, items=most or 1), "lessons", None, questions.held_out)
+        drawn = load_items(replace(source, items=most or 1), "lessons", None, [questions])
         lessons = [example_of(item).text for item in drawn.items]
         if not (others := tuple(s for s in corpus.skills or SKILLS if s != concept.skill)):
             raise UnseenError("corpus.skills holds only concept.skill, which is left out of it")

@@ -38,7 +38,7 @@ class Inputs:
 def prepare(config: Config) -> Inputs:
     check_corpus(config.corpus.path, config.corpus.text_field, "corpus.path")
     tests = load_tests(config, "tests", "story")
-    problems = load_tests(config, "problems", None, tests.held_out)
+    problems = load_tests(config, "problems", None, [tests])
     test_sides, own = (sides(each, config.boundary, (WITHIN, BEYOND)) for each in (tests, problems))
     return Inputs(tests, test_sides, problems, own)
 
