@@ -59,6 +59,7 @@ def test_a_duplicate_has_its_items_answer_only_if_its_kind_keeps_it(tmp_path):
         ),
         (["8", "2", "24"], {"text": "Sum?", "choices": ["II", "IX", "XXIV"], "answer": 3}, "XXIV"),
         (None, {"text": "Sum?", "kind": "Template "}, None),
+        (["8", "2", "24"], {"Text": " Sum?", "KIND": "template", "Answer": " 8"}, "8"),
     ],
 )
 def test_a_duplicate_is_never_taught_with_another_answer(tmp_path, choices, row, answer):

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from unseen.corpus.chunk import Record, Skipped
 from unseen.corpus.plain import Section
@@ -11,6 +12,7 @@ from unseen.corpus.reader import ShardReader
 from unseen.corpus.shards import list_shards
 from unseen.errors import UnseenError
 from unseen.items.item import Benchmark
+from unseen.items.layout import plain_name
 
 FORMAT_VERSION = 1  # of the rows that `unseen expand` writes
 _FIELDS = ("benchmark", "item_id", "kind", "text")
@@ -33,7 +35,7 @@ def read_duplicates(
         for item in benchmark.items:
             owners[item.id].append(benchmark.name)
     names = {benchmark.name for benchmark in benchmarks}
-    rows, duplicates = list(_rows(paths)), []
+    rows, duplicates = list(read_rows(paths)), []
     written = {str(row["benchmark"]) for _, row in rows if row.get("benchmark")}
     # A lone name that is not known may be a file since renamed. Beside other names it is another
     # benchmark's, whose ids could well be the same.
@@ -81,7 +83,7 @@ def with_forms(benchmarks: Sequence[Benchmark], paths: Sequence[str | Path]) -> 
 
 def read_texts(paths: Sequence[str | Path]) -> list[str]:
     """The lines of a text file, or the `text` field of any other."""
-    return [_field(row, "text", place) for place, row in _rows(paths)] if paths else []
+    return [_field(row, "text", place) for place, row in read_rows(paths)] if paths else []
 
 
 def _field(row: dict[str, object], name: str, place: str) -> str:
@@ -91,16 +93,18 @@ def _field(row: dict[str, object], name: str, place: str) -> str:
     return str(value)
 
 
-def _rows(paths: Sequence[str | Path]) -> Iterator[tuple[str, dict[str, object]]]:
+def read_rows(paths: Sequence[str | Path]) -> Iterator[tuple[str, dict[str, Any]]]:
+    """Each row, after its place. `Item Id` is `item_id`."""
     shards = list_shards(paths).shards
     if not shards:
         raise UnseenError(f"no files in {', '.join(map(str, paths))}")
     for shard in shards:
-        records = list(_records(ShardReader(shard, _FIELDS.__contains__)))
+        records = list(_records(ShardReader(shard, lambda name: plain_name(name) in _FIELDS)))
         if not records:
             raise UnseenError(f"no rows in {shard.name}: it is empty")
         for record in records:
-            yield Skipped(shard.name, record.line, record.row, "").place, record.value
+            row = {plain_name(name): value for name, value in record.value.items()}
+            yield Skipped(shard.name, record.line, record.row, "").place, row
 
 
 def _records(reader: ShardReader) -> Iterator[Record]:

@@ -59,12 +59,12 @@ class LayoutError(Exception):
 
 
 @lru_cache(maxsize=4096)
-def _plain(name: str) -> str:
+def plain_name(name: str) -> str:
     return re.sub(r"[\s-]+", "_", name.strip().lower())
 
 
 def is_item_field(name: str) -> bool:
-    return any(_plain(name) in _NAMES[role] for role in ("question", "answer", "id"))
+    return any(plain_name(name) in _NAMES[role] for role in ("question", "answer", "id"))
 
 
 class _Row:
@@ -73,14 +73,14 @@ class _Row:
     def __init__(self, values: dict[str, Any], named: ItemFields) -> None:
         self.values = values
         self._named = named
-        self._spelling = {_plain(name): name for name in reversed(values)}
+        self._spelling = {plain_name(name): name for name in reversed(values)}
         self.used: dict[str, str] = {}
 
     def get(self, path: str) -> Any:
         if path in self.values:
             return self.values[path]
         first, *rest = path.split(".")
-        value = self.values.get(self._spelling.get(_plain(first), first))
+        value = self.values.get(self._spelling.get(plain_name(first), first))
         for key in rest:
             value = value.get(key) if isinstance(value, dict) else None
         return value
@@ -108,11 +108,11 @@ def to_item(
         values = dict(zip(("question", *"ABCD", "answer"), values.values(), strict=True))
     source = _Row(values, named)
     question = _text(source.take("question", text_only=True))
-    if _plain(source.used.get("question", "")) == "description":
+    if plain_name(source.used.get("question", "")) == "description":
         parts = [name for name in _STATEMENT_PARTS if source.get(name)]
         question = "\n\n".join([question, *(_text(source.get(name)) for name in parts)])
         source.used["question"] = ",".join([source.used["question"], *parts])
-    elif _plain(source.used.get("question", "")) == "instruction" and source.get("input"):
+    elif plain_name(source.used.get("question", "")) == "instruction" and source.get("input"):
         question = f"{question}\n\n{_text(source.get('input'))}"
         source.used["question"] += ",input"
     passage = _text(source.take("passage", text_only=True))
@@ -169,11 +169,11 @@ def _choices(source: _Row, named: str | None) -> tuple[tuple[str, ...], list[str
     value = source.take("choices")
     if value is None and not named:
         if wrong := [
-            n for n in source.values if re.match(r"distractor|incorrect_answer", _plain(n))
+            n for n in source.values if re.match(r"distractor|incorrect_answer", plain_name(n))
         ]:
-            right = [n for n in source.values if _plain(n) == "correct_answer"]
+            right = [n for n in source.values if plain_name(n) == "correct_answer"]
             return _choice_columns(source, right + wrong)
-        columns = [name for name in source.values if _CHOICE_COLUMN.fullmatch(_plain(name))]
+        columns = [name for name in source.values if _CHOICE_COLUMN.fullmatch(plain_name(name))]
         if len(columns) > 1:
             return _choice_columns(source, sorted(columns, key=_plain))
     if value is None:
@@ -206,9 +206,11 @@ def _choice_columns(source: _Row, names: list[str]) -> tuple[tuple[str, ...], li
     names = [name for name in names if _text(source.get(name))]
     if names:
         source.used["choices"] = ",".join(names)
-    letters = [_plain(name)[-1] for name in names]
+    letters = [plain_name(name)[-1] for name in names]
     # WinoGrande counts its options from 1 and PIQA, with the same kind of names, from 0.
-    labelled = all(_CHOICE_COLUMN.fullmatch(_plain(n)) and _plain(n)[:3] != "sol" for n in names)
+    labelled = all(
+        _CHOICE_COLUMN.fullmatch(plain_name(n)) and plain_name(n)[:3] != "sol" for n in names
+    )
     return tuple(_text(source.get(name)) for name in names), letters if labelled else [], None
 
 

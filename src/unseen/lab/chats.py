@@ -46,7 +46,7 @@ def _listed(value: Any) -> list[dict[str, Any]]:
 
 
 def _turn(given: dict[str, Any]) -> Turn | None:
-    role = str(given.get("role") or given.get("from")).lower()
+    role = str(given.get("role") or given.get("from")).strip().lower()
     content = given.get("content") or given.get("value")
     if isinstance(content, list):
         content = "\n".join(str(part["text"]) for part in _listed(content) if part.get("text"))

@@ -5,10 +5,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from unseen.items.duplicates import read_duplicates
+from unseen.items.duplicates import read_duplicates, read_rows
 from unseen.items.item import Benchmark, Item
 from unseen.lab.answers import ALSO_RIGHT
-from unseen.lab.inputs import rows
 
 _LISTED_CHOICE = re.compile(r"\n[A-Z]\. (.*)\Z")
 # A duplicate of these kinds has an answer of its own, or holds it in its text.
@@ -27,12 +26,14 @@ def read_variants(path: str | Path, benchmark: Benchmark) -> list[Variant]:
     items = {item.id: item for item in benchmark.items}
     pairs = [
         (items[str(row["item_id"])], row)
-        for _, row in rows(path, ("item_id", "text"))
+        for _, row in read_rows([path])
         if (str(row["item_id"]), str(row["text"])) in wanted
     ]
     # As in a benchmark, positions count from 0 unless the file shows that they count from 1.
     given = {
-        (str(row.get("answer")), str(len(item.choices))) for item, row in pairs if item.choices
+        (str(row.get("answer")).strip(), str(len(item.choices)))
+        for item, row in pairs
+        if item.choices
     }
     first = int(any(a == count for a, count in given) and all(a != "0" for a, _ in given))
     return [Variant(_kind(row), _variant(item, row, first)) for item, row in pairs]
@@ -43,13 +44,14 @@ def _kind(row: dict[str, Any]) -> str:
 
 
 def _variant(item: Item, row: dict[str, Any], first: int) -> Item:
-    text, listed = str(row["text"]), list[str]()
+    text, listed = str(row["text"]).strip(), list[str]()
     while len(listed) < len(item.choices) and (last := _LISTED_CHOICE.search(text)):
         text, listed = text[: last.start()], [last[1], *listed]
     choices = tuple(listed) if len(listed) == len(item.choices) else item.choices
     if item.choices and isinstance(row.get("choices"), list) and row["choices"]:
         choices = tuple(map(str, row["choices"]))
     given, keeps_answer = row.get("answer"), _kind(row) not in _OTHER_ANSWER
+    given = given.strip() if isinstance(given, str) else given
     if choices:
         index = _right_choice(given, choices, item if keeps_answer else None, first)
         answer = None if index is None else choices[index]

@@ -36,8 +36,8 @@ def _whole_files(path: str | Path) -> list[Item]:
             first = next(chunks, None)
         if first and not isinstance(first, Section):
             return []
-        if (text := "".join(documents_in(shard))).strip():
-            items.append(Item(shard.name, text.replace("\r\n", "\n")))
+        if text := "".join(documents_in(shard)).strip():
+            items.append(Item(shard.name, text.replace("\r\n", "\n").replace("\r", "\n")))
     return items
 
 
