@@ -175,7 +175,7 @@ def _choices(source: _Row, named: str | None) -> tuple[tuple[str, ...], list[str
             return _choice_columns(source, right + wrong)
         columns = [name for name in source.values if _CHOICE_COLUMN.fullmatch(plain_name(name))]
         if len(columns) > 1:
-            return _choice_columns(source, sorted(columns, key=_plain))
+            return _choice_columns(source, sorted(columns, key=plain_name))
     if value is None:
         return (), [], None
     if isinstance(value, str):
