@@ -7,6 +7,7 @@ from typing import Any
 
 from unseen.corpus.shards import Shard
 from unseen.errors import UnseenError
+from unseen.items.layout import plain_name
 from unseen.scanning.rescoring.harnesses import Rows
 from unseen.scanning.rescoring.samples import (
     Log,
@@ -41,23 +42,21 @@ class LogFields:
     scores: tuple[str, ...] = ()
 
     def is_known(self, name: str) -> bool:
-        return _plain(name) in (*_IDS, *_QUESTIONS, *map(_plain, filter(None, [self.id])))
-
-
-def _plain(name: str) -> str:
-    return re.sub(r"[\s-]+", "_", name.strip().lower())
+        return plain_name(name) in (*_IDS, *_QUESTIONS, *map(plain_name, filter(None, [self.id])))
 
 
 def table(shard: Shard, rows: Rows, named: LogFields) -> list[Log]:
     spelling: dict[str, str] = {}
     flat = []
     for place, row in rows:
-        values = {spelling.setdefault(_plain(k), k): v for k, v in flattened(row).items()}
+        values = {spelling.setdefault(plain_name(k), k): v for k, v in flattened(row).items()}
         if not all(map(is_blank, values.values())):
             flat.append((place, values))
 
     def column(*names: str) -> str | None:
-        return next((spelling[_plain(name)] for name in names if _plain(name) in spelling), None)
+        return next(
+            (spelling[plain_name(name)] for name in names if plain_name(name) in spelling), None
+        )
 
     def missing(what: str, flag: str) -> NoResultsError:
         present = f"fields present: {', '.join(list(spelling.values())[:40])}"
@@ -87,7 +86,7 @@ def table(shard: Shard, rows: Rows, named: LogFields) -> list[Log]:
     logs = []
     for (name, task_name), samples in groups.items():
         for metric in metrics:
-            is_models = _plain(metric) not in _SCORES
+            is_models = plain_name(metric) not in _SCORES
             label = name or (metric if is_models else shard.path.name.partition(".")[0])
             unused = [each for each in usable if each not in metrics]
             logs.append(
@@ -97,7 +96,7 @@ def table(shard: Shard, rows: Rows, named: LogFields) -> list[Log]:
 
 
 def _holds_scores(name: str, rows: list[dict[str, Any]]) -> bool:
-    if _plain(name) in _NOT_SCORES or re.fullmatch(r"\d*|unnamed.*", _plain(name)):
+    if plain_name(name) in _NOT_SCORES or re.fullmatch(r"\d*|unnamed.*", plain_name(name)):
         return False
     values = [row[name] for row in rows if not is_blank(row.get(name))]
     return sum(as_fraction(value) is not None for value in values) > _MOSTLY * len(values)
