@@ -2,9 +2,11 @@
 
 import json
 import shutil
+from pathlib import Path
 
 import pytest
 
+import unseen
 from tests.lab.configs import read_rows, score, write_config
 from tests.support import jsonl
 from unseen import UnseenError, lab
@@ -181,6 +183,16 @@ def test_overlap_of_items_too_short_to_scan_is_still_reported(own_files, tmp_pat
     assert (found.unscannable_items, found.unintended_items) == (4, 3)
     notes = " ".join(result.notes)
     assert "too short to scan" in notes and "as plain documents: 1." in notes
+
+
+def test_a_reworded_item_in_a_users_data_is_reported(own_files, tmp_path):
+    demo = Path(unseen.__file__).parent / "data" / "demo"
+    texts = (row["text"] for row in read_rows(demo / "corpus.jsonl"))
+    (tmp_path / "chats.jsonl").write_bytes(jsonl({"prompt": t, "completion": "."} for t in texts))
+    changes = own_files | {"benchmark": {"path": demo / "quiz.jsonl", "items": 0}}
+    changes |= {"contaminate": {"arms": ["clean"]}, "duplicates": {"copies": 3}}
+    result = lab.run(write_config(tmp_path, "contaminate", **changes), tmp_path / "out")
+    assert "paraphrase" in {example.kind for each in result.overlap for example in each.examples}
 
 
 def test_an_arm_that_is_less_than_its_name_says_is_noted(own_files, tmp_path):

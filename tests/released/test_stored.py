@@ -88,7 +88,9 @@ def test_an_experiment_opens_under_another_version_with_no_training(monkeypatch)
 
     versions = experiment.versions() | {"unseen": "99"}
     monkeypatch.setattr(experiment, "versions", lambda: versions)
-    stored = read_json("twins/results.json")
+    stored, record = read_json("twins/results.json"), read_json("twins/run.json")
+    del record["config"]["tests"]["passage_field"]  # as if that key had been added since
+    Path("twins/run.json").write_text(json.dumps(record))
     result = unseen.lab.run("twins.toml", "twins")
     parts = ("config", "data", "scores", "differences", "overlap", "filtering", "trainings")
     assert holds(asdict(result), {name: stored[name] for name in parts})

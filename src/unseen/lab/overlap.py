@@ -41,6 +41,11 @@ def check_overlap(space: Workspace, data: TrainingData, tests: Sequence[Items]) 
                 f"{test.name}: {len(test.items):,} of {len(test.read.items):,} items are used."
             )
 
+    if (depth := space.config.overlap.depth) == "auto":
+        # Generated data is drawn so as to hold no rewording of a generated item.
+        is_generated = data.is_generated and all(each.problems for each in tests)
+        depth = "lexical" if is_generated else "semantic"
+
     def find() -> _Found:
         space.say(f"scanning {data.name} for the test items")
         folder = space.out / "work" / "scans" / data.name
@@ -48,7 +53,7 @@ def check_overlap(space: Workspace, data: TrainingData, tests: Sequence[Items]) 
             data.path,
             against,
             folder,
-            depth=space.config.overlap.depth,
+            depth=depth,
             workers=space.config.hardware.threads or None,
             text_fields=data.text_field or (),
             decoys=False,

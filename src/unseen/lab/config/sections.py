@@ -162,7 +162,9 @@ class Scoring:
 
 @dataclass(frozen=True)
 class Overlap:
-    depth: Literal["lexical", "semantic"] = key("lexical", "as in `unseen scan`")
+    depth: Literal["auto", "lexical", "semantic"] = key(
+        "auto", "auto is lexical only if all is generated"
+    )
 
 
 @dataclass(frozen=True)
