@@ -3,7 +3,7 @@ import json
 import pytest
 
 from tests.support import jsonl
-from unseen import ItemFields, UnseenError
+from unseen import ItemFields, UnseenError, index
 from unseen.corpus import plain
 from unseen.items.item import Item
 from unseen.lab.answers import is_right
@@ -124,6 +124,13 @@ def test_any_of_the_accepted_answers_is_right(tmp_path, answers):
         True,
         False,
     ]
+
+
+def test_questions_may_come_from_an_index(tmp_path):
+    row = {"question": "Which river runs through the old town of Ghent?", "answer": "The Lys"}
+    (tmp_path / "q.jsonl").write_bytes(jsonl([row]))
+    index(tmp_path / "q.jsonl", tmp_path / "q.index")
+    assert read_questions(tmp_path / "q.index", ItemFields()).items[0].answer == "The Lys"
 
 
 def test_a_plain_file_is_one_text(tmp_path):

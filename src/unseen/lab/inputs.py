@@ -20,6 +20,7 @@ from unseen.items.item import Benchmark
 from unseen.items.layout import ItemFields
 from unseen.lab.answers import ALSO_RIGHT
 from unseen.scanning.against import Described, benchmark_files, read_against
+from unseen.scanning.index_file import is_index_file
 
 T = TypeVar("T")
 
@@ -106,6 +107,8 @@ def _rows_of_items(
     benchmark: Benchmark, path: str | Path, names: Sequence[str]
 ) -> list[dict[str, Any]]:
     """Empty if the file is not a row to an item."""
+    if any(map(is_index_file, files_of(path))):
+        return []
     read = [row for _, row in rows(path, (*names, *benchmark.fields.values()))]
     read = [row for row in read if any(value not in (None, "") for value in row.values())]
     return read if len(read) == len(benchmark.items) else []
