@@ -25,6 +25,9 @@ class TrainingData:
     # If so, a document's id is that of the benchmark's item which it was made from.
     has_duplicates: bool = False
 
+    def is_made_from(self, test: Items) -> bool:
+        return self.has_duplicates and test.name == "benchmark"
+
 
 @dataclass(frozen=True)
 class _Found:
@@ -91,7 +94,7 @@ def _count(result: ScanResult, data: TrainingData, test: Items) -> Overlap:
     for match in result.iter_matches():
         if match.benchmark != test.name:
             continue
-        if data.has_duplicates and test.name == "benchmark" and match.doc_id == match.item_id:
+        if data.is_made_from(test) and match.doc_id == match.item_id:
             intended += 1
         elif data.is_generated and test.problems and match.kind != "exact":
             same_generator += 1
@@ -114,7 +117,7 @@ def _copies(data: TrainingData, test: Items, ids: set[str]) -> dict[str, Overlap
     """For each of these items, the first document with a line that is its question."""
     wanted = {item.question.strip(): item.id for item in test.items if item.id in ids}
     found: dict[str, OverlapExample] = {}
-    if not wanted or (data.has_duplicates and test.name == "benchmark"):
+    if not wanted or data.is_made_from(test):
         return found
     for shard in shards_of(data.path):
         for row, text in enumerate(documents_in(shard, data.text_field)):

@@ -33,10 +33,10 @@ def _trimmed(program: str) -> str:
             suppress(SyntaxError, ValueError, RecursionError, MemoryError),
             warnings.catch_warnings(action="ignore"),
         ):
-            return "\n".join(map(ast.unparse, filter(_is_needed, ast.parse(program[:end]).body)))
+            code = (ast.unparse(s) for s in ast.parse(program[:end]).body if not _is_prose(s))
+            return "\n".join(each for each in code if not _TRYING_IT_OUT.match(each))
     return program
 
 
-def _is_needed(statement: ast.stmt) -> bool:
-    is_prose = isinstance(statement, ast.Expr) and not isinstance(statement.value, ast.Call)
-    return not is_prose and not _TRYING_IT_OUT.match(ast.unparse(statement))
+def _is_prose(statement: ast.stmt) -> bool:
+    return isinstance(statement, ast.Expr) and not isinstance(statement.value, ast.Call)

@@ -80,9 +80,13 @@ def load_tests(
     """Items that a model will be scored on, checked to have what that takes."""
     by = [config.boundary.field] if section in ("tests", "problems") else []
     loaded = load_items(getattr(config, section), section, hold_out, tests, by)
-    with under(section):
-        check_markable(loaded.items, config.scoring, "scoring.run_tests = true")
+    check_tests(loaded.items, config, section)
     return loaded
+
+
+def check_tests(items: Sequence[Item], config: Config, key: str) -> None:
+    with under(key):
+        check_markable(items, config.scoring, "scoring.run_tests = true")
 
 
 def item_rows(items: Iterable[Item]) -> Iterator[dict[str, Any]]:

@@ -6,6 +6,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+from unseen.arguments import Paths, as_tuple
 from unseen.errors import UnseenError
 from unseen.items.layout import ItemFields
 from unseen.lab.config.sections import Method, Scoring
@@ -18,7 +19,6 @@ from unseen.reporting.lab_page import PLOTS, write_report
 from unseen.results.lab import FORMAT_VERSION, PROBE_FORMAT, RESULTS, Measure, Plot, ProbeResult
 from unseen.results.records import to_lines
 from unseen.results.writing import REPORT, whole_file, writing_to
-from unseen.scanning.settings import Paths, as_tuple
 
 ITEMS = "items.jsonl"
 

@@ -15,10 +15,9 @@ from unseen.lab.config.sections import Config
 from unseen.lab.examples import Example, example_of
 from unseen.lab.inputs import sample
 from unseen.lab.overlap import TrainingData, check_overlap
-from unseen.lab.probes.marking import check_markable
 from unseen.lab.recipes.corpora import check_corpus, scanned_corpus, unbounded
 from unseen.lab.scoreboard import Scoreboard, marks_of
-from unseen.lab.sources import Items, load_items, load_tests
+from unseen.lab.sources import Items, check_tests, load_items, load_tests
 from unseen.lab.tasks.problem import DuplicateKind
 from unseen.lab.training.pretraining import pretrain
 from unseen.lab.training.tuning import tune
@@ -114,8 +113,7 @@ def _sampled_again(
     present, wanted = {(each.item.id, _arm(each)) for each in variants}, {*kinds} - {"exact"}
     usable = [i for i in benchmark.read.items if all((i.id, kind) in present for kind in wanted)]
     items = sample(usable, config.benchmark.items)
-    with under("benchmark"):
-        check_markable(items, config.scoring, "scoring.run_tests = true")
+    check_tests(items, config, "benchmark")
     return replace(benchmark, items=items)
 
 

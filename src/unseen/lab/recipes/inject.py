@@ -4,16 +4,14 @@ from dataclasses import dataclass, fields, replace
 from random import Random
 
 from unseen.errors import UnseenError
-from unseen.lab.config.reading import under
 from unseen.lab.config.sections import Config, Corpus, Layout, Problems
 from unseen.lab.examples import example_of
 from unseen.lab.inputs import documents, sample
 from unseen.lab.overlap import TrainingData, check_overlap
-from unseen.lab.probes.marking import check_markable
 from unseen.lab.recipes.corpora import bounded, check_corpus, scanned_corpus
 from unseen.lab.recipes.sides import WITHIN, sides
 from unseen.lab.scoreboard import ANSWER_BITS, Findings, Scoreboard, marks_of, only, plot
-from unseen.lab.sources import Items, load_items, load_tests
+from unseen.lab.sources import Items, check_tests, load_items, load_tests
 from unseen.lab.tasks.skills import SKILLS
 from unseen.lab.training.pretraining import Tokenised, pretrain, pretrain_more
 from unseen.lab.training.shards import spread
@@ -41,8 +39,7 @@ def prepare(config: Config) -> Inputs:
     layout = {key.name: getattr(concept, key.name) for key in fields(Layout)}
     own = replace(source, path=concept.questions, **layout)
     questions = load_items(own, CONCEPT, "story", key="questions")
-    with under("concept.questions"):
-        check_markable(questions.items, config.scoring, "scoring.run_tests = true")
+    check_tests(questions.items, config, "concept.questions")
     most = max(concept.doses)
     if concept.path:
         lessons = sample(list(documents(concept.path, concept.text_field)), max(most, 1))
