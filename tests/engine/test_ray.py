@@ -90,6 +90,8 @@ def test_a_shared_shard_outlives_a_killed_worker_and_a_stop(nodes, tmp_path):
             ]
             workers = [child for pid in raylets for child in psutil.Process(pid).children()]
             busy = [each for each in workers if each.cmdline()[:1] == ["ray::_run"]]
+            if len(busy) < 2:  # the other may not have started yet
+                return
             killed.append(len(busy))
             busy[0].send_signal(signal.SIGKILL)
 
