@@ -1,6 +1,7 @@
 """unseen rescore"""
 
 from collections.abc import Iterator
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -21,7 +22,7 @@ _WARNINGS_SHOWN = 12
 
 def command(
     *,
-    scan: options.Scan,
+    scan: Annotated[Path, typer.Argument(metavar="DIR", help="From scan, or from lab detect.")],
     logs: Annotated[
         list[str],
         typer.Argument(metavar="LOG", help="From lm-eval, Inspect or lighteval, or any table."),
@@ -45,7 +46,7 @@ def command(
         for score in result.results:
             metric = f" ({score.metric})" if score.metric not in score.model else ""
             screen.print(safe(f"{score.model} on {score.benchmark}{metric}"), style="bold")
-            screen.print(_table(score), "")
+            screen.print(_table(score, result.evidence == "weak"), "")
         print_lines(_lines(result))
         screen.print(result.note)
     warnings = result.warnings[:_WARNINGS_SHOWN]
@@ -54,7 +55,7 @@ def command(
     print_errors(f"warning: {each}" for each in warnings)
 
 
-def _table(score: "ModelScore") -> "Table":
+def _table(score: "ModelScore", is_weak: bool) -> "Table":
     from rich import box
     from rich.table import Table
 
@@ -63,6 +64,11 @@ def _table(score: "ModelScore") -> "Table":
     for name in ("n", "score", "95% interval", "p"):
         table.add_column(name, justify="right")
     table.add_row("all", *_estimate(score.all))
+    if is_weak:
+        table.add_row("ranked high", *_estimate(score.seen))
+        table.add_row("ranked low", *_estimate(score.unseen))
+        table.add_row("gap", *_gap(score.gap))
+        return table
     table.add_row("same problem", *_estimate(score.same.seen))
     table.add_row("variant only", *_estimate(score.variant))
     table.add_row("seen", *_estimate(score.seen))

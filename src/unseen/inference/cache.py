@@ -6,6 +6,7 @@ import threading
 import weakref
 from collections.abc import Iterable
 from contextlib import suppress
+from pathlib import Path
 
 import orjson
 
@@ -21,12 +22,12 @@ def key_of(*parts: object) -> bytes:
 class DiskCache:
     """Safe to share between threads and processes. One that is damaged or read-only just misses."""
 
-    def __init__(self, name: str, *, durable: bool = True) -> None:
+    def __init__(self, name: str, *, durable: bool = True, folder: Path | None = None) -> None:
         """One that is not `durable` does not wait for the disk, so a power cut may damage it."""
         self._lock = threading.Lock()
         try:
-            cache_folder().mkdir(parents=True, exist_ok=True)
-            self._database = _open(str(cache_folder() / f"{name}.sqlite"), durable)
+            (folder := folder or cache_folder()).mkdir(parents=True, exist_ok=True)
+            self._database = _open(str(folder / f"{name}.sqlite"), durable)
         except (OSError, sqlite3.Error):
             self._database = _open(":memory:", durable)
         weakref.finalize(self, self._database.close)

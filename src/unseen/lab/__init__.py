@@ -1,7 +1,8 @@
-"""Experiments on what exposure does to a model. `run` and `probe` need the `lab` extra.
+"""Experiments on what exposure does to a model. All but `init` need the `lab` extra.
 
 A config file comes in, and trained models, scores and a report go out. Start at `job.run`, which
-leads to `experiment.conduct` and one of `recipes/`. `probes/job.py` tests a single model.
+leads to `experiment.conduct` and one of `recipes/`. `probes/job.py` tests a single model,
+and `detection/job.py` asks whether one has seen a benchmark.
 """
 
 import lazy_loader

@@ -31,4 +31,5 @@ def require_extra() -> None:
 
 def versions() -> dict[str, str]:
     names = ("unseen", *_LIBRARIES[:-1], "tokenizers")  # those that results depend on
-    return {"python": platform.python_version()} | {name: version(name) for name in names}
+    present = filter(find_spec, names)  # `detect` needs none of them for a server
+    return {"python": platform.python_version()} | {name: version(name) for name in present}

@@ -1,7 +1,6 @@
 """Joins evaluation logs to a scan, and scores the seen and the unseen items apart."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from itertools import permutations
 from pathlib import Path
 from typing import Unpack
@@ -15,8 +14,9 @@ from unseen.eval_logs.joining import Joiner
 from unseen.eval_logs.logs import read_logs
 from unseen.eval_logs.tables import LogFields
 from unseen.rescoring.estimates import Scores, estimate, gap, paired_p_value
+from unseen.rescoring.exposure import NOT_SEEN, Status, read_exposure
 from unseen.rescoring.runs import ModelRun, Runs
-from unseen.results.reading import ScanResult, result_of
+from unseen.results.reading import ScanResult
 from unseen.results.rescoring import (
     FORMAT,
     FORMAT_VERSION,
@@ -36,17 +36,11 @@ NOTE = (
     "rest (arXiv 2602.12413), and a scan misses some duplicates. Seen items may also be easier or "
     "harder than the others, so a gap does not show its cause."
 )
-_NOT_SEEN = len(KINDS)
-
-
-@dataclass(frozen=True)
-class _Status:
-    """For each item of a benchmark."""
-
-    kinds: NDArray[np.int64]  # the strongest, as a position in KINDS
-    is_same: NDArray[np.bool_]
-    is_certain: NDArray[np.bool_]
-    is_unscannable: NDArray[np.bool_]
+WEAK_NOTE = (
+    "This is weak evidence. `lab detect` only ranks the items, so some count as seen for any "
+    "model. It ranks an item high if the model expects its answer, and so a gap is likely even "
+    "with no exposure."
+)
 
 
 def rescore(
@@ -60,14 +54,15 @@ def rescore(
 ) -> RescoreResult:
     """Each model's score on all, seen and unseen items.
 
+    `scan` may be a folder from `lab.detect`, whose guesses then stand in for matches.
     `logs` is files, folders or globs from lm-evaluation-harness, Inspect or lighteval, or tables.
     `score_field` names metrics or columns. `benchmark` says which of the scan's the logs are of.
     """
     counted = Seen.of(seen)
-    result = result_of(scan)
-    joiners = [Joiner(each) for each in result.benchmarks if benchmark in (None, each.name)]
+    exposure = read_exposure(scan, counted)
+    joiners = [Joiner(each) for each in exposure.benchmarks if benchmark in (None, each.name)]
     if not joiners:
-        names = ", ".join(each.name for each in result.benchmarks)
+        names = ", ".join(each.name for each in exposure.benchmarks)
         raise UnseenError(f"the scan has no benchmark {benchmark!r}", f"it has: {names}")
     read, warnings = read_logs(as_tuple(logs), LogFields(id_field, as_tuple(score_field)))
     joined = Runs(joiners, read, is_chosen=benchmark is not None)
@@ -79,10 +74,10 @@ def rescore(
             *ids[:5],
             fix="a scan against the benchmark that was run, or --id-field NAME",
         )
-    status = _status(result, counted)
+    status = exposure.status
     scores = [_score(run, status[run.benchmark]) for run in runs]
     orders = [_order([run for run in runs if run.benchmark == b], status[b]) for b in status]
-    warnings += [*joined.warnings, *_warnings(scores, result)]
+    warnings += [*joined.warnings, *_warnings(scores), *exposure.warnings]
     return RescoreResult(
         format=FORMAT,
         format_version=FORMAT_VERSION,
@@ -91,31 +86,9 @@ def rescore(
         unjoined=sum(log.unjoined for log in joined.logs),
         logs=joined.logs,
         warnings=list(dict.fromkeys(warnings)),
-        note=NOTE,
+        note=WEAK_NOTE if exposure.is_weak else NOTE,
+        evidence="weak" if exposure.is_weak else "scan",
     )
-
-
-def _status(result: ScanResult, counted: Seen) -> dict[str, _Status]:
-    kinds: dict[tuple[str, str], int] = {}
-    same, certain = set(), set()
-    for match in counted.matches(result):
-        key = match.benchmark, match.item_id
-        kinds[key] = min(kinds.get(key, _NOT_SEEN), KINDS.index(match.kind))
-        if match.problem == "same":
-            same.add(key)
-        if match.certainty == "certain":
-            certain.add(key)
-    status = {}
-    for benchmark, summary in zip(result.benchmarks, result.summary.benchmarks, strict=True):
-        keys = [(benchmark.name, item.id) for item in benchmark.items]
-        unscannable = {each.item_id for each in summary.unscannable}
-        status[benchmark.name] = _Status(
-            np.array([kinds.get(key, _NOT_SEEN) for key in keys]),
-            np.array([key in same for key in keys]),
-            np.array([key in certain for key in keys]),
-            np.array([item.id in unscannable for item in benchmark.items]),
-        )
-    return status
 
 
 def _scores(run: ModelRun, items: Iterable[int]) -> Scores:
@@ -127,12 +100,12 @@ def _split(scores: Scores, is_seen: NDArray[np.bool_]) -> Split:
     return Split(estimate(seen), estimate(unseen), gap(seen, unseen))
 
 
-def _score(run: ModelRun, status: _Status) -> ModelScore:
+def _score(run: ModelRun, status: Status) -> ModelScore:
     items = sorted(run.scores)
     scores, kinds = _scores(run, items), status.kinds[items]
-    split = _split(scores, kinds != _NOT_SEEN)
+    split = _split(scores, kinds != NOT_SEEN)
     is_same = status.is_same[items]
-    is_variant = (kinds != _NOT_SEEN) & ~is_same
+    is_variant = (kinds != NOT_SEEN) & ~is_same
     return ModelScore(
         model=run.label,
         benchmark=run.benchmark,
@@ -144,17 +117,17 @@ def _score(run: ModelRun, status: _Status) -> ModelScore:
         by_kind={kind: estimate(scores[kinds == n]) for n, kind in enumerate(KINDS) if n in kinds},
         certain=_split(scores, status.is_certain[items]),
         missing=len(status.kinds) - len(items),
-        unscannable=int((status.is_unscannable[items] & (kinds == _NOT_SEEN)).sum()),
+        unscannable=int((status.is_unscannable[items] & (kinds == NOT_SEEN)).sum()),
         same=_split(scores[~is_variant], is_same[~is_variant]) if is_variant.any() else split,
         variant=estimate(scores[is_variant]),
     )
 
 
-def _order(runs: list[ModelRun], status: _Status) -> Order | None:
+def _order(runs: list[ModelRun], status: Status) -> Order | None:
     if len({run.logs[0].model for run in runs}) < 2:
         return None
     items = sorted(set(runs[0].scores).intersection(*(run.scores for run in runs)))
-    rest = [item for item in items if status.kinds[item] == _NOT_SEEN]
+    rest = [item for item in items if status.kinds[item] == NOT_SEEN]
     if not rest:
         return None
     # Rounded, so that the order of a sum does not break a tie.
@@ -171,7 +144,7 @@ def _order(runs: list[ModelRun], status: _Status) -> Order | None:
     return Order(runs[0].benchmark, len(items), first, second, bool(swaps), swaps)
 
 
-def _warnings(scores: list[ModelScore], result: ScanResult) -> Iterator[str]:
+def _warnings(scores: list[ModelScore]) -> Iterator[str]:
     for score in scores:
         name = score.benchmark
         for group, n in (("seen", score.seen.n), ("unseen", score.unseen.n)):
@@ -182,7 +155,3 @@ def _warnings(scores: list[ModelScore], result: ScanResult) -> Iterator[str]:
             yield f"{name}: {score.model} has a score for {score.all.n:,} of {total:,} items"
         if score.unscannable:
             yield f"{name}: {score.unscannable:,} counted as unseen could not be scanned"
-    if sample := result.summary.sample:
-        yield f"the scan read {sample.share * 100:g}% of the corpus, and the rest may hold items"
-    if skipped := result.summary.skipped_count:
-        yield f"the scan skipped {skipped:,} places, which may hold items counted as unseen"

@@ -1,6 +1,7 @@
 """What `rescore` finds. Scores are fractions, and intervals are 95%."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 FORMAT, FORMAT_VERSION = "unseen-rescore", 1
 
@@ -96,3 +97,4 @@ class RescoreResult:
     logs: list[JoinedLog]
     warnings: list[str]
     note: str
+    evidence: Literal["scan", "weak"] = "scan"  # weak if `lab detect` guessed what was seen

@@ -2,14 +2,16 @@
 
 import sys
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import timedelta
 from typing import TYPE_CHECKING
 
 from unseen.cli.progress import SECONDS_A_LINE
-from unseen.cli.terminal import safe
+from unseen.cli.terminal import console, safe
 
 if TYPE_CHECKING:
-    from unseen.lab.progress import Progress
+    from unseen.lab.progress import OnProgress, Progress
     from unseen.reporting.lab_tables import Table
 
 
@@ -17,7 +19,7 @@ class Lines:
     """One when an activity begins, and more now and then. Runs are long, and often logged."""
 
     def __init__(self) -> None:
-        self._activity, self._first = "", 0
+        self._activity, self._first = ("", 0), 0
         self._began = self._printed = 0.0
 
     def __call__(self, now: "Progress") -> None:
@@ -25,8 +27,8 @@ class Lines:
         if now.is_note:
             print("note:", safe(now.stage), file=sys.stderr, flush=True)
             return
-        if now.stage != self._activity or now.done < self._first:
-            self._activity, self._first, self._began = now.stage, now.done, at
+        if (now.stage, now.total) != self._activity or now.done < self._first:
+            self._activity, self._first, self._began = (now.stage, now.total), now.done, at
         elif at - self._printed < SECONDS_A_LINE:
             return
         self._printed, parts = at, [safe(now.stage)]
@@ -38,6 +40,22 @@ class Lines:
             left = (now.total - now.done) * (at - self._began) / (now.done - self._first)
             parts.append(f"{timedelta(seconds=round(max(left, 0)))} left")
         print(time.strftime("%T"), ", ".join(parts), file=sys.stderr, flush=True)
+
+
+@contextmanager
+def bar_or_lines() -> Iterator["OnProgress"]:
+    if not sys.stderr.isatty():
+        yield Lines()
+        return
+    from rich import progress as rp
+
+    columns = (rp.BarColumn(), rp.TaskProgressColumn(), rp.TimeRemainingColumn())
+    name = rp.TextColumn("{task.description}", markup=False)
+    with rp.Progress(name, *columns, console=console(stderr=True), transient=True) as bar:
+        task = bar.add_task("starting", total=None)
+        yield lambda now: bar.update(
+            task, description=safe(now.stage), completed=now.done, total=now.total
+        )
 
 
 def print_table(table: "Table") -> None:

@@ -90,6 +90,11 @@ def _tuned_rules(config: Config) -> Iterator[tuple[object, str, str]]:
     )
     if not is_dose:
         yield "clean" not in kinds, "contaminate.arms lacks clean, the baseline", "add it"
+        yield (
+            bool(config.contaminate.genre) != ("same-genre" in kinds),
+            "contaminate.genre and the arm same-genre go together",
+            "set both, or neither",
+        )
         return
     yield 0 not in config.dose.rates, "dose.rates lacks 0, the baseline", "add it"
     examples = examples_trained(config.tuning)

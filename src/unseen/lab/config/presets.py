@@ -105,9 +105,11 @@ _LARGE_TUNING = {"batch_size": 64, "micro_batch": 8, "steps": 1000}
 _PUZZLES = {"task": "puzzles", "skills": ()}
 _LORA: Changes = {
     "model": {"name": "HuggingFaceTB/SmolLM2-135M-Instruct"},
-    "tuning": {"method": "lora", "learning_rate": 3e-4, "micro_batch": 8},
-    "benchmark": {"largest": 1000},
-    "scoring": {"max_new_tokens": 128, "batch_size": 16},
+    "tuning": {"method": "lora", "learning_rate": 1e-3, "micro_batch": 10},
+    "benchmark": {"largest": 1000, "items": 300},
+    "control": {"items": 50},
+    "duplicates": {"copies": 1},
+    "scoring": {"max_new_tokens": 128},
     "overlap": {"depth": "semantic"},
     "hardware": {"threads": 0},
 }
@@ -144,9 +146,16 @@ _OTHERS: dict[str, dict[str, list[Changes]]] = {
                 "tuning": {"steps": 150, "batch_size": 8, "learning_rate": 2e-3},
             }
         ],
-        "lora": [_LORA],
+        # Four passes over 150 examples.
+        "lora": [_LORA, {"tuning": {"steps": 120, "batch_size": 5}}],
     },
-    "dose": {"lora": [_LORA]},
+    # The fewest examples of which 4 in 10,000 is a whole one.
+    "dose": {
+        "lora": [
+            _LORA,
+            {"tuning": {"steps": 250, "batch_size": 10}, "dose": {"rates": (0.0, 0.0004, 0.04)}},
+        ]
+    },
 }
 
 

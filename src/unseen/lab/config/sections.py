@@ -12,7 +12,7 @@ from unseen.lab.tasks.skills import SKILLS
 FORMAT_VERSION = 1
 
 Method = Literal["auto", "likelihood", "answer", "tests"]
-Arm = Literal["exact", "semantic", "template", "high-cosine", "clean"]
+Arm = Literal["exact", "semantic", "template", "high-cosine", "same-genre", "clean"]
 Style = Literal["plain", "documents", "bare", "dialogue"]
 
 
@@ -122,6 +122,7 @@ class Duplicates:
 @dataclass(frozen=True)
 class Contaminate:
     arms: tuple[Arm, ...] = key(("exact", "semantic", "high-cosine", "clean"), "what to tune on")
+    genre: str = path_key("for same-genre: other problems like the benchmark's, such as its train")
 
 
 @dataclass(frozen=True)

@@ -1,21 +1,30 @@
 """A model under test: the likelihood that it gives a text, and what it writes."""
 
 import math
-from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import torch
 
 from unseen.lab.examples import STOPS
 from unseen.lab.models import Encoder, open_model, plain_generation
+from unseen.lab.packing import model_inputs, pack, room_of
+from unseen.lab.probes.greedy import write_greedily
 
 # Logits in one batch: 1 GB as float32. A batch of long texts has fewer rows.
 _MAX_LOGITS = 1 << 28
+# A CPU is no faster with more tokens in a batch, and is slower once they outgrow its cache.
+_CPU_TOKENS = 1024
+_MOMENT_ROWS = 16  # of logits at once, which likewise stay in the cache
+_STOP_TOKENS = max(map(len, STOPS))  # the most that a stop can take
 
 Pair = tuple[list[int], list[int]]
+# Each token's log-probability, and if asked for, the same in standard deviations from the mean.
+TokenScores = tuple[np.ndarray, np.ndarray | None]
 
 
 @dataclass
@@ -56,28 +65,43 @@ class TestedModel:
             totals[n] -= value / math.log(2)
         return totals
 
-    @torch.inference_mode()
     def log_likelihoods(self, pairs: Sequence[Pair]) -> list[float]:
         """Of each pair's second part, after its first, in nats."""
-        size = self.encoder.context
-        # Choices of one token each have the same input, and so share a pass.
-        sharing = defaultdict(list)
-        for n, (first, second) in enumerate(pairs):
-            sharing[tuple((first + second)[-size - 1 : -1])].append(n)
-            self.cut += len(first) + len(second) > size + 1
-        inputs, values = list(sharing), [0.0] * len(pairs)
-        room = _MAX_LOGITS // len(self.encoder.tokenizer)
-        for batch in self._batches(inputs, room):
-            width = len(inputs[batch[0]])
-            # Padding on the right needs no mask, since no token looks ahead.
-            rows = [[*inputs[n], *[0] * (width - len(inputs[n]))] for n in batch]
-            logits = self.model(self._tensor(rows), use_cache=False).logits
-            for row, tokens in enumerate(inputs[n] for n in batch):
-                for n in sharing[tokens]:
-                    targets = self._tensor(pairs[n][1][-len(tokens) :])
-                    own = logits[row, len(tokens) - len(targets) : len(tokens)].float()
-                    values[n] = own.log_softmax(-1).gather(1, targets[:, None]).sum().item()
+        size, values = self.encoder.context + 1, [0.0] * len(pairs)
+        self.cut += sum(len(first) + len(second) > size for first, second in pairs)
+        for done in self.token_scores([(first + second)[-size:] for first, second in pairs]):
+            for n, (own, _) in done.items():
+                values[n] = float(own[max(0, len(own) - len(pairs[n][1])) :].sum())
         return values
+
+    @torch.inference_mode()
+    def token_scores(
+        self, sequences: Sequence[Sequence[int]], standardise: bool = False
+    ) -> Iterator[dict[int, TokenScores]]:
+        """Batch by batch, for each sequence, the scores of its tokens after the first."""
+        rows = list(pack([tokens[:-1] for tokens in sequences], self._room))
+        most = _MAX_LOGITS // len(self.encoder.tokenizer)
+        most = min(most, _CPU_TOKENS) if self.model.device.type == "cpu" else most
+        for batch in self._batches([row.tokens for row in rows], most):
+            inputs = model_inputs([rows[n] for n in batch], self.model.dtype)
+            inputs = {name: each.to(self.model.device) for name, each in inputs.items()}
+            done: dict[int, TokenScores] = {}
+            for n, logits in zip(batch, self.model(**inputs, use_cache=False).logits, strict=True):
+                log_probs = logits[: len(rows[n].tokens)].float().log_softmax(-1)
+                mean, spread = _moments(log_probs) if standardise else (None, None)
+                for owner, path in rows[n].paths.items():
+                    own = log_probs[path, list(sequences[owner][1:])]
+                    z = (
+                        None
+                        if mean is None or spread is None
+                        else (own - mean[path]) / spread[path]
+                    )
+                    done[owner] = own.cpu().numpy(), None if z is None else z.cpu().numpy()
+            yield done
+
+    @cached_property
+    def _room(self) -> int:
+        return room_of(self.model)
 
     @torch.inference_mode()
     def replies(
@@ -97,20 +121,26 @@ class TestedModel:
         if stops:
             options |= {"stop_strings": list(stops), "tokenizer": tokenizer}
         texts, ends = [""] * len(prompts), set(self.model.generation_config.eos_token_id)
+
+        def has_ended(reply: list[int]) -> bool:
+            tail = tokenizer.decode(reply[-_STOP_TOKENS:]) if stops else ""
+            return reply[-1] in ends or any(stop in tail for stop in stops)
+
         for batch in self._batches(inputs, self.batch_size * context):
             rows = {"input_ids": [inputs[n] for n in batch]}
             padded = tokenizer.pad(rows, padding_side="left", return_tensors="pt")
-            written = self.model.generate(
-                **padded.to(self.model.device),
-                max_new_tokens=max_new_tokens,
-                use_cache=True,
-                **options,
-            )
-            for n, tokens in zip(batch, written[:, len(inputs[batch[0]]) :], strict=True):
+            padded = padded.to(self.model.device)
+            if self._room and not temperature:
+                written = write_greedily(self.model, padded, max_new_tokens, has_ended)
+            else:
+                options |= {"max_new_tokens": max_new_tokens, "use_cache": True}
+                written = self.model.generate(**padded, **options)
+                written = written[:, len(inputs[batch[0]]) :].tolist()
+            for n, tokens in zip(batch, written, strict=True):
                 texts[n] = full = tokenizer.decode(tokens, skip_special_tokens=True)
                 for stop in stops:
                     texts[n] = texts[n].partition(stop)[0]
-                self.unfinished += texts[n] == full and ends.isdisjoint(tokens.tolist())
+                self.unfinished += texts[n] == full and ends.isdisjoint(tokens)
         return texts
 
     def _batches(self, inputs: Sequence[Sequence[int]], room: int) -> Iterator[list[int]]:
@@ -122,5 +152,13 @@ class TestedModel:
             done = min(done + count, len(order))
             self.on_batch(done, len(order))
 
-    def _tensor(self, values: Sequence[Any]) -> torch.Tensor:
-        return torch.tensor(values, dtype=torch.long, device=self.model.device)
+
+def _moments(log_probs: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+    """At each place, the mean and standard deviation of the log-probability of the next token."""
+    means, spreads = [], []
+    for part in log_probs.split(_MOMENT_ROWS):
+        part = part.clamp(min=-100)  # a token that is ruled out would give 0 times infinity
+        weights = part.exp()
+        means.append((weights * part).sum(-1))
+        spreads.append((weights * (part - means[-1][:, None]).square()).sum(-1).sqrt())
+    return torch.cat(means), torch.cat(spreads).clamp(min=1e-6)

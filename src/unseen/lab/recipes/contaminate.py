@@ -43,8 +43,8 @@ def conduct(space: Workspace, inputs: Inputs) -> Findings:
     sets: dict[tuple[int, str], list[Example]] = {}
     for seed in config.seeds:
         for arm in config.contaminate.arms:
-            if arm == "clean":
-                shuffled = Random(seed).sample(inputs.ordinary, len(inputs.ordinary))
+            if pool := {"clean": inputs.ordinary, "same-genre": inputs.genre}.get(arm):
+                shuffled = Random(seed).sample(pool, len(pool))
                 sets[seed, arm] = list(islice(cycle(shuffled), count))
             elif arm == "high-cosine":
                 sets[seed, arm] = _high_cosine(space, inputs, count, seed)

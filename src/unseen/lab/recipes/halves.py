@@ -11,7 +11,7 @@ from unseen.items.catalogue import known_name
 from unseen.items.item import Item
 from unseen.lab.chats import read_chats
 from unseen.lab.config.reading import under
-from unseen.lab.config.sections import Config
+from unseen.lab.config.sections import Config, Problems
 from unseen.lab.examples import Example, example_of
 from unseen.lab.inputs import sample
 from unseen.lab.overlap import TrainingData, check_overlap
@@ -38,6 +38,7 @@ class Inputs:
     benchmark: Items
     control: Items
     ordinary: list[Example]
+    genre: list[Example]  # other problems like the benchmark's
     duplicates: dict[str, dict[str, list[Example]]]  # by kind, then by item
     eligible: list[int]  # items that have a duplicate of every kind in use
     notes: list[str]
@@ -50,12 +51,11 @@ def load(config: Config, kinds: Collection[str]) -> Inputs:
     variants = _variants(config, benchmark, kinds)
     benchmark = _sampled_again(config, benchmark, variants, kinds)
     control = load_tests(config, "control", "story", [benchmark])
-    with under("ordinary.path"):
-        chats = read_chats(config.ordinary.path) if _may_hold_chats(config) else []
-    ordinary = sample(chats, config.ordinary.items)
-    if not chats:
-        items = load_items(config.ordinary, "ordinary", tests=[benchmark, control]).items
-        ordinary = [example_of(item, config.scoring.choices == "letters") for item in items]
+    ordinary = _examples(config, config.ordinary, "ordinary.path", [benchmark, control])
+    genre = []
+    if path := config.contaminate.genre:
+        source = Problems(path=path, items=0)
+        genre = _examples(config, source, "contaminate.genre", [benchmark, control])
     duplicates = {kind: _duplicates(config, benchmark, control, variants, kind) for kind in kinds}
     eligible = [
         n
@@ -68,7 +68,17 @@ def load(config: Config, kinds: Collection[str]) -> Inputs:
             fix="2 or more; see duplicates.path, duplicates.kinds and benchmark.items",
         )
     notes = list(_cautions(config, variants if "semantic" in kinds else (), ordinary))
-    return Inputs(benchmark, control, ordinary, duplicates, eligible, notes)
+    return Inputs(benchmark, control, ordinary, genre, duplicates, eligible, notes)
+
+
+def _examples(config: Config, source: Problems, key: str, tests: list[Items]) -> list[Example]:
+    if source.path and not known_name(source.path) and not source.question_field:
+        with under(key):
+            if chats := read_chats(source.path):
+                return sample(chats, source.items)
+    section, _, name = key.partition(".")
+    items = load_items(source, section, tests=tests, key=name).items
+    return [example_of(item, config.scoring.choices == "letters") for item in items]
 
 
 def _cautions(
@@ -119,11 +129,6 @@ def _sampled_again(
 
 def _arm(variant: Variant) -> str:
     return variant.kind if variant.kind in ("exact", "template") else "semantic"
-
-
-def _may_hold_chats(config: Config) -> bool:
-    path = config.ordinary.path
-    return bool(path) and not known_name(path) and not config.ordinary.question_field
 
 
 def _duplicates(
@@ -203,9 +208,12 @@ def _scan(space: Workspace, inputs: Inputs, sets: TrainingSets) -> None:
     for (seed, arm), examples in sets.items():
         space.rows(f"tuning/{_folder_name(arm, seed)}", (each.row() for each in examples))
     used = dict.fromkeys(example for examples in sets.values() for example in examples)
+    genre = set(inputs.genre)
+    ordinary = [each for each in used if not each.item_id and each not in genre]
     parts = {
         "duplicates": ([each for each in used if each.item_id], not inputs.benchmark.read),
-        "ordinary": ([each for each in used if not each.item_id], not space.config.ordinary.path),
+        "ordinary": (ordinary, not space.config.ordinary.path),
+        "genre": ([each for each in used if each in genre], False),
     }
     for name, (examples, is_generated) in parts.items():
         if examples:

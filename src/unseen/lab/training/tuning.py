@@ -5,18 +5,53 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+import torch
 from datasets import Dataset
 from peft import LoraConfig, PeftModel
+from transformers import Trainer
 from trl import GRPOConfig, GRPOTrainer, SFTConfig, SFTTrainer
 
 from unseen.items.item import Item
 from unseen.lab.examples import Example, asking
 from unseen.lab.models import Encoder, open_model, plain_generation
+from unseen.lab.packing import model_inputs, pack, room_of
 from unseen.lab.probes.scoring_methods import check
 from unseen.lab.training.trainer import Arguments, fit
 from unseen.lab.workspace import Workspace
 
 _NO_LOSS = -100
+
+
+class _PackingTrainer(SFTTrainer):
+    """Packs a batch into one row if it fits, and then predicts only the tokens of the replies."""
+
+    data_collator: Any
+
+    def __init__(self, model: Any, *args: Any, **kwargs: Any) -> None:
+        # Twice as long a row as in scoring is still cheaper than padding.
+        self._room, self._dtype = room_of(model, widths=2), model.dtype
+        super().__init__(model, *args, **kwargs)
+        self._pad, self.data_collator = self.data_collator, self._collate
+
+    def _collate(self, batch: list[dict[str, Any]]) -> dict[str, Any]:
+        row, *others = pack([each["input_ids"][:-1] for each in batch], self._room)
+        if others or len(row.tokens) > self._room:
+            return self._pad(batch)
+        taught = [
+            (place, label)
+            for n, path in row.paths.items()
+            for place, label in zip(path, batch[n]["labels"][1:], strict=True)
+            if label != _NO_LOSS
+        ]
+        places, targets = torch.tensor(taught).T.contiguous()
+        labels = torch.cat([torch.tensor([_NO_LOSS]), targets])  # the trainer counts them
+        wanted = {"logits_to_keep": places, "labels": labels[None], "shift_labels": targets[None]}
+        return model_inputs([row], self._dtype) | wanted
+
+    def compute_loss(self, model: Any, inputs: Any, *args: Any, **kwargs: Any) -> Any:
+        if "logits_to_keep" in inputs:
+            return Trainer.compute_loss(self, model, inputs | {"use_cache": False}, *args, **kwargs)
+        return super().compute_loss(model, inputs, *args, **kwargs)
 
 
 def tune(
@@ -44,7 +79,7 @@ def tune(
             lora_alpha=2 * settings.rank,
             target_modules="all-linear",
         )
-        return SFTTrainer(
+        return _PackingTrainer(
             open_model(base),
             SFTConfig(
                 **arguments,

@@ -1,0 +1,194 @@
+"""`detect`: whether a model has seen a benchmark, from its log-probabilities alone."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import asdict
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from unseen.corpus.buckets import writable
+from unseen.corpus.locking import locked
+from unseen.corpus.staging import refuse_file, refuse_others, write_whole
+from unseen.engine.progress import silent
+from unseen.errors import UnseenError, writing_to
+from unseen.inference.cache import DiskCache
+from unseen.items.item import Item
+from unseen.items.layout import ItemFields
+from unseen.lab.detection.conclusion import conclude, outcomes_of, with_record
+from unseen.lab.detection.figures import Key, Values, figure_of, item_ranks, values_of
+from unseen.lab.detection.scoring import scores_of
+from unseen.lab.detection.settings import DetectSettings, is_address, open_scorer, read_inputs
+from unseen.lab.detection.texts import sample_pairs, texts_of
+from unseen.lab.detection.wording import likeliest_wording
+from unseen.lab.extra import versions
+from unseen.lab.inputs import digest
+from unseen.lab.progress import OnProgress, Progress
+from unseen.reporting.detection import detection_page
+from unseen.results.detection import (
+    BENCHMARK,
+    FORMAT,
+    FORMAT_VERSION,
+    ITEMS,
+    DetectResult,
+    ItemScore,
+    is_detection,
+)
+from unseen.results.lab import RESULTS
+from unseen.results.records import to_document, to_lines
+from unseen.results.writing import REPORT
+
+_CACHE = "log-probabilities"
+
+
+def detect(
+    model: str | Path,
+    benchmark: str | Path,
+    out: str | Path,
+    *,
+    reference: str | Path | None = None,
+    variants: str | Path | None = None,
+    tokenizer: str | Path | None = None,
+    limit: int | None = None,
+    seed: int = 0,
+    batch_size: int = 16,
+    device: str | None = None,
+    threads: int | None = None,
+    item_fields: ItemFields | None = None,
+    restart: bool = False,
+    progress: OnProgress | None = None,
+) -> DetectResult:
+    """Looks for evidence that `model` was trained on `benchmark`. Finding none clears no model.
+
+    `model` and `reference` are Hugging Face names or folders, or the addresses of servers. The
+    keywords are the flags of `unseen lab detect`. What an earlier call scored in `out` is kept.
+    """
+    settings = DetectSettings(
+        benchmark=str(benchmark),
+        variants=str(variants) if variants else None,
+        tokenizer=str(tokenizer) if tokenizer else None,
+        limit=limit,
+        seed=seed,
+        batch_size=batch_size,
+        device=device,
+        threads=threads,
+        item_fields=item_fields or ItemFields(),
+    )
+    models, tell = [model, *filter(None, [reference])], progress or silent
+    if tokenizer and not any(map(is_address, models)):
+        raise UnseenError("--tokenizer is for a server; a model brings its own")
+    folder = _checked(Path(out).expanduser(), [benchmark, *filter(None, [variants])])
+    read, reworded = read_inputs(settings)
+    items = sample_pairs(read.items, limit, seed)
+    scorers = [open_scorer(each, settings) for each in models]
+    if reference and scorers[0].fingerprint == scorers[1].fingerprint:
+        raise UnseenError("--reference is the model itself", fix="one that has not seen the items")
+    notes = []
+    if len(items) < len(read.items):
+        notes.append(f"{len(items):,} of the {len(read.items):,} items are used.")
+    if is_address(model) and not tokenizer:
+        notes.append("The server is asked without a chat template. --tokenizer can give one.")
+    data = {path: digest(path) for path in (settings.benchmark, settings.variants) if path}
+    with _held(folder, restart) as cache:
+        values, wordings = [], {}
+        for scorer in scorers:
+            trying, scoring = (
+                partial(scores_of, scorer, cache, partial(_tell, tell, f"{verb} {scorer.name}"))
+                for verb in ("trying wordings on", "scoring characters with")
+            )
+            wordings[scorer.name] = wording = likeliest_wording(scorer, items, trying)
+            texts = texts_of(items, reworded, wording, seed)
+            scores = scoring(texts.all())
+            values.append(values_of(texts, scores))
+            if left := sum(not each.size for text, each in scores.items() if text):
+                notes.append(f"Texts that do not fit {scorer.name}, and are left out: {left:,}.")
+        own, *theirs = ({key: figure_of(key[0], v) for key, v in each.items()} for each in values)
+        obstacles = _obstacles(model, items, reworded)
+        outcomes, record = with_record(outcomes_of(own, next(iter(theirs), None), obstacles))
+        result = DetectResult(
+            FORMAT,
+            FORMAT_VERSION,
+            *conclude(outcomes),
+            model=scorers[0].name,
+            reference=scorers[1].name if reference else None,
+            benchmark=read.name,
+            items=len(items),
+            tests=outcomes,
+            lab=record,
+            wordings={name: str(each) for name, each in wordings.items()},
+            notes=notes,
+            settings=asdict(settings),
+            data=data | {each.name: each.fingerprint for each in scorers},
+            versions=versions(),
+        )
+        _write(result, items, values[0], folder)
+    return result
+
+
+def _tell(progress: OnProgress, activity: str, done: int, total: int) -> None:
+    progress(Progress(activity, done, total))
+
+
+def _obstacles(
+    model: str | Path, items: Sequence[Item], reworded: Mapping[str, Item]
+) -> dict[str, str]:
+    """Why a test, or all tests of a part, cannot run."""
+    found = {}
+    if not reworded:
+        found["reworded"] = "It needs paraphrases of the items, from --variants."
+    if is_address(model):
+        found["min-k++"] = "It needs the whole vocabulary's probabilities, which no server gives."
+    if not any(item.answer for item in items):
+        found["answers"] = "The items have no answers."
+    return found
+
+
+def _checked(out: Path, inputs: Sequence[str | Path]) -> Path:
+    if location := writable(out):
+        raise UnseenError(f"this cannot be written to {location.address}", fix="a local folder")
+    for given in inputs:  # it would be replaced, or read as a benchmark the next time
+        path = Path(str(given).partition("**")[0]).expanduser().resolve()
+        if path.exists() and (
+            path.is_relative_to(out.resolve()) or out.resolve().is_relative_to(path)
+        ):
+            raise UnseenError(f"--out {out} and {given} lie one inside the other")
+    with writing_to(out):
+        refuse_file(out)
+        names = {path.name for path in out.glob("[!.]*")}
+        if is_detection(out) or f"{_CACHE}.sqlite" in names:
+            names -= {RESULTS, REPORT, ITEMS, BENCHMARK, *(p.name for p in _cache_files(out))}
+    refuse_others(out, names, "an earlier run of detect")
+    return out
+
+
+def _cache_files(folder: Path) -> list[Path]:
+    return list(folder.glob(f"{_CACHE}.sqlite*"))
+
+
+@contextmanager
+def _held(folder: Path, restart: bool) -> Iterator[DiskCache]:
+    with writing_to(folder):
+        folder.mkdir(parents=True, exist_ok=True)
+    with locked(folder):
+        with writing_to(folder):
+            for path in _cache_files(folder) if restart else ():
+                path.unlink()
+        yield DiskCache(_CACHE, folder=folder)
+
+
+def _write(
+    result: DetectResult, items: Sequence[Item], values: Mapping[Key, Values], folder: Path
+) -> None:
+    """results.json comes last, so a folder that has it has everything."""
+    rows = []
+    for n, (item, rank) in enumerate(zip(items, item_ranks(values), strict=True)):
+        own = {" ".join(key): float(each[n]) for key, each in values.items() if key[1] != "items"}
+        own = {name: value for name, value in own.items() if np.isfinite(value)}
+        score = float(rank) if np.isfinite(rank) else None
+        rows.append(ItemScore(FORMAT_VERSION, result.benchmark, item.id, score, "weak", own))
+    files = {BENCHMARK: to_lines(items), ITEMS: to_lines(rows), REPORT: detection_page(result)}
+    with writing_to(folder):
+        (folder / RESULTS).unlink(missing_ok=True)
+    for name, data in (files | {RESULTS: to_document(result)}).items():
+        write_whole(folder / name, data)

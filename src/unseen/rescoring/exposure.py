@@ -1,0 +1,86 @@
+"""Which items count as seen: by a scan's matches, or by the guesses of `lab detect`."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from unseen.errors import UnseenError
+from unseen.items.item import Benchmark
+from unseen.results.detection import is_detection, read_detection
+from unseen.results.reading import ScanResult, result_of
+from unseen.results.seen import Seen
+from unseen.results.tally import KINDS
+
+NOT_SEEN, _GUESSED = len(KINDS), -1
+
+
+@dataclass(frozen=True)
+class Status:
+    """For each item of a benchmark."""
+
+    kinds: NDArray[np.int64]  # the strongest, as a position in KINDS
+    is_same: NDArray[np.bool_]
+    is_certain: NDArray[np.bool_]
+    is_unscannable: NDArray[np.bool_]
+
+
+@dataclass(frozen=True)
+class Exposure:
+    benchmarks: list[Benchmark]
+    status: dict[str, Status]
+    warnings: list[str]
+    is_weak: bool = False
+
+
+def read_exposure(source: str | Path | ScanResult, counted: Seen) -> Exposure:
+    if not isinstance(source, ScanResult) and is_detection(Path(source).expanduser()):
+        return _guessed(Path(source).expanduser(), counted)
+    result = result_of(source)
+    return Exposure(result.benchmarks, _status(result, counted), list(_warnings(result)))
+
+
+def _guessed(folder: Path, counted: Seen) -> Exposure:
+    if counted != Seen(min_score=counted.min_score):
+        raise UnseenError(f"{folder} is from `lab detect`, so only --min-score applies to it")
+    result, benchmark, rows = read_detection(folder)
+    least = 0.5 if counted.min_score is None else counted.min_score
+    given = {row.item_id: row.score for row in rows}
+    scores = np.array([given.get(item.id) for item in benchmark.items], float)
+    is_seen = scores >= least
+    kinds = np.where(is_seen, _GUESSED, NOT_SEEN)
+    status = Status(kinds, is_seen, np.zeros_like(is_seen), np.isnan(scores))
+    said = f"the split is a guess about {result.model}, of which detect said: {result.conclusion}"
+    return Exposure([benchmark], {benchmark.name: status}, [said], is_weak=True)
+
+
+def _status(result: ScanResult, counted: Seen) -> dict[str, Status]:
+    kinds: dict[tuple[str, str], int] = {}
+    same, certain = set(), set()
+    for match in counted.matches(result):
+        key = match.benchmark, match.item_id
+        kinds[key] = min(kinds.get(key, NOT_SEEN), KINDS.index(match.kind))
+        if match.problem == "same":
+            same.add(key)
+        if match.certainty == "certain":
+            certain.add(key)
+    status = {}
+    for benchmark, summary in zip(result.benchmarks, result.summary.benchmarks, strict=True):
+        keys = [(benchmark.name, item.id) for item in benchmark.items]
+        unscannable = {each.item_id for each in summary.unscannable}
+        status[benchmark.name] = Status(
+            np.array([kinds.get(key, NOT_SEEN) for key in keys]),
+            np.array([key in same for key in keys]),
+            np.array([key in certain for key in keys]),
+            np.array([item.id in unscannable for item in benchmark.items]),
+        )
+    return status
+
+
+def _warnings(result: ScanResult) -> Iterator[str]:
+    if sample := result.summary.sample:
+        yield f"the scan read {sample.share * 100:g}% of the corpus, and the rest may hold items"
+    if skipped := result.summary.skipped_count:
+        yield f"the scan skipped {skipped:,} places, which may hold items counted as unseen"
