@@ -12,7 +12,7 @@ nav:
   - Scan: [scan.md, report.md, clean.md, rescore.md, checks.md, pipelines.md, long-runs.md]
   - Look harder: [deep.md, judge.md, expand.md]
   - Bound: [boundary.md, boundary-fitting.md]
-  - Measure: [lab.md, lab-probes.md]
+  - Measure: [lab.md, lab-probes.md, lab-detect.md]
   - Guard: [audit.md, vault.md]
   - Reference: [glossary.md, inputs.md, benchmarks.md, output.md, formats.md, method.md, translation.md]
   - Results: [figures.md, boundary-figures.md, lab-results.md]

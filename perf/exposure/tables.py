@@ -41,7 +41,7 @@ class Judged:
 
 
 def _figures(arm: Arm) -> Figures:
-    return {key: arm.figures[" ".join(key)] for key in KEYS}
+    return {key: arm.detected.figures[" ".join(key)] for key in KEYS}
 
 
 def _judged(results: Results) -> Iterator[Judged]:
@@ -51,9 +51,10 @@ def _judged(results: Results) -> Iterator[Judged]:
         baseline = next((each for each in arms if each.arm in _BASELINES), None)
         for arm in arms:
             outcomes, compared = outcomes_of(_figures(arm)), None
+            learns = arm.detected.uses_context
             if untuned and arm is not untuned and arm.item_auc is None:
-                compared = conclude(outcomes_of(_figures(arm), _figures(untuned)))[0]
-            yield Judged(arm, baseline, outcomes, conclude(outcomes)[0], compared)
+                compared = conclude(outcomes_of(_figures(arm), _figures(untuned)), learns)[0]
+            yield Judged(arm, baseline, outcomes, conclude(outcomes, learns)[0], compared)
 
 
 def record(results: Results) -> dict[str, list[Tally]]:

@@ -32,10 +32,16 @@ UNITS = (
 
 
 @dataclass(frozen=True)
+class Detected:
+    figures: dict[str, Figure | None]
+    uses_context: bool
+
+
+@dataclass(frozen=True)
 class Arm:
     benchmark: str
     arm: str
-    figures: dict[str, Figure | None]  # of `detect`, on the seen half
+    detected: Detected  # on the seen half
     scores: dict[str, float]  # by test and metric
     found: dict[str, int]  # by half, the items that the scan found in the arm's training data
     item_auc: float | None = None  # of the items' scores, seen half against unseen
@@ -95,8 +101,9 @@ def _detect_folder(run: Path) -> Path:
     return run.with_name(f"{run.name}-detect")
 
 
-def _figures(result: DetectResult) -> dict[str, Figure | None]:
-    return {f"{each.test} {each.part}": each.figure for each in result.tests}
+def _figures(result: DetectResult) -> Detected:
+    figures = {f"{each.test} {each.part}": each.figure for each in result.tests}
+    return Detected(figures, result.uses_context)
 
 
 def _item_auc(folder: Path, seen: Collection[str]) -> float:

@@ -64,6 +64,7 @@ class DetectResult:
     items: int
     tests: list[Outcome]
     lab: list[Tally]  # of the conclusion
+    uses_context: bool  # whether the model learns from it, as CoDeC assumes
     wordings: dict[str, str]  # by model, the likeliest, which the tests used
     notes: list[str]
     settings: dict[str, Any]

@@ -63,14 +63,15 @@ def _beside(key: Key, figure: Figure | None, theirs: Figure | None) -> tuple[Fin
     return finding, ""
 
 
-def conclude(outcomes: Sequence[Outcome]) -> tuple[Conclusion, str]:
+def conclude(outcomes: Sequence[Outcome], uses_context: bool = True) -> tuple[Conclusion, str]:
     by_key = {(each.test, each.part): each for each in outcomes}
 
     def counts(each: Outcome) -> bool:
         if each.test == "min-k++":  # a good model also expects easy questions, and right answers
             return each.part == "questions" and each.reference is not None
-        if (each.test, each.part) == ("codec", "answers"):  # context upsets a narrow model, too
-            return by_key["min-k++", "answers"].finding != "quiet"
+        # Context also upsets a model that was tuned on one short form, or that cannot use any.
+        if each.test == "codec" and (each.part == "answers" or not uses_context):
+            return by_key["min-k++", each.part].finding != "quiet"
         return True
 
     def named(found: Sequence[Outcome]) -> str:

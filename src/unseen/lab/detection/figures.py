@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from scipy import stats
 
 from unseen.intervals import wilson
-from unseen.lab.detection.scoring import Scores
+from unseen.lab.detection.scoring import Score, Scores
 from unseen.lab.detection.texts import ItemTexts, Texts
 from unseen.results.detection import Figure, Part, Test
 
@@ -16,6 +16,7 @@ _SKIPPED = 10
 _LOWEST_SHARE = 0.2  # Min-K%++'s K
 # An item with a higher Min-K%++ counts as known by heart. Unseen text has about -2, or less.
 _BY_HEART = -1
+_NONSENSE = "river if seven paper the under green of walk table why stone"
 
 Key = tuple[Test, Part]
 KEYS: tuple[Key, ...] = (
@@ -61,6 +62,14 @@ def _item_values(item: ItemTexts, scores: Mapping[str, Scores]) -> dict[Key, flo
         ("min-k++", "questions"): _lowest(last(item.question, length, row=1)),
         ("min-k++", "answers"): _lowest(last(item.answer, added, row=1)),
     }
+
+
+def uses_context(score: Score) -> bool:
+    """CoDeC's premise. Nearly any pretrained model halves its loss on words that it just read."""
+    twice = f"{_NONSENSE}\n\n{_NONSENSE}"
+    scores = score([_NONSENSE, twice])
+    first = scores[_NONSENSE][0, 2:]
+    return _mean(scores[twice][0, -len(first) :]) > _mean(first) / 2
 
 
 def known(values: np.ndarray) -> np.ndarray:

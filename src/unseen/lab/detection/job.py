@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict
-from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -17,14 +16,13 @@ from unseen.inference.cache import DiskCache
 from unseen.items.item import Item
 from unseen.items.layout import ItemFields
 from unseen.lab.detection.conclusion import conclude, outcomes_of, with_record
-from unseen.lab.detection.figures import Key, Values, figure_of, item_ranks, values_of
-from unseen.lab.detection.scoring import scores_of
+from unseen.lab.detection.figures import Key, Values, item_ranks
+from unseen.lab.detection.measuring import Measured, measure
 from unseen.lab.detection.settings import DetectSettings, is_address, open_scorer, read_inputs
-from unseen.lab.detection.texts import sample_pairs, texts_of
-from unseen.lab.detection.wording import likeliest_wording
+from unseen.lab.detection.texts import sample_pairs
 from unseen.lab.extra import versions
 from unseen.lab.inputs import digest
-from unseen.lab.progress import OnProgress, Progress
+from unseen.lab.progress import OnProgress
 from unseen.reporting.detection import detection_page
 from unseen.results.detection import (
     BENCHMARK,
@@ -84,50 +82,47 @@ def detect(
     scorers = [open_scorer(each, settings) for each in models]
     if reference and scorers[0].fingerprint == scorers[1].fingerprint:
         raise UnseenError("--reference is the model itself", fix="one that has not seen the items")
-    notes = []
-    if len(items) < len(read.items):
-        notes.append(f"{len(items):,} of the {len(read.items):,} items are used.")
-    if is_address(model) and not tokenizer:
-        notes.append("The server is asked without a chat template. --tokenizer can give one.")
     data = {path: digest(path) for path in (settings.benchmark, settings.variants) if path}
+    data |= {each.name: each.fingerprint for each in scorers}
     with _held(folder, restart) as cache:
-        values, wordings = [], {}
-        for scorer in scorers:
-            trying, scoring = (
-                partial(scores_of, scorer, cache, partial(_tell, tell, f"{verb} {scorer.name}"))
-                for verb in ("trying wordings on", "scoring characters with")
-            )
-            wordings[scorer.name] = wording = likeliest_wording(scorer, items, trying)
-            texts = texts_of(items, reworded, wording, seed)
-            scores = scoring(texts.all())
-            values.append(values_of(texts, scores))
-            if left := sum(not each.size for text, each in scores.items() if text):
-                notes.append(f"Texts that do not fit {scorer.name}, and are left out: {left:,}.")
-        own, *theirs = ({key: figure_of(key[0], v) for key, v in each.items()} for each in values)
-        obstacles = _obstacles(model, items, reworded)
-        outcomes, record = with_record(outcomes_of(own, next(iter(theirs), None), obstacles))
+        # Each model is let go before the next is loaded.
+        own, *others = [measure(scorers.pop(0), items, reworded, seed, cache, tell) for _ in models]
+        theirs = others[0].figures if others else None
+        outcomes = outcomes_of(own.figures, theirs, _obstacles(model, items, reworded))
+        outcomes, record = with_record(outcomes)
         result = DetectResult(
             FORMAT,
             FORMAT_VERSION,
-            *conclude(outcomes),
-            model=scorers[0].name,
-            reference=scorers[1].name if reference else None,
+            *conclude(outcomes, own.uses_context),
+            model=own.model,
+            reference=others[0].model if others else None,
             benchmark=read.name,
             items=len(items),
             tests=outcomes,
             lab=record,
-            wordings={name: str(each) for name, each in wordings.items()},
-            notes=notes,
+            uses_context=own.uses_context,
+            wordings={each.model: each.wording for each in (own, *others)},
+            notes=list(_notes(len(items), len(read.items), [own, *others], settings)),
             settings=asdict(settings),
-            data=data | {each.name: each.fingerprint for each in scorers},
+            data=data,
             versions=versions(),
         )
-        _write(result, items, values[0], folder)
+        _write(result, items, own.values, folder)
     return result
 
 
-def _tell(progress: OnProgress, activity: str, done: int, total: int) -> None:
-    progress(Progress(activity, done, total))
+def _notes(
+    used: int, total: int, measured: Sequence[Measured], settings: DetectSettings
+) -> Iterator[str]:
+    if used < total:
+        yield f"{used:,} of the {total:,} items are used."
+    for each in measured:
+        if each.left_out:
+            yield f"Texts that do not fit {each.model}, and are left out: {each.left_out:,}."
+        if is_address(each.model) and not settings.tokenizer:
+            yield f"{each.model} is asked without a chat template. --tokenizer can give one."
+    if not measured[0].uses_context:
+        yield "The model does not learn from context, so CoDeC alone shows nothing."
 
 
 def _obstacles(

@@ -1,6 +1,7 @@
 """A Hugging Face model, as a scorer of texts."""
 
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 
 import numpy as np
 
@@ -32,6 +33,10 @@ class LocalModel:
         self.start = "" if _added_start(encoder) else encoder.tokenizer.decode([encoder.start])
         self.chat = chat_of(encoder)
 
+    @cached_property
+    def _tested(self) -> TestedModel:
+        return TestedModel.of(self.name, False, self._device, self._batch_size)
+
     def score(self, texts: Sequence[str]) -> Iterator[dict[int, Scores]]:
         start, limit = _added_start(self._encoder), min(self._encoder.context, MAX_TOKENS)
         tokens = [start + self._encoder.tokens(text) for text in texts]
@@ -39,8 +44,7 @@ class LocalModel:
         yield {n: NO_SCORES for n, each in enumerate(tokens) if not 1 < len(each) <= limit}
         if not fitting:
             return
-        tested = TestedModel.of(self.name, False, self._device, self._batch_size)
-        for batch in tested.token_scores([tokens[n] for n in fitting], standardise=True):
+        for batch in self._tested.token_scores([tokens[n] for n in fitting], standardise=True):
             yield {
                 fitting[n]: np.pad(np.array(rows), ((0, 0), (1, 0)), constant_values=np.nan)
                 for n, rows in batch.items()

@@ -1,6 +1,6 @@
 """Gets the log-probabilities of texts from a model, and keeps them so that a run can resume."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Protocol
 
 import numpy as np
@@ -15,6 +15,7 @@ from unseen.results.detection import FORMAT_VERSION
 # A text that is too long for the model has no columns.
 Scores = NDArray[np.float32]
 
+Score = Callable[[Sequence[str]], Mapping[str, Scores]]
 Chat = Callable[[Sequence[Turn]], str]  # a chat template
 
 NO_SCORES: Scores = np.zeros((2, 0), np.float32)
@@ -31,7 +32,7 @@ class Scorer(Protocol):
 
 
 def scores_of(
-    scorer: Scorer, cache: DiskCache, tell: Callable[[int, int], None], texts: Sequence[str]
+    scorer: Scorer, texts: Sequence[str], cache: DiskCache, tell: Callable[[int, int], None]
 ) -> dict[str, Scores]:
     """`tell` gets the characters that are done, and all of them."""
     texts = sorted(set(texts) - {""})

@@ -92,11 +92,10 @@ class ServedModel:
 
         def request(client: Any) -> tuple[np.ndarray, int]:
             # To some servers, 0 new tokens means no limit.
-            answer = client.completions.create(
-                model=self._model, prompt=text, echo=echo, logprobs=1, max_tokens=1, temperature=0
-            )
-            values = np.array(list(answer.choices[0].logprobs.token_logprobs), np.float32)
-            return values, int(answer.usage.completion_tokens)
+            body = {"prompt": text, "echo": echo, "logprobs": 1, "max_tokens": 1, "temperature": 0}
+            answer = client.post("/completions", cast_to=object, body=body | {"model": self._model})
+            values = list(answer["choices"][0]["logprobs"]["token_logprobs"])
+            return np.array(values, np.float32), int(answer["usage"]["completion_tokens"])
 
         return self._endpoint.call(request)
 

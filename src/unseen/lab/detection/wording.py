@@ -3,14 +3,14 @@
 Nobody knows that wording, so a few common ones are tried, and the likeliest is used.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from unseen.items.item import Item
 from unseen.items.variant_rules import statement
-from unseen.lab.detection.scoring import Scorer, Scores
+from unseen.lab.detection.scoring import Chat, Score, Scorer
 from unseen.lab.examples import Turn, example_of, plain_prompt
 
 _LABELS = (("", ""), ("Question: ", "Answer: "), ("Q: ", "A: "))
@@ -22,7 +22,7 @@ class Wording:
     start: str = ""  # of a document
     question: str = ""  # the labels in a document
     answer: str = ""
-    chat: Callable[[Sequence[Turn]], str] | None = None  # words a prompt; if None, it is plain
+    chat: Chat | None = None  # with none, prompts are plain
 
     def document(self, *items: Item, answers: bool = False) -> str:
         parts = (
@@ -42,9 +42,7 @@ class Wording:
         return f"documents as {document!r}, and {'chat' if self.chat else 'plain'} prompts"
 
 
-def likeliest_wording(
-    scorer: Scorer, items: Sequence[Item], score: Callable[[Sequence[str]], Mapping[str, Scores]]
-) -> Wording:
+def likeliest_wording(scorer: Scorer, items: Sequence[Item], score: Score) -> Wording:
     items = items[:: max(1, len(items) // _TRIED_ITEMS)][:_TRIED_ITEMS]
     examples = [each for each in map(example_of, items) if each.turns]
     starts = dict.fromkeys(("", scorer.start))
