@@ -1,6 +1,6 @@
 """Fit the matcher's networks, and set its priors and thresholds.
 
-Run `python -m fitting.verdict`; CONTRIBUTING.md says what it needs. Every figure that it prints,
+Run `python -m fitting.verdict`; docs/method.md says what it needs. Every figure that it prints,
 and every choice that it makes, comes from cross-validation by item within the fit side.
 """
 

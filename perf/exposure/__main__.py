@@ -7,34 +7,27 @@ run it all again. A stopped unit goes on from where it was, and several can run 
 import argparse
 from pathlib import Path
 
-import orjson
-
 from perf.exposure.tables import record, tables
-from perf.exposure.units import UNITS, Arm, run_unit
+from perf.exposure.units import RESULTS, UNITS, read_results, run_unit
 from perf.tables import machine
+from unseen.corpus.staging import write_whole
 from unseen.lab.detection.conclusion import RECORD
 from unseen.lab.extra import versions
-from unseen.results.records import from_json, to_document
+from unseen.results.records import to_document, to_lines
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--work", type=Path, metavar="DIR", help="for models: about 30 GB")
-    parser.add_argument("--results", type=Path, default=Path(__file__).with_name("results"))
+    parser.add_argument("--results", type=Path, default=RESULTS)
     parser.add_argument("--unit", action="append", choices=UNITS, help="only these")
     given = parser.parse_args()
-    paths = {unit: given.results / f"{unit}.json" for unit in UNITS}
     for unit in (given.unit or UNITS) if given.work else ():
-        if not paths[unit].exists():
+        if not (path := given.results / f"{unit}.json").exists():
             arms = run_unit(unit, given.work)
             stored = {"machine": machine(), "versions": versions(), "arms": arms}
-            given.results.mkdir(exist_ok=True)
-            paths[unit].write_bytes(orjson.dumps(stored, option=orjson.OPT_APPEND_NEWLINE))
-    done = {
-        unit: from_json(list[Arm], orjson.loads(path.read_bytes())["arms"])
-        for unit, path in paths.items()
-        if path.exists()
-    }
+            write_whole(path, to_lines([stored]))
+    done = read_results(given.results)
     RECORD.write_bytes(to_document(record(done)))
     print(tables(done))
     if missing := [unit for unit in UNITS if unit not in done]:

@@ -14,8 +14,9 @@ from perf.exposure.training import FILE_ARMS, config_of, halves_of, run_recipe, 
 from unseen import lab
 from unseen.cli.lab.printing import Lines
 from unseen.results.detection import DetectResult, Figure, read_detection
-from unseen.results.records import to_lines
+from unseen.results.records import from_json, to_lines
 
+RESULTS = Path(__file__).with_name("results")
 SEEDS = (0, 1, 2)
 # GPT-2 was trained before any of these was published.
 OLD_MODEL, CONTROL_ITEMS = "openai-community/gpt2", 50
@@ -45,6 +46,15 @@ class Arm:
     scores: dict[str, float]  # by test and metric
     found: dict[str, int]  # by half, the items that the scan found in the arm's training data
     item_auc: float | None = None  # of the items' scores, seen half against unseen
+
+
+def read_results(folder: Path) -> dict[str, list[Arm]]:
+    paths = {unit: folder / f"{unit}.json" for unit in UNITS}
+    return {
+        unit: from_json(list[Arm], orjson.loads(path.read_bytes())["arms"])
+        for unit, path in paths.items()
+        if path.exists()
+    }
 
 
 def run_unit(unit: str, work: Path) -> list[Arm]:

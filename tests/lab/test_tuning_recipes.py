@@ -10,6 +10,7 @@ import unseen
 from tests.lab.configs import read_rows, score, write_config
 from tests.support import jsonl
 from unseen import UnseenError, lab
+from unseen.results.records import to_lines
 
 pytestmark = pytest.mark.slow
 
@@ -236,3 +237,20 @@ def test_a_folder_of_other_files_is_left_alone_even_with_restart(needs_extra, tm
     with pytest.raises(UnseenError, match="holds other files: data"):
         lab.run(write_config(tmp_path, "dose"), tmp_path / "out", restart=True)
     assert (tmp_path / "out" / "data").is_dir()
+
+
+def test_the_same_genre_arm_is_tuned_on_its_own_file(tiny_model, tmp_path):
+    genre = tmp_path / "genre.jsonl"
+    genre.write_bytes(
+        to_lines({"question": question, "answer": answer} for question, answer in QUIZ)
+    )
+    arms = {"arms": ["same-genre", "clean"]}
+    with pytest.raises(UnseenError, match="go together"):
+        lab.run(write_config(tmp_path, "contaminate", contaminate=arms), tmp_path / "out")
+    own = {"model": {"name": tiny_model}, "contaminate": arms | {"genre": genre}}
+    result = lab.run(write_config(tmp_path, "contaminate", **own), tmp_path / "out")
+    for arm in arms["arms"]:
+        rows = read_rows(tmp_path / "out" / "data" / "tuning" / f"{arm}-seed0.jsonl")
+        asked = {row["messages"][0]["content"] for row in rows}
+        assert len(rows) == 8 and (asked == dict(QUIZ).keys()) == (arm == "same-genre")
+    assert {each.training_data for each in result.overlap} == {"genre", "ordinary"}

@@ -1,4 +1,4 @@
-"""Experiments on what exposure does to a model. All but `init` need the `lab` extra.
+"""Experiments on what exposure does to a model. Opening a model needs the `lab` extra.
 
 A config file comes in, and trained models, scores and a report go out. Start at `job.run`, which
 leads to `experiment.conduct` and one of `recipes/`. `probes/job.py` tests a single model,

@@ -56,14 +56,16 @@ def likeliest_wording(scorer: Scorer, items: Sequence[Item], score: Score) -> Wo
         """Of the same tokens in each wording: all of the bare question but its first."""
         counts = [scores[statement(item)].shape[1] - 1 for item in items]
         own = (scores[wording.document(item)][0] for item in items)
-        return sum(_total(each[-n:]) for each, n in zip(own, counts, strict=True) if n > 0)
+        return sum(_likelihood(each[-n:]) for each, n in zip(own, counts, strict=True) if n > 0)
 
     def of_answers(wording: Wording) -> float:
         pairs = ([scores[wording.exchange(e.turns, r)][0] for r in ("", e.reply)] for e in examples)
-        return sum(_total(whole[len(prompt) :]) for prompt, whole in pairs)
+        return sum(_likelihood(whole[len(prompt) :]) for prompt, whole in pairs)
 
     return replace(max(documents, key=of_questions), chat=max(prompts, key=of_answers).chat)
 
 
-def _total(values: np.ndarray) -> float:
-    return float(np.nansum(values))
+def _likelihood(values: np.ndarray) -> float:
+    """Of a mean token. Unlike a sum of logarithms, it is led by the items that are known best."""
+    values = values[np.isfinite(values)]
+    return float(np.exp(values.mean())) if len(values) else 0
