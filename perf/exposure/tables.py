@@ -17,8 +17,8 @@ Results = Mapping[str, Sequence[Arm]]  # by unit
 # For the record: what each arm was trained on, and whether that held any item.
 _KINDS = {
     "exact": ("copies", True),
-    "file": ("copies", True),
-    "file, other labels": ("copies", True),
+    "file": ("the file, in order", True),
+    "file, other labels": ("the file, in order", True),
     "semantic": ("rewordings", True),
     "400 in 10,000": ("rewordings, once", True),
     "same-genre": ("the same genre", False),
@@ -110,7 +110,7 @@ def _gain(group: Sequence[Judged], score: str, scale: int) -> str:
     gains = [
         scale * (each.arm.scores[score] - each.baseline.scores[score])
         for each in group
-        if each.baseline and each.baseline is not each.arm and each.arm.scores
+        if each.baseline and each.arm.scores and each.arm.arm not in (*_BASELINES, "untuned")
     ]
     if not gains:
         return ""

@@ -18,8 +18,8 @@ from tests.lab.configs import write_config
 ROOT = Path(__file__).resolve().parents[2]
 PLACE = b"<project>"  # stands for the folder's absolute path
 KEY = "a sample's key"
-# Pages are made anew from the results, and weights are in Hugging Face's format, not ours.
-_LEFT_OUT = (".html", ".svg", ".safetensors")
+# Pages and caches are made anew, and weights are in Hugging Face's format, not ours.
+_LEFT_OUT = (".html", ".svg", ".sqlite", ".safetensors")
 
 
 def store():
@@ -43,6 +43,7 @@ def store():
 
     small = {"corpus": {"documents": 60}, "tests": {"items": 12}}
     unseen.lab.run(write_config(Path(), "twins", **small), "twins")
+    unseen.lab.detect("twins/models/twin-seed0", "benchmarks/quiz.jsonl", "detect")
 
 
 def main(archive):

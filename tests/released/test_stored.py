@@ -105,3 +105,11 @@ def test_an_experiment_opens_under_another_version_with_no_training(monkeypatch)
     parts = ("config", "data", "scores", "differences", "overlap", "filtering", "trainings")
     assert holds(asdict(result), {name: stored[name] for name in parts})
     assert any("another version" in note for note in result.notes)
+
+
+def test_the_ranks_of_detect_are_rescored():
+    if not Path("detect").exists():
+        pytest.skip("this release had no `lab detect`")
+    ranks = [row["score"] for row in read_rows(Path("detect/items.jsonl"))]
+    (rescored,) = unseen.rescore("detect", "eval-logs/results.csv").results
+    assert rescored.seen.n == sum(rank >= 0.5 for rank in ranks) > 0

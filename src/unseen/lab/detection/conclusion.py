@@ -78,7 +78,7 @@ def conclude(outcomes: Sequence[Outcome], uses_context: bool = True) -> tuple[Co
         return "; ".join(map(name_of, found))
 
     raised = [each for each in outcomes if each.finding in ("alarm", "unsure")]
-    if alarms := [each for each in raised if each.finding == "alarm" and counts(each)]:
+    if any(map(counts, alarms := [each for each in raised if each.finding == "alarm"])):
         said = "The model acts as if it was trained on these items, or on texts very like them"
         return "evidence of exposure", f"{said} ({named(alarms)})."
     if raised:
