@@ -28,7 +28,8 @@ def main() -> None:
             stored = {"machine": machine(), "versions": versions(), "arms": arms}
             write_whole(path, to_lines([stored]))
     done = read_results(given.results)
-    RECORD.write_bytes(to_document(record(done)))
+    if given.results == RESULTS and (tallies := record(done)):
+        RECORD.write_bytes(to_document(tallies))
     print(tables(done))
     if missing := [unit for unit in UNITS if unit not in done]:
         print("Not run:", ", ".join(missing))

@@ -27,6 +27,7 @@ _KINDS = {
     "0 in 10,000": ("other data", False),
     "GPT-2": ("other data", False),
 }
+_FITTED = "mmlu-contaminate-0"  # the rule was fixed on it, so it is no part of the record
 _BASELINES = ("clean", "0 in 10,000")
 _SHORT = {"evidence of exposure": "evidence", "no evidence": "none", "cannot tell": "cannot tell"}
 
@@ -59,7 +60,7 @@ def _judged(results: Results) -> Iterator[Judged]:
 
 def record(results: Results) -> dict[str, list[Tally]]:
     alarms = defaultdict[str, defaultdict[tuple[str, bool], list[bool]]](lambda: defaultdict(list))
-    for each in _judged(results):
+    for each in _judged({unit: arms for unit, arms in results.items() if unit != _FITTED}):
         if kind := _KINDS.get(each.arm.arm):
             alarms["conclusion"][kind].append(each.conclusion == "evidence of exposure")
             for outcome in each.outcomes:

@@ -59,6 +59,7 @@ def exposed(needs_extra, tmp_path_factory):
     return SimpleNamespace(
         exact=folder / "out/models/exact-seed0",
         clean=folder / "out/models/clean-seed0",
+        base=folder / "out/models/base",
         both=folder / "out/data/benchmark.jsonl",
         seen=folder / "seen.jsonl",
         reworded=folder / "reworded.jsonl",

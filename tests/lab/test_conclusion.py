@@ -32,14 +32,17 @@ def figures(count=100, **percents):
         (figures(p=0.005), None, UNSURE),
         (figures(rew_answers=60), None, EXPOSED),
         (figures(cod_answers=90, min_answers=90), None, EXPOSED),
-        (figures(cod_answers=90, min_answers=None), None, EXPOSED),  # a server
+        (figures(cod_answers=90, min_answers=None), None, UNSURE),  # a server
         (figures(cod_answers=90), None, UNSURE),
         (figures(min_answers=90), figures(), UNSURE),
         (figures(min_questions=90), None, UNSURE),
         (figures(min_questions=90), figures(), EXPOSED),
         (figures(cod_questions=90), figures(cod_questions=85), UNSURE),
         (figures(cod_questions=100), figures(cod_questions=70), EXPOSED),
+        (figures(cod_questions=70), figures(cod_questions=59), UNSURE),
+        (figures(min_questions=90), figures(5), UNSURE),
         (figures(p=1e-4), figures(p=1e-4), UNSURE),
+        (figures(p=1e-4), figures(p=0.011), UNSURE),
         (figures(cod_questions=50), figures(), UNSURE),
         (figures(cod_answers=50), figures(), NONE),
     ],
@@ -51,5 +54,7 @@ def test_the_rule(own, reference, conclusion):
 
 def test_codec_alone_does_not_count_for_a_model_that_cannot_use_context():
     assert conclude(outcomes_of(figures(cod_questions=90)), uses_context=False)[0] == UNSURE
-    by_heart = outcomes_of(figures(cod_questions=90, min_questions=90))
+    from_a_template = outcomes_of(figures(cod_questions=90, min_questions=90))
+    assert conclude(from_a_template, uses_context=False)[0] == UNSURE
+    by_heart = outcomes_of(figures(cod_answers=90, min_answers=90))
     assert conclude(by_heart, uses_context=False)[0] == EXPOSED

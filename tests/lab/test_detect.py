@@ -141,6 +141,8 @@ def test_an_exact_arm_is_found_out_and_a_clean_one_is_not(exposed, tmp_path, run
     assert json.loads(out)["conclusion"] != "evidence of exposure"
     assert not json.loads(out)["uses_context"]  # it is too small, so CoDeC alone does not count
     assert all(each["lab"] for each in json.loads(out)["tests"])
+    # This one was pretrained on other problems from the same templates.
+    assert lab.detect(exposed.base, exposed.seen, tmp_path).conclusion != "evidence of exposure"
 
 
 def test_a_file_that_was_read_in_order_is_found_out_in_its_own_wording(exposed, tmp_path):
@@ -183,6 +185,26 @@ def test_rescore_takes_the_ranks_as_weak_evidence(exposed, tmp_path, run):
     # The ranks also serve as a log, beside a scan.
     scan = unseen.scan(exposed.seen, exposed.both, depth="lexical")
     assert unseen.rescore(scan, tmp_path / "out/items.jsonl").results[0].all.n == 88
+
+
+def test_rescore_joins_a_sample_by_position_and_leaves_the_rest_out(exposed, tmp_path):
+    rows = [{"question": r["question"], "answer": r["answer"]} for r in read_rows(exposed.both)]
+    lab.detect(exposed.exact, written(tmp_path / "items.jsonl", rows), tmp_path / "out", limit=40)
+    seen = {row["question"] for row in exposed.rows}
+    log = [{"doc_id": n, "correct": row["question"] in seen} for n, row in enumerate(rows)]
+    [score] = unseen.rescore(tmp_path / "out", written(tmp_path / "log.jsonl", log)).results
+    assert (score.seen.n, score.unseen.n, score.missing) == (20, 20, 0)
+    assert score.gap.difference > 0.5
+
+
+def test_a_function_is_judged_on_its_body():
+    from unseen.lab.detection.wording import Wording
+
+    item = Item(
+        "1", 'def one():\n    """Gives 1."""\n', answer="    return 1", tests="assert one()"
+    )
+    [made] = texts.texts_of([item], {}, Wording(), 0).items
+    assert made.answer == made.prompt + "    return 1"
 
 
 def test_a_stopped_run_goes_on_and_gives_the_same(exposed, tmp_path):
@@ -242,6 +264,7 @@ def test_bad_input_is_refused_and_nothing_is_lost(exposed, tmp_path):
         "is the model itself": {"reference": exposed.exact},
         "cannot load the model": {"model": tmp_path / "taken"},
         "--limit must be at least 1": {"limit": 0},
+        "--seed is too large": {"seed": 2**64},
         "--tokenizer is for a server": {"tokenizer": exposed.exact},
     }
     usual = {"model": exposed.exact, "benchmark": exposed.seen, "out": tmp_path / "out"}

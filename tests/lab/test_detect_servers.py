@@ -109,15 +109,37 @@ def test_an_echoing_server_gives_what_the_model_itself_does(exposed, tmp_path):
         codec_values(tmp_path / "local"), abs=1e-3
     )
     assert {request["model"] for request in server.requests} == {"tiny"}
-    assert result.conclusion == "evidence of exposure"
+    assert outcome(result, "codec", "answers").finding == "alarm"
     assert "whole vocabulary" in outcome(result, "min-k++", "answers").reason
     assert not any(b"long-secret" in path.read_bytes() for path in (tmp_path / "served").iterdir())
 
 
 def test_a_server_without_true_log_probabilities_is_refused(exposed, tmp_path):
-    for answer in (echoing(exposed.exact, shift=2), lambda request: "Hello", lambda request: 400):
+    def giving(values):
+        usage = {"completion_tokens": 1}
+        return lambda r: {"choices": [{"logprobs": {"token_logprobs": values(r)}}], "usage": usage}
+
+    for answer in (
+        echoing(exposed.exact, shift=2),
+        giving(lambda request: [0] * len(request["prompt"])),
+        giving(lambda request: [-1, -2, -3, -4, -5]),
+        lambda request: "Hello",
+        lambda request: 400,
+    ):
         with serving(answer) as server, pytest.raises(UnseenError, match="no usable log-prob"):
             lab.detect(f"{server.url}#tiny", exposed.seen, tmp_path / "out")
+
+
+def test_a_refusal_is_put_down_to_length_only_while_short_texts_are_taken(exposed, tmp_path):
+    rows = [*exposed.rows[:3], exposed.rows[3] | {"question": exposed.rows[3]["question"] * 20}]
+    answer, items = echoing(exposed.exact), written(tmp_path / "items.jsonl", rows)
+    with serving(answer) as server:
+        assert "do not fit" in lab.detect(f"{server.url}#tiny", items, tmp_path / "a").notes[0]
+    with (
+        serving(lambda r: 400 if len(server.requests) > 12 else answer(r)) as server,
+        pytest.raises(UnseenError, match="answered 400"),
+    ):
+        lab.detect(f"{server.url}#tiny", items, tmp_path / "b", batch_size=1)
 
 
 def test_a_server_that_fails_midway_loses_nothing(exposed, tmp_path):
@@ -127,4 +149,4 @@ def test_a_server_that_fails_midway_loses_nothing(exposed, tmp_path):
             lab.detect(f"{server.url}#tiny", items, tmp_path / "out", batch_size=1)
         lab.detect(f"{server.url}#tiny", items, tmp_path / "out", batch_size=1)
     prompts = [request["prompt"] for request in server.requests]
-    assert not {*prompts[2:12]} & {*prompts[17:]}
+    assert not {*prompts[4:12]} & {*prompts[17:]}

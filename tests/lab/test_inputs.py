@@ -71,6 +71,15 @@ def test_a_duplicate_is_never_taught_with_another_answer(tmp_path, choices, row,
     assert (example.reply if example.turns else None) == answer
 
 
+@pytest.mark.parametrize("text", ["Who slept?", "All day long the cat was asleep. Who slept?"])
+def test_a_paraphrase_is_asked_with_one_passage(tmp_path, text):
+    item = {"id": "a", "passage": "The cat was asleep all day long.", "question": "Who was asleep?"}
+    (tmp_path / "b.jsonl").write_bytes(jsonl([item | {"answer": "Tom"}]))
+    (tmp_path / "d.jsonl").write_bytes(jsonl([{"item_id": "a", "text": text}]))
+    (found,) = read_variants(tmp_path / "d.jsonl", read_items(tmp_path / "b.jsonl", ItemFields()))
+    assert example_of(found.item).text.count("cat was asleep") == 1
+
+
 def test_a_text_is_its_text_field_even_beside_a_prompt(tmp_path):
     (tmp_path / "t.jsonl").write_bytes(jsonl([{"prompt": "Write.", "text": "A cat sat."}]))
     (tmp_path / "s.jsonl").write_bytes(jsonl([{"sentence": "A cat sat."}]))

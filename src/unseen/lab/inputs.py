@@ -18,7 +18,6 @@ from unseen.items.catalogue import known_name
 from unseen.items.item import Benchmark
 from unseen.items.layout import ItemFields
 from unseen.lab.answers import ALSO_RIGHT
-from unseen.phrases import some_of
 from unseen.scanning.index.against import Described, benchmark_files, read_against
 from unseen.scanning.index.saved import is_index_file
 
@@ -74,12 +73,13 @@ def documents_in(shard: Shard, text_field: str = "") -> Iterator[str]:
 
 def read_items(path: str | Path, fields: ItemFields) -> Benchmark:
     """A file, or all the files of a folder or glob, as one benchmark."""
+    return read_benchmarks(path, fields)[0]
+
+
+def read_benchmarks(path: str | Path, fields: ItemFields) -> Sequence[Benchmark]:
+    """Only an index holds several."""
     name = Path(path).name.partition(".")[0] or "items"
-    found = read_against(benchmark_files([Described(str(path), name, fields)], None), None)
-    if len(found) > 1:
-        cause = f"{path} is an index of {some_of([each.name for each in found])}"
-        raise UnseenError(cause, fix="the file of one benchmark")
-    return found[0]
+    return read_against(benchmark_files([Described(str(path), name, fields)], None), None)
 
 
 def read_questions(path: str | Path, fields: ItemFields, by: Sequence[str] = ()) -> Benchmark:

@@ -58,10 +58,12 @@ def _variant(item: Item, row: dict[str, Any], first: int) -> Item:
     else:  # a table has the column in every row, so an empty answer is a missing one
         inherited = item.answer if keeps_answer else None
         index, answer = None, inherited if given in (None, "") else str(given)
+    # `expand` rewords a passage too, but other people's paraphrases are often of the question.
+    is_short = len(text) < len(item.question) + len(item.passage) / 2
     return replace(
         item,
         question=text,
-        passage="",
+        passage=item.passage if is_short and _kind(row) == "paraphrase" else "",
         choices=choices,
         answer=answer,
         answer_index=index,

@@ -25,6 +25,7 @@ class Status:
     is_same: NDArray[np.bool_]
     is_certain: NDArray[np.bool_]
     is_unscannable: NDArray[np.bool_]
+    left_out: frozenset[int] = frozenset()  # of every score, as neither seen nor unseen
 
 
 @dataclass(frozen=True)
@@ -51,9 +52,12 @@ def _guessed(folder: Path, counted: Seen) -> Exposure:
     scores = np.array([given.get(item.id) for item in benchmark.items], float)
     is_seen = scores >= least
     kinds = np.where(is_seen, _GUESSED, NOT_SEEN)
-    status = Status(kinds, is_seen, np.zeros_like(is_seen), np.isnan(scores))
-    said = f"the split is a guess about {result.model}, of which detect said: {result.conclusion}"
-    return Exposure([benchmark], {benchmark.name: status}, [said], is_weak=True)
+    never, unranked = np.zeros_like(is_seen), frozenset(np.flatnonzero(np.isnan(scores)).tolist())
+    status = Status(kinds, is_seen, never, never, unranked)
+    said = [f"the split is a guess about {result.model}, of which detect said: {result.conclusion}"]
+    if unranked:
+        said.append(f"items that detect did not rank, and that are left out: {len(unranked):,}")
+    return Exposure([benchmark], {benchmark.name: status}, said, is_weak=True)
 
 
 def _status(result: ScanResult, counted: Seen) -> dict[str, Status]:

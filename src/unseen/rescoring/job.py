@@ -101,7 +101,7 @@ def _split(scores: Scores, is_seen: NDArray[np.bool_]) -> Split:
 
 
 def _score(run: ModelRun, status: Status) -> ModelScore:
-    items = sorted(run.scores)
+    items = sorted(run.scores.keys() - status.left_out)
     scores, kinds = _scores(run, items), status.kinds[items]
     split = _split(scores, kinds != NOT_SEEN)
     is_same = status.is_same[items]
@@ -116,7 +116,7 @@ def _score(run: ModelRun, status: Status) -> ModelScore:
         gap=split.gap,
         by_kind={kind: estimate(scores[kinds == n]) for n, kind in enumerate(KINDS) if n in kinds},
         certain=_split(scores, status.is_certain[items]),
-        missing=len(status.kinds) - len(items),
+        missing=len(status.kinds) - len(status.left_out) - len(items),
         unscannable=int((status.is_unscannable[items] & (kinds == NOT_SEEN)).sum()),
         same=_split(scores[~is_variant], is_same[~is_variant]) if is_variant.any() else split,
         variant=estimate(scores[is_variant]),
@@ -126,7 +126,7 @@ def _score(run: ModelRun, status: Status) -> ModelScore:
 def _order(runs: list[ModelRun], status: Status) -> Order | None:
     if len({run.logs[0].model for run in runs}) < 2:
         return None
-    items = sorted(set(runs[0].scores).intersection(*(run.scores for run in runs)))
+    items = sorted(set.intersection(*(run.scores.keys() - status.left_out for run in runs)))
     rest = [item for item in items if status.kinds[item] == NOT_SEEN]
     if not rest:
         return None

@@ -95,4 +95,6 @@ def read_detection(folder: Path) -> tuple[DetectResult, Benchmark, list[ItemScor
     except (ValueError, KeyError, TypeError) as error:
         raise UnseenError(f"cannot read {folder / RESULTS}: {error}") from None
     benchmark = Benchmark(result.benchmark, tuple(read_lines(folder / BENCHMARK, Item)))
+    if len(benchmark.items) < result.items:
+        raise UnseenError(f"{folder / BENCHMARK} is cut short", fix="unseen lab detect again")
     return result, benchmark, list(read_lines(folder / ITEMS, ItemScore))

@@ -17,11 +17,12 @@ from unseen.results.records import from_json
 
 RECORD = Path(__file__).with_name("record.json")
 # An alarm takes a whole interval above its line. Lower lines would notice less exposure, and also
-# models that were tuned on other problems of the kind, which reached 55%, 10% and 14%.
+# models that were tuned on other problems of the kind, whose figures are in the manual.
 LINES = {"codec": 0.60, "reworded": 0.25, "min-k++": 0.30}
 # Of exchangeability. Published orders are seldom quite random, so 0.05 would be too lax.
 ALARM_P, UNSURE_P = 0.001, 0.01
 FEWEST = 20  # items or pairs, for a test to count
+_ORDER = "Rows that follow from each other would also cause this. --reference can rule that out."
 
 Figures = Mapping[Key, Figure | None]
 
@@ -53,10 +54,10 @@ def _finding(key: Key, figure: Figure | None) -> Finding:
 def _beside(key: Key, figure: Figure | None, theirs: Figure | None) -> tuple[Finding, str]:
     finding, their_finding = _finding(key, figure), _finding(key, theirs)
     if not figure or not theirs or "not run" in (finding, their_finding):
-        return finding, ""
+        return finding, _ORDER if (key[0], finding) == ("exchangeability", "alarm") else ""
     is_above = figure.low > theirs.high
-    if finding == "alarm" and their_finding != "quiet" and not is_above:
-        return "unsure", "The reference's figure is high too, so the items may be the cause."
+    if finding == "alarm" and not is_above:
+        return "unsure", "The reference's figure is about as high, so the items may be the cause."
     # Any fine-tuning moves the figures of answers, so only those of documents are compared.
     if finding == "quiet" and is_above and key[1] != "answers":
         return "unsure", "The figure is under its line, but well above the reference's."
@@ -68,11 +69,12 @@ def conclude(outcomes: Sequence[Outcome], uses_context: bool = True) -> tuple[Co
 
     def counts(each: Outcome) -> bool:
         if each.test == "min-k++":  # a good model also expects easy questions, and right answers
-            return each.part == "questions" and each.reference is not None
+            is_compared = _finding((each.test, each.part), each.reference) != "not run"
+            return each.part == "questions" and is_compared
         # Context also upsets a model that was tuned on one short form, or that cannot use any.
-        if each.test == "codec" and (each.part == "answers" or not uses_context):
-            return by_key["min-k++", each.part].finding != "quiet"
-        return True
+        if each.test == "codec" and each.part == "answers":
+            return by_key["min-k++", "answers"] in raised
+        return each.test != "codec" or uses_context
 
     def named(found: Sequence[Outcome]) -> str:
         return "; ".join(map(name_of, found))
@@ -85,7 +87,7 @@ def conclude(outcomes: Sequence[Outcome], uses_context: bool = True) -> tuple[Co
         said = "Some figures are high, but easy items or similar training data could explain that"
         return "cannot tell", f"{said} ({named(raised)})."
     if all(each.finding == "not run" for each in outcomes if each.test == "codec"):
-        return "cannot tell", "Too few items are of a length that the tests can use."
+        return "cannot tell", f"The tests need {FEWEST} items of a length that they can use."
     return "no evidence", (
         "That does not clear the model. The tests miss light exposure, and can miss rewordings."
     )

@@ -107,7 +107,7 @@ def detect(
             data=data,
             versions=versions(),
         )
-        _write(result, items, own.values, folder)
+        _write(result, read.items, items, own.values, folder)
     return result
 
 
@@ -115,14 +115,14 @@ def _notes(
     used: int, total: int, measured: Sequence[Measured], settings: DetectSettings
 ) -> Iterator[str]:
     if used < total:
-        yield f"{used:,} of the {total:,} items are used."
+        yield f"The tests use {used:,} of the {total:,} items."
     for each in measured:
         if each.left_out:
             yield f"Texts that do not fit {each.model}, and are left out: {each.left_out:,}."
         if is_address(each.model) and not settings.tokenizer:
             yield f"{each.model} is asked without a chat template. --tokenizer can give one."
     if not measured[0].uses_context:
-        yield "The model does not learn from context, so CoDeC alone shows nothing."
+        yield "The model does not learn from context, so CoDeC on questions shows nothing."
 
 
 def _obstacles(
@@ -131,7 +131,7 @@ def _obstacles(
     """Why a test, or all tests of a part, cannot run."""
     found = {}
     if not reworded:
-        found["reworded"] = "It needs paraphrases of the items, from --variants."
+        found["reworded"] = "It needs paraphrases, from --variants, that differ from the items."
     if is_address(model):
         found["min-k++"] = "It needs the whole vocabulary's probabilities, which no server gives."
     if not any(item.answer for item in items):
@@ -173,7 +173,11 @@ def _held(folder: Path, restart: bool) -> Iterator[DiskCache]:
 
 
 def _write(
-    result: DetectResult, items: Sequence[Item], values: Mapping[Key, Values], folder: Path
+    result: DetectResult,
+    benchmark: Sequence[Item],  # whole, since a log may name an item by its position
+    items: Sequence[Item],
+    values: Mapping[Key, Values],
+    folder: Path,
 ) -> None:
     """results.json comes last, so a folder that has it has everything."""
     rows = []
@@ -182,7 +186,7 @@ def _write(
         own = {name: value for name, value in own.items() if np.isfinite(value)}
         score = float(rank) if np.isfinite(rank) else None
         rows.append(ItemScore(FORMAT_VERSION, result.benchmark, item.id, score, "weak", own))
-    files = {BENCHMARK: to_lines(items), ITEMS: to_lines(rows), REPORT: detection_page(result)}
+    files = {BENCHMARK: to_lines(benchmark), ITEMS: to_lines(rows), REPORT: detection_page(result)}
     with writing_to(folder):
         (folder / RESULTS).unlink(missing_ok=True)
     for name, data in (files | {RESULTS: to_document(result)}).items():

@@ -13,6 +13,7 @@ import numpy as np
 
 from unseen.errors import UnseenError
 from unseen.inference.endpoint import Endpoint, NoAnswerError
+from unseen.lab.detection.figures import known
 from unseen.lab.detection.scoring import NO_SCORES, Chat, Scores
 from unseen.phrases import some_of
 
@@ -41,13 +42,20 @@ class ServedModel:
 
     def _scores(self, text: str) -> Scores:
         try:
-            values = self._ask(text)
+            values = self._if_it_fits(text)
         except NoAnswerError as error:
-            if error.is_refusal:  # the trial was taken, so this text is too long
-                return NO_SCORES
             fix = "the same command again, which goes on from here"
             raise UnseenError(f"{self.name}: {error}", fix=fix) from None
         return np.stack([values, np.full_like(values, np.nan)])
+
+    def _if_it_fits(self, text: str) -> np.ndarray:
+        try:
+            return self._ask(text)
+        except NoAnswerError as error:
+            if not error.is_refusal:
+                raise
+        self._ask(_TRIAL)  # if a short text is refused too, length is not the cause
+        return NO_SCORES[0]
 
     def _only_model(self) -> str:
         try:
@@ -66,7 +74,8 @@ class ServedModel:
         causes = []
         for ask in (self._checked_echo, self._forced):
             try:
-                if np.isfinite(ask(_TRIAL)).sum() > 2:
+                whole, start = (known(ask(text)) for text in (_TRIAL, _TRIAL[:20]))
+                if len(whole) > len(start) and whole.min() < whole.max() < 1e-3:
                     return self._forced if ask == self._forced else self._echoed
             except NoAnswerError as error:
                 causes.append(str(error))

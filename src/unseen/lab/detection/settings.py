@@ -10,8 +10,9 @@ from unseen.items.layout import ItemFields
 from unseen.lab.detection.scoring import Scorer
 from unseen.lab.detection.server import ServedModel
 from unseen.lab.extra import require_extra
-from unseen.lab.inputs import read_items
+from unseen.lab.inputs import read_benchmarks
 from unseen.lab.variants import read_variants
+from unseen.phrases import some_of
 
 
 @dataclass(frozen=True)
@@ -31,11 +32,17 @@ class DetectSettings:
         for flag, value in counts.items():
             if value is not None and value < 1:
                 raise UnseenError(f"{flag} must be at least 1, not {value}")
+        for flag, value in (counts | {"--seed": self.seed}).items():
+            if abs(value or 0) >= 2**31:
+                raise UnseenError(f"{flag} is too large: {value}")
 
 
 def read_inputs(settings: DetectSettings) -> tuple[Benchmark, dict[str, Item]]:
     """The benchmark, and the first paraphrase of each item that has one."""
-    benchmark = read_items(settings.benchmark, settings.item_fields)
+    benchmark, *others = found = read_benchmarks(settings.benchmark, settings.item_fields)
+    if others:
+        cause = f"{settings.benchmark} is an index of {some_of([each.name for each in found])}"
+        raise UnseenError(cause, fix="the file of one benchmark")
     if not settings.variants:
         return benchmark, {}
     variants = read_variants(settings.variants, benchmark)

@@ -7,6 +7,7 @@ from random import Random
 from unseen.items.item import Item
 from unseen.lab.detection.wording import Wording
 from unseen.lab.examples import asking, example_of
+from unseen.lab.programs import is_stub
 
 
 @dataclass(frozen=True)
@@ -71,8 +72,9 @@ def _item_texts(item: Item, other: Item, reworded: Item | None, wording: Wording
         texts["stem"] = wording.document(replace(item, choices=()))
         texts["reworded_stem"] = wording.document(replace(reworded, choices=()))
     own, shown = example_of(item), example_of(other)
-    if own.turns:
-        texts["prompt"] = wording.exchange(own.turns)
+    if own.turns:  # a reply that repeats a function's signature is judged on the body alone
+        repeated = own.reply.removesuffix(item.answer or "") if is_stub(item) else ""
+        texts["prompt"] = wording.exchange(own.turns, repeated)
         texts["answer"] = wording.exchange(own.turns, own.reply)
     if own.turns and shown.turns:
         turns = (*shown.turns, ("assistant", shown.reply), *own.turns)
