@@ -263,6 +263,7 @@ def test_bad_input_is_refused_and_nothing_is_lost(exposed, tmp_path):
         "no row is of kind paraphrase": {"variants": near},
         "is the model itself": {"reference": exposed.exact},
         "cannot load the model": {"model": tmp_path / "taken"},
+        "No such file or directory": {"model": tmp_path / "absent"},
         "--limit must be at least 1": {"limit": 0},
         "--seed is too large": {"seed": 2**64},
         "--tokenizer is for a server": {"tokenizer": exposed.exact},

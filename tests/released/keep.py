@@ -19,7 +19,7 @@ ROOT = Path(__file__).resolve().parents[2]
 PLACE = b"<project>"  # stands for the folder's absolute path
 KEY = "a sample's key"
 # Pages and caches are made anew, and weights are in Hugging Face's format, not ours.
-_LEFT_OUT = (".html", ".svg", ".sqlite", ".safetensors")
+_LEFT_OUT = (".html", ".svg", "log-probabilities.sqlite", ".safetensors")
 
 
 def store():
@@ -54,7 +54,7 @@ def main(archive):
             store()
         with zipfile.ZipFile(archive, "x", zipfile.ZIP_DEFLATED) as kept:
             for path in sorted(folder.rglob("*")):
-                if path.is_file() and path.suffix not in _LEFT_OUT:
+                if path.is_file() and not path.name.endswith(_LEFT_OUT):
                     data = path.read_bytes().replace(bytes(folder), PLACE)
                     kept.writestr(path.relative_to(folder).as_posix(), data)
 

@@ -111,5 +111,7 @@ def test_the_ranks_of_detect_are_rescored():
     if not Path("detect").exists():
         pytest.skip("this release had no `lab detect`")
     ranks = [row["score"] for row in read_rows(Path("detect/items.jsonl"))]
+    ranks = [rank for rank in ranks if rank is not None]
     (rescored,) = unseen.rescore("detect", "eval-logs/results.csv").results
     assert rescored.seen.n == sum(rank >= 0.5 for rank in ranks) > 0
+    assert rescored.seen.n + rescored.unseen.n == len(ranks)

@@ -25,6 +25,8 @@ _MODEL_FILES = (".safetensors", ".bin", ".json", ".jinja", ".model")
 @contextmanager
 def _opening(name: str | Path) -> Iterator[None]:
     try:
+        if str(name).startswith((".", os.sep)):  # or Transformers calls it a bad name for the Hub
+            Path(name).stat()
         yield
     except Exception as error:  # the hub, its HTTP client and each format have their own kinds
         raise UnseenError(
