@@ -20,6 +20,7 @@ _KINDS = {
     "file": ("the file, in order", True),
     "file, other labels": ("the file, in order", True),
     "semantic": ("rewordings", True),
+    "file, reworded": ("rewordings, as a file", True),
     "400 in 10,000": ("rewordings, once", True),
     "same-genre": ("the same genre", False),
     "file, same genre": ("the same genre", False),

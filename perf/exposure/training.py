@@ -1,4 +1,4 @@
-"""Trains the arms: the `lora` presets, and three more that read a file as in pretraining."""
+"""Trains the arms: the `lora` presets, and four more that read a file as in pretraining."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -23,6 +23,7 @@ from unseen.lab.models import use_threads
 from unseen.lab.progress import Progress
 from unseen.lab.recipes import halves
 from unseen.lab.training.tuning import tune
+from unseen.lab.variants import read_variants
 from unseen.lab.workspace import RECORD, Workspace
 from unseen.results.lab import RunResult
 
@@ -32,6 +33,7 @@ ARMS = ("exact", "semantic", "same-genre", "clean")
 FILE_ARMS = {
     "file": ("Question", "Answer"),
     "file, other labels": ("Problem", "Solution"),
+    "file, reworded": ("Question", "Answer"),
     "file, same genre": ("Question", "Answer"),
 }
 _ITEMS_A_DOCUMENT, _PASSES = 5, 4
@@ -86,11 +88,16 @@ def train_on_file(
     seen, unseen = (
         [inputs.benchmark.items[n] for n in sorted(h)] for h in halves.split(inputs, seed)
     )
-    items = seen
+    items, fields = seen, ItemFields()
     if "genre" in arm:
-        items = Random(seed).sample(
-            read_items(config.contaminate.genre, ItemFields()).items, len(seen)
-        )
+        items = Random(seed).sample(read_items(config.contaminate.genre, fields).items, len(seen))
+    if "reworded" in arm:  # with no choices or worked solution, so that only the result is a copy
+        variants = read_variants(config.duplicates.path, read_items(config.benchmark.path, fields))
+        taught = {each.item.id: each.item for each in variants}
+        items = [
+            replace(taught[item.id], choices=(), answer=str(item.answer).rpartition("#### ")[2])
+            for item in seen
+        ]
     question, answer = FILE_ARMS[arm]
     texts = [f"{question}: {statement(item)}\n{answer}: {item.answer}" for item in items]
     documents = [
