@@ -5,6 +5,7 @@ from pathlib import Path
 from random import Random
 
 import orjson
+import torch
 
 from perf.exposure.inputs import write_inputs
 from unseen import lab
@@ -37,6 +38,15 @@ FILE_ARMS = {
     "file, same genre": ("Question", "Answer"),
 }
 _ITEMS_A_DOCUMENT, _PASSES = 5, 4
+
+
+def prefer_onednn() -> None:
+    """On AMD's CPUs it is faster than MKL. Only leave to round asks for it, so none may follow."""
+    matrix = torch.rand(256, 256)
+    product = matrix @ matrix
+    torch.backends.mkldnn.matmul.fp32_precision = "bf16"
+    if not torch.allclose(matrix @ matrix, product):
+        torch.backends.mkldnn.matmul.fp32_precision = "ieee"
 
 
 def config_of(recipe: str, seed: int) -> Config:

@@ -10,7 +10,14 @@ from scipy import stats
 import unseen
 from perf.data import path_of
 from perf.exposure.inputs import BENCHMARKS
-from perf.exposure.training import FILE_ARMS, config_of, halves_of, run_recipe, train_on_file
+from perf.exposure.training import (
+    FILE_ARMS,
+    config_of,
+    halves_of,
+    prefer_onednn,
+    run_recipe,
+    train_on_file,
+)
 from unseen import lab
 from unseen.cli.lab.printing import Lines
 from unseen.results.detection import DetectResult, Figure, read_detection
@@ -58,6 +65,7 @@ def read_results(folder: Path) -> dict[str, list[Arm]]:
 
 
 def run_unit(unit: str, work: Path) -> list[Arm]:
+    prefer_onednn()
     if unit == "controls":
         return list(_controls(work))
     benchmark, recipe, seed = unit.split("-")
