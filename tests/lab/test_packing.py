@@ -65,6 +65,12 @@ def test_replies_that_leave_the_batch_are_those_of_generate(kind):
         assert write_greedily(model, padded, 12, lambda reply: reply[-1] in (3, 5, 7)) == alone
 
 
+def test_a_model_is_packed_whatever_its_special_tokens_do():
+    model = model_of("llama")
+    model.get_input_embeddings().weight.data[:4] = torch.nan
+    assert room_of(model) == MODELS["llama"][1]
+
+
 def test_a_shared_start_is_in_the_row_once():
     [row] = pack([[1, 2, 3, 4], [1, 2], [1, 2, 5], [1, 2, 3, 4]], 5)
     assert row.tokens == [1, 2, 3, 4, 5]

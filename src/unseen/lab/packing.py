@@ -68,7 +68,10 @@ def room_of(model: Any, widths: int = 1) -> int:
 
 
 def _reads_rows(model: Any) -> bool:
-    sequences = [[1, 2, 3, 4, 5], [1, 6, 7]]
+    # Ordinary tokens. Special ones out of place can magnify rounding a hundred times.
+    count = model.config.get_text_config().vocab_size
+    tokens = [(count // 2 + n) % count for n in range(7)]
+    sequences = [tokens[:5], [tokens[0], *tokens[5:]]]
     [row] = pack(sequences, _MAX_ROOM)
     inputs = model_inputs([row], model.dtype) | {"logits_to_keep": torch.tensor(row.paths[1])}
     alone = model(torch.tensor(sequences[1:], device=model.device), use_cache=False).logits
