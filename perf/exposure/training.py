@@ -1,5 +1,6 @@
 """Trains the arms: the `lora` presets, and four more that read a file as in pretraining."""
 
+import shutil
 from dataclasses import replace
 from pathlib import Path
 from random import Random
@@ -70,12 +71,18 @@ def run_recipe(recipe: str, benchmark: str, seed: int, work: Path) -> RunResult:
     out = folder / f"{recipe}-{seed}"
     out.with_suffix(".toml").write_text(to_toml(config_of(recipe, seed), "lora"))
     lines, untuned = Lines(), out / "scores" / "base.json"
+    undosed = out / "models" / f"0-in-10000-seed{seed}"  # the same for either benchmark
 
     def progress(now: Progress) -> None:
-        """Once the run holds its folder, it gets the untuned model's scores from an earlier one."""
+        """Once the run holds its folder, it gets what an earlier one has already made."""
         if (out / RECORD).exists() and not untuned.exists():
             for earlier in sorted(folder.glob("*/scores/base.json"))[:1]:
                 write_whole(untuned, earlier.read_bytes())
+        if (out / RECORD).exists() and not undosed.exists():
+            for earlier in sorted(work.glob(f"*/{out.name}/models/{undosed.name}"))[:1]:
+                shutil.copytree(earlier, out / "copy", dirs_exist_ok=True)
+                undosed.parent.mkdir(exist_ok=True)
+                (out / "copy").rename(undosed)
         lines(now)
 
     return lab.run(out.with_suffix(".toml"), out, progress=progress)
