@@ -225,6 +225,13 @@ def test_damage_anywhere_is_read_or_reported(tmp_path, name, edits):
     assert result.documents or result.skipped or result.reading.empty
 
 
+def test_no_damaged_length_in_an_arrow_stream_exhausts_the_memory(tmp_path):
+    data = FORMATS["stream.arrow"](ROWS[:8])
+    for at in range(data.index(b"d0d1")):
+        result = read(tmp_path / "stream.arrow", data[:at] + b"\x01" + data[at + 1 :])
+        assert result.documents or result.skipped or result.reading.empty
+
+
 def test_a_table_whose_first_line_cannot_be_split_is_counted_as_skipped(tmp_path):
     result = read(tmp_path / "a.csv", b"T\x97l\r\re\n\nid;text\n")
     assert not result.documents and len(result.skipped) == 2

@@ -139,12 +139,18 @@ def parquet_chunks(
             yield Skipped(file, None, row, reason, group.total_byte_size)
 
 
+def bounded(source: Any) -> pa.NativeFile:
+    """Python makes room for all that a read asks for, and a damaged length can be terabytes."""
+    whole = pa.PythonFile(source, "r")
+    return whole.get_stream(0, whole.size())
+
+
 def arrow_chunks(file: str, source: Any, is_stream: bool) -> Iterator[TableChunk | Skipped]:
     options = pa.ipc.IpcReadOptions(use_threads=False)
     row = 0
     try:
         if is_stream:
-            batches = pa.ipc.open_stream(source, options=options)
+            batches = pa.ipc.open_stream(bounded(source), options=options)
         else:
             reader = pa.ipc.open_file(source, options=options)
             batches = map(reader.get_batch, range(reader.num_record_batches))

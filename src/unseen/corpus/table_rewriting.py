@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
-from unseen.corpus.columnar import row_group
+from unseen.corpus.columnar import bounded, row_group
 
 _LARGEST_GROUP = 128 << 20  # bytes in memory; a larger row group is written as several
 
@@ -33,7 +33,7 @@ def rewrite_tables(
         schema, batches = file.schema, map(file.get_batch, range(file.num_record_batches))
         tables = (pa.Table.from_batches([batch]) for batch in batches)
     else:
-        file = pa.ipc.open_stream(source)
+        file = pa.ipc.open_stream(bounded(source))
         schema, tables = file.schema, (pa.Table.from_batches([batch]) for batch in file)
     is_added = new_field is not None and new_field not in schema.names
     if is_added:
