@@ -56,6 +56,11 @@ def test_the_tutorial_prints_what_it_says(shared_data, tmp_path, monkeypatch, ru
     blocks = BLOCK.findall((ROOT / "docs/tutorial.md").read_text("utf-8"))
     quoted = [line for _, kind, text in blocks if kind == "text" for line in text.splitlines()]
     assert len(quoted) > 5
+    # This figure is a sum over scores, which differ a little between kinds of CPU.
+    estimate = re.compile(r"expect (\d+) to be false")
+    said, found = (int(estimate.search(text)[1]) for text in (" ".join(quoted), printed))
+    assert abs(said - found) <= 1
+    printed = estimate.sub(f"expect {said} to be false", printed)
     for line in quoted:
         assert " ".join(line.split()) in " ".join(printed.split())
 
