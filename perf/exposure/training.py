@@ -11,7 +11,7 @@ import torch
 from perf.exposure.inputs import write_inputs
 from unseen import lab
 from unseen.cli.lab.printing import Lines
-from unseen.corpus.staging import write_whole
+from unseen.corpus.staging import whole_folder, write_whole
 from unseen.items.layout import ItemFields
 from unseen.items.variant_rules import statement
 from unseen.lab.config.presets import preset
@@ -42,7 +42,7 @@ _ITEMS_A_DOCUMENT, _PASSES = 5, 4
 
 
 def prefer_onednn() -> None:
-    """On AMD's CPUs it is faster than MKL. Only leave to round asks for it, so none may follow."""
+    """On AMD's CPUs it is faster than MKL. Allowing bf16 selects it; undo that if it rounds."""
     matrix = torch.rand(256, 256)
     product = matrix @ matrix
     torch.backends.mkldnn.matmul.fp32_precision = "bf16"
@@ -80,9 +80,8 @@ def run_recipe(recipe: str, benchmark: str, seed: int, work: Path) -> RunResult:
                 write_whole(untuned, earlier.read_bytes())
         if (out / RECORD).exists() and not undosed.exists():
             for earlier in sorted(work.glob(f"*/{out.name}/models/{undosed.name}"))[:1]:
-                shutil.copytree(earlier, out / "copy", dirs_exist_ok=True)
-                undosed.parent.mkdir(exist_ok=True)
-                (out / "copy").rename(undosed)
+                with whole_folder(undosed) as draft:
+                    shutil.copytree(earlier, draft, dirs_exist_ok=True)
         lines(now)
 
     return lab.run(out.with_suffix(".toml"), out, progress=progress)
