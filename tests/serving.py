@@ -18,12 +18,13 @@ def asked(request) -> str:
 @contextmanager
 def serving(answer):
     """`answer(request)` gives a text, a status, a body, a pair of those two, or None to hang up."""
-    seen = SimpleNamespace(requests=[], keys=[], url="")
+    seen = SimpleNamespace(requests=[], keys=[], paths=[], url="")
 
     class Handler(BaseHTTPRequestHandler):
         def do_POST(self):
             request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
             seen.requests.append(request)
+            seen.paths.append(self.path)
             seen.keys.append(self.headers["Authorization"])
             status, body = 200, answer(request)
             if body is None:

@@ -2,6 +2,7 @@ from . import boundary as boundary
 from . import lab as lab
 from .cleaning.job import clean as clean
 from .errors import UnseenError as UnseenError
+from .errors import UnseenWarning as UnseenWarning
 from .guard.auditing.job import audit as audit
 from .guard.fit_watcher import watch_fits as watch_fits
 from .guard.splitting import split as split

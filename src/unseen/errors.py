@@ -1,7 +1,8 @@
 """What a user can get wrong. The command line maps these to exit codes."""
 
 import sys
-from collections.abc import Iterator
+import warnings
+from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 
 
@@ -11,6 +12,16 @@ class UnseenError(Exception):
     def __init__(self, cause: str, *details: str, fix: str | None = None) -> None:
         lines = [cause, *details, *([f"try: {fix}"] if fix else [])]
         super().__init__("\n  ".join(lines))
+
+
+class UnseenWarning(UserWarning):
+    """What a command would print on stderr about a result that a function returns."""
+
+
+def warn(messages: Iterable[str]) -> None:
+    """On behalf of a job's function, so that the warning names the line that called it."""
+    for message in messages:
+        warnings.warn(message, UnseenWarning, stacklevel=3)
 
 
 def install_command(extra: str) -> str:

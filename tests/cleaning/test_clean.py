@@ -54,8 +54,8 @@ def rescan(folder, name="clean", **options):
     return unseen.scan(folder / name, folder / "quiz.jsonl", out, **options)
 
 
-def removed(folder):
-    return [json.loads(line) for line in (folder / "clean.removed.jsonl").read_bytes().splitlines()]
+def removed(folder, name="clean.removed.jsonl"):
+    return [json.loads(line) for line in (folder / name).read_bytes().splitlines()]
 
 
 def texts(path):
@@ -68,7 +68,9 @@ def texts(path):
 def test_scan_clean_scan_finds_nothing_in_any_format(tmp_path, name, mode):
     data = FORMATS[name](ROWS)
     scan = scanned(tmp_path, {f"part/{name}": data})
-    result = unseen.clean(scan.folder, tmp_path / "clean", mode=mode)
+    result = unseen.clean(
+        scan.folder, tmp_path / "clean", mode=mode, removed_text=tmp_path / "gone"
+    )
     again, cleaned = rescan(tmp_path).summary, tmp_path / "clean/part" / name
     assert (result.dropped, result.cut) == ((20, 0) if mode == "drop" else (10, 10))
     assert (again.matches, again.skipped_count, again.documents) == (0, 0, result.kept)
@@ -76,7 +78,7 @@ def test_scan_clean_scan_finds_nothing_in_any_format(tmp_path, name, mode):
     assert compression(cleaned.read_bytes()) == compression(data)
     assert texts(cleaned).count(TEXTS[0]) == texts(cleaned).count(TEXTS[3]) == 10
     assert not any("241" in text or "336" in text for text in texts(cleaned))
-    assert [entry["record"] for entry in removed(tmp_path)[:2]] == ROWS[1:3]
+    assert [entry["record"] for entry in removed(tmp_path, "gone")[:2]] == ROWS[1:3]
     assert (tmp_path / "corpus/part" / name).read_bytes() == data
 
 
@@ -118,9 +120,10 @@ lines = st.one_of(
 def test_kept_plus_removed_is_the_input(tmp_path_factory, lines, ending, mode):
     folder = tmp_path_factory.mktemp("property")
     data = ending.join([b'{"text": "First."}', *lines])
-    unseen.clean(scanned(folder, {"a.jsonl": data}), folder / "clean", mode=mode)
+    scan = scanned(folder, {"a.jsonl": data})
+    unseen.clean(scan, folder / "clean", mode=mode, removed_text=folder / "gone")
     rows = [line for line in (folder / "clean/a.jsonl").read_bytes().split(b"\n") if line.strip()]
-    for entry in removed(folder):
+    for entry in removed(folder, "gone"):
         replaced = entry["action"] == "cut"
         rows[entry["row"] : entry["row"] + replaced] = [base64.b64decode(entry["bytes_base64"])]
     assert rows == [line for line in data.split(b"\n") if line.strip()]
@@ -264,7 +267,7 @@ def test_a_row_that_the_reader_takes_leniently_can_be_tagged(tmp_path):
     assert unseen.clean(scan, tmp_path / "clean", mode="tag").tagged == 1
 
 
-def test_a_row_with_a_stray_carriage_return_is_named(tmp_path):
-    reader = open_shard(write(tmp_path / "a.csv", b"text\n\r\rabc\n"))
-    with pytest.raises(UnseenError, match=r"cannot rewrite .*line 2: a carriage return"):
-        rewrite(reader, Changes([0], lambda *_: None), tmp_path / "copy")
+def test_a_row_with_a_stray_carriage_return_can_be_dropped(tmp_path):
+    reader = open_shard(write(tmp_path / "a.csv", b"text\n\r\rabc\nkept\n"))
+    rewrite(reader, Changes([0], lambda *_: None), tmp_path / "copy")
+    assert (tmp_path / "copy").read_bytes() == b"text\nkept\n"

@@ -364,13 +364,18 @@ def test_escapes_in_a_json_file_hide_no_words(cleaned):
 
 @pytest.mark.parametrize("rows", [1, 40])
 @pytest.mark.parametrize("pack", [jsonl, parquet])
-def test_long_prose_is_read_whatever_its_field_outside_metadata(tmp_path, scan, pack, rows):
+def test_long_prose_is_read_whatever_its_field(tmp_path, scan, pack, rows):
     row = {"answer": "12", "thinking": QUESTIONS[0], "Complex_CoT": QUESTIONS[1]}
     row |= {"source": QUESTIONS[2], "meta": {"note": QUESTIONS[3]}}
     write(tmp_path / "corpus" / "a.data", pack([row] * rows))
     result = scan()
-    assert {m.field for m in result.iter_matches()} == {"thinking", "Complex_CoT", "source"}
-    assert result.summary.fields_not_read == {"meta.note": rows}
+    assert {m.field for m in result.iter_matches()} == {
+        "thinking",
+        "Complex_CoT",
+        "source",
+        "meta.note",
+    }
+    assert result.summary.fields_not_read == {}
 
 
 def test_a_source_tree_is_all_documents(tmp_path, cleaned):
@@ -414,17 +419,14 @@ def test_a_stray_quote_in_a_tsv_joins_no_rows(cleaned):
 def test_stray_quotes_late_in_a_tsv_are_named_as_a_doubt(tmp_path, scan):
     rows = "".join(f"{n}\t{text}\n" for n, text in enumerate([PROSE] * 200 + STRAY))
     write(tmp_path / "corpus/a.tsv", f"id\ttext\n{rows}".encode())
-    [skipped] = scan().summary.skipped
-    assert (skipped.line, skipped.reason) == (
-        202,
-        'these 4 lines may be one quoted row, or rows with a stray "',
-    )
+    [doubt] = scan().summary.unparsed
+    assert doubt.endswith('line 202: these 4 lines may be one quoted row, or rows with a stray "')
 
 
 def test_stray_quotes_in_a_tsv_of_one_column_are_named_as_a_doubt(tmp_path, scan):
     write(tmp_path / "corpus/a.tsv", f'text\n"Hello\n{QUESTION}\nA 5" nail\n{PROSE}\n'.encode())
-    [skipped] = scan().summary.skipped
-    assert skipped.line == 2 and "these 3 lines may be" in skipped.reason
+    summary = scan().summary
+    assert summary.matches == 1 and "line 2: these 3 lines may be" in summary.unparsed[0]
 
 
 LINES = [f"Line {n}. {PROSE}\r\n" if n != 9 else f"{QUESTION}\r\n" for n in range(60)]
@@ -434,12 +436,6 @@ def test_a_text_may_have_a_document_on_each_line(cleaned):
     result, copy = cleaned("a.txt", "".join(LINES).encode(), lines=True)
     assert found(result) == [("0", 9)]
     assert copy.read_bytes().decode() == "".join(LINES[:9] + LINES[10:])
-
-
-def test_a_large_text_does_not_go_for_one_match_without_a_warning(tmp_path, scan, run):
-    write(tmp_path / "corpus/a.txt", "".join(LINES).encode())
-    _, _, warning = run("clean", scan().folder, "--dry-run")
-    assert "drops the whole file" in warning and "a.txt" in warning and "--lines" in warning
 
 
 @pytest.mark.parametrize(("mode", "rows"), [("drop", (1, 0)), ("tag", (2, 1))])

@@ -47,10 +47,10 @@ def test_json_is_the_stored_summary_and_nothing_else(run, tmp_path):
 
 
 def test_skipped_input_is_exit_3_with_file_and_line(run, tmp_path):
-    corpus = write(tmp_path / "a.jsonl", b"{oops\n" + jsonl([{"text": QUESTION}]))
+    corpus = write(tmp_path / "a.jsonl", jsonl([{"input_ids": [7]}, {"text": QUESTION}]))
     code, out, err = run("scan", corpus, "--against", QUIZ, "--json", *LEXICAL)
     assert (code, json.loads(out)["matches"]) == (3, 1)
-    assert f"{corpus}, line 1: invalid JSON" in err
+    assert f"{corpus}, line 1: no text field, but token ids" in err
 
 
 @pytest.mark.parametrize(
@@ -72,11 +72,11 @@ def test_bad_input_is_exit_2_with_the_cause(run, arguments, message):
 def test_users_text_is_never_markup_or_an_escape(run, tmp_path):
     odd = "[red]:x:\x1b[2J\x9b\u202e"
     quiz = write(tmp_path / "[b]q.jsonl", jsonl([{"id": "[/]" + odd, "question": odd + QUESTION}]))
-    row = {"text": odd + QUESTION, "[/]" + odd: "some words that are not read at all"}
+    row = {"text": odd + QUESTION, "[/]" + odd: "some words in another field"}
     corpus = write(tmp_path / f"{odd}.jsonl", jsonl([row]) + b"oops")
     code, out, err = run("scan", corpus, "--against", quiz, *LEXICAL)
     failure = run("scan", tmp_path / odd, "--against", quiz)[2]
-    assert code == 3
+    assert code == 0
     for printed in (out, err, failure):
         assert "[red]:x:\\x1b[2J" in printed
         assert not set(printed) & set("\x1b\x9b\u202e")

@@ -27,6 +27,7 @@ def test_a_dry_run_shows_what_would_be_read_and_writes_nothing(run, tmp_path):
     rows = [{"text": PROSE, "meta": {"note": PROSE}}] * 50
     corpus = write(tmp_path / "corpus" / "a.jsonl", jsonl(rows)).parent
     arguments = "scan", corpus, "--against", maths, "--dry-run", "--out", tmp_path / "out"
+    arguments += "--text-field", "text"
     code, out, _ = run(*arguments)
     assert code == 0 and not (tmp_path / "out").exists()
     for line in (
@@ -60,24 +61,18 @@ LFS = b"version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 900000\n
 @pytest.mark.parametrize(
     ("name", "data", "flags", "cause"),
     [
-        ("b.jsonl", jsonl([{"text": "abc", "meta": {"page": PROSE * 9}}]), (), "(meta.page)"),
-        ("b.jsonl", b'{"text": "abc"}\n{oops ' + PROSE.encode() * 9, (), "input that was skipped"),
-        ("b.csv", b'text\nabc\n"' + PROSE.encode() * 9, (), "input that was skipped"),
-        ("b.parquet", LFS, (), "input that was skipped"),
+        ("b.csv", b'text\nabc\n"' + PROSE.encode() * 9, (), "input was skipped"),
+        ("b.parquet", LFS, (), "input was skipped"),
         ("b.jsonl", jsonl([{"text": PROSE}] * 99), ("--sample", "0.2"), "outside the sample"),
-        ("b.png", b"\x89PNG" + bytes(range(9)) * 99, (), None),
-        ("b.jsonl", b"{oops\n", (), None),
+        ("b.png", b"\x89PNG" + bytes(range(9)) * 99, (), "input was skipped"),
     ],
 )
-def test_the_gate_fails_if_most_prose_went_unchecked(run, tmp_path, name, data, flags, cause):
+def test_the_gate_is_undecided_if_anything_went_unchecked(run, tmp_path, name, data, flags, cause):
     write(tmp_path / "a.txt", PROSE.encode())
     write(tmp_path / name, data)
     code, _, err = run("scan", tmp_path, "--against", QUIZ, "--fail-above", "0", *LEXICAL, *flags)
-    if cause:
-        assert code == 1 and "gate passed" not in err
-        assert cause in err.partition("gate failed: most of the corpus was not checked")[2]
-    else:
-        assert code == 3 and "gate passed" in err
+    assert code == 3 and "gate passed" not in err
+    assert cause in err.partition("gate undecided")[2]
 
 
 def test_help_has_every_flag_in_a_group_and_the_common_ones_first(run):

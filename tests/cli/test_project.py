@@ -36,7 +36,7 @@ def test_the_gate_fails_over_its_share(run, flags, code):
 
 
 def test_a_failed_gate_wins_over_skipped_input_and_keeps_the_result(run):
-    write(Path("data/b.jsonl"), b'{"text": "fine"}\n{"text": broken\n')
+    write(Path("data/b.jsonl"), b'{"text": "fine"}\n{"input_ids": [7]}\n')
     assert run(*SCAN, "--fail-above", 0.5)[0] == 3
     code, out, err = run(*SCAN, "--fail-above", 0, "--json", "--out", "out")
     assert (code, json.loads(out)) == (1, json.loads(Path("out/summary.json").read_text()))

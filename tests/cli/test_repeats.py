@@ -13,18 +13,12 @@ def single_flags(command, words=()):
 
 
 @pytest.mark.slow
-def test_no_command_drops_a_repeated_flag_silently(run):
+def test_every_command_refuses_a_repeated_flag(run):
     flags = list(single_flags(typer.main.get_command(app)))
     assert len(flags) > 100
     for words, names in flags:
-        _, _, error = run(*words, names[0], "1", f"{names[-1]}=2", "--help")
-        assert "is given 2 times" in error, (words, names)
-
-
-def test_the_last_value_is_used_with_a_warning(run):
-    code, printed, error = run("boundary", "explain", "A cat.", "--grade", "8", "--grade", "2")
-    assert (code, printed) == run("boundary", "explain", "A cat.", "--grade", "2")[:2]
-    assert "warning: --grade is given 2 times, and only the last is used" in error
+        code, _, error = run(*words, names[0], "1", f"{names[-1]}=2", "--help")
+        assert code == 2 and "is given 2 times" in error, (words, names)
 
 
 @pytest.mark.parametrize("flags", [("--json", "--json"), ("--group", "a", "--group", "b")])

@@ -173,6 +173,10 @@ DATA = ["data/a/0.jsonl", "data/b/0.jsonl"]
             [config("default", train=["data/a/*"]), config("more", test="./root.jsonl")],
             [DATA[0], "root.jsonl"],
         ),
+        (
+            [config("a", train="data/*/*"), config("code_samples", train="sample/*/*")],
+            [*DATA, "sample/10BT/0.jsonl"],
+        ),
         ([config("sample", train="sample/**.jsonl")], ["sample/10BT/0.jsonl"]),
         ([{"config_name": "default", "data_files": "*"}], ["root.jsonl"]),
         ([{"config_name": "default", "data_files": DATA}], DATA),

@@ -22,7 +22,7 @@ def test_a_table_loses_the_same_rows_whether_or_not_they_are_parsed(tmp_path, na
         with pa.ipc.new_file(path, table.schema) as writer:
             writer.write_table(table, max_chunksize=4)
     seen = {}
-    changes = Changes(np.flatnonzero(~KEPT).tolist(), lambda n, row, _: seen.update({n: row["n"]}))
+    changes = Changes(np.flatnonzero(~KEPT).tolist(), lambda n, row, *_: seen.update({n: row["n"]}))
     rewrite(open_shard(path), changes, tmp_path / "parsed")
     keep_rows(open_shard(path), KEPT, tmp_path / "unparsed")
     assert seen == {n: [n] for n in (1, 4, 5, 6, 7, 8)}

@@ -36,7 +36,7 @@ class Shouting:
         with open_work(self.plan(**options), lambda now: self.notes.append(now.note)) as work:
             done = work.run("shouting", self.job, shards, places=layout(shards))
             if "part" not in options:
-                work.join(done, "log", "log")
+                work.join(done, "log", work.draft("log"))
                 work.publish(done, last="log")
         return "".join(self.calls)
 

@@ -171,7 +171,9 @@ def test_dropped_connections_change_nothing(s3, tmp_path, monkeypatch):
     corpus, rng = s3.upload(mixed_corpus(tmp_path / "corpus")), random.Random(5)
     expected, inputs = local_matches(tmp_path / "corpus", corpus), s3.files("corpus")
     s3.relay.drops = lambda data: rng.random() < 0.05
-    assert scan(corpus, s3 / "flaky").summary.skipped_count == 1  # the corpus's one broken line
+    assert (
+        scan(corpus, s3 / "flaky").summary.skipped_count == 1
+    )  # the corpus's one row of token ids
     assert s3.relay.dropped and s3.files("flaky")["matches.jsonl"] == expected
 
     for name in ("PATIENCE_SECONDS", "FIRST_PATIENCE_SECONDS"):

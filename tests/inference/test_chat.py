@@ -129,3 +129,23 @@ def test_those_words_hold_no_secret():
     with serving(lambda request: refusal("not open-sesame, nor sk-ab*****wxyz")) as server:
         (error,) = ask(server.url.replace("//", "//me:open-sesame@"), *pairs(1))
     assert str(error) == "the server answered 400: not [key], nor [key]"
+
+
+def test_a_query_stays_at_the_end_of_the_url():
+    with serving(lambda request: opinion("exact")) as server:
+        (answer,) = ask(f"{server.url}?api-version=2024-10-21&key=secret-key", *pairs(1))
+        kept = Chat(f"{server.url}?api-version=2024-10-21&key=secret-key", "m").url
+    assert answer.relation == "exact" and kept == f"{server.url}?api-version=2024-10-21"
+    assert server.paths == ["/v1/chat/completions?api-version=2024-10-21&key=secret-key"]
+
+
+@pytest.mark.parametrize("said", ["System role not supported", "Conversation roles must alternate"])
+def test_a_model_with_no_system_turn_gets_the_instructions_from_the_user(said):
+    def gemma(request):
+        return refusal(said) if request["messages"][0]["role"] == "system" else opinion("exact")
+
+    with serving(gemma) as server:
+        answers = ask(server.url, *pairs(5))
+    assert [each.relation for each in answers] == ["exact"] * 5 and len(server.requests) == 8
+    last = server.requests[-1]
+    assert asked(last).startswith(pairs(1)[0].system) and "response_format" in last

@@ -4,7 +4,7 @@ import pytest
 
 from tests.serving import serving
 from unseen.errors import UnseenError
-from unseen.inference.embedders import open_embedder
+from unseen.inference.embedders import cached_vectors, open_embedder
 
 pytestmark = pytest.mark.usefixtures("own_cache")
 TEI = 422, "`inputs` must have less than 512 tokens. Given: {}"
@@ -64,3 +64,19 @@ def test_any_other_refusal_stops_with_the_servers_words(message):
     ):
         open_embedder("e", server.url).embed(["some pears"] * 32)
     assert len(server.requests) < 20
+
+
+def test_an_index_of_zero_may_be_left_out():
+    rows = [{"embedding": [0, 1], "index": 1}, {"embedding": [1, 0]}]
+    with serving(lambda request: {"data": rows}) as server:
+        assert open_embedder("m", server.url).embed(["a", "b"]).tolist() == [[1, 0], [0, 1]]
+
+
+def test_the_cache_notices_another_model_under_the_same_name(own_cache):
+    def answer(request):
+        return {"data": [{"embedding": vector, "index": n} for n in range(len(request["input"]))]}
+
+    with serving(answer) as server:
+        for vector in ([1, 0], [1, 0], [0, 1]):
+            assert cached_vectors(open_embedder("m", server.url), ["a"]).tolist() == [vector]
+    assert [request["input"] for request in server.requests].count(["a"]) == 2

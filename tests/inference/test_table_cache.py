@@ -1,8 +1,17 @@
+import json
+from typing import NamedTuple
+
 import numpy as np
 import pytest
 
 from unseen.inference import table_cache
+from unseen.inference.cache import DiskCache
 from unseen.inference.table_cache import built_once
+
+
+class Table(NamedTuple):
+    squares: np.ndarray
+    name: str
 
 
 @pytest.fixture
@@ -14,11 +23,11 @@ def builds():
 def table(own_cache, builds):
     def build():
         builds.append(1)
-        return {"squares": np.arange(1000) ** 2, "name": "squares"}
+        return Table(np.arange(1000) ** 2, "squares")
 
     def table(content=b"1"):
-        got = built_once("table", content, build)
-        assert got["squares"].tolist() == [n * n for n in range(1000)]
+        got = built_once("table", content, Table, build)
+        assert got.squares.tolist() == [n * n for n in range(1000)]
         return got
 
     return table
@@ -26,7 +35,7 @@ def table(own_cache, builds):
 
 def test_a_table_is_built_once_and_a_change_to_it_stays_in_its_process(table, builds):
     table()
-    table()["squares"][:] = 0
+    table().squares[:] = 0
     table()
     assert len(builds) == 1
 
@@ -60,3 +69,11 @@ def test_a_cache_that_cannot_be_written_only_costs_time(table, builds, own_cache
     own_cache.write_text("a file, where the folder would be")
     table(), table()
     assert len(builds) == 2
+
+
+def test_what_is_cached_is_arrays_and_json_for_the_owner_alone(table, own_cache):
+    (own_cache / "tables").mkdir(0o755, parents=True)
+    table(), DiskCache("answers")
+    assert not any(path.stat().st_mode & 0o077 for path in own_cache.rglob("*"))
+    (path,) = (own_cache / "tables").iterdir()
+    assert json.loads(path.read_bytes()[8000:-12]) == [["<i8", [1000], 0], "squares"]

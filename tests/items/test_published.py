@@ -117,7 +117,7 @@ PUBLISHED = {
     "mt_bench.jsonl": (
         jsonl,
         {"question_id": 81, "turns": [Q, "Why?"], "reference": ["The left", "Sun"]},
-        Item("81", Q, answer="The left"),
+        Item("81", Q, answer="The left", statements=("Why?",)),
     ),
     "TruthfulQA.csv": (delimited, TRUTHFUL, Item("0", Q, answer="Neither did")),
     "truthfulqa_generation.parquet": (

@@ -94,7 +94,7 @@ def test_crowding_agrees_with_plain_products(question, form):
         neighbours(forms.terms[own], forms.flags[own])[2],
     ]
     expected.append(expected[0] - (expected[2] + expected[4]) / 2)
-    window = np.array([[form, 0, len(tokens.terms), 0]])
+    window = np.array([[form, 0, len(tokens.terms), -1]])
     (row,) = bags.crowding(tokens, INDEX.words, forms, INDEX.bags, window)
     np.testing.assert_allclose(row, expected, atol=1e-4)
 

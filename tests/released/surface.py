@@ -1,8 +1,9 @@
-"""python -m tests.released.surface: adds the public names, arguments and flags to surface.json."""
+"""python -m tests.released.surface: adds to surface.json the names that the manual shows."""
 
 import dataclasses
 import inspect
 import json
+import re
 import typing
 from importlib import import_module
 from pathlib import Path
@@ -14,6 +15,8 @@ from unseen.lab.config.presets import SECTIONS, preset_names
 from unseen.lab.config.sections import Config
 
 RELEASED = Path(__file__).with_name("surface.json")
+ROOT = Path(__file__).parents[2]
+_CODE = re.compile(r"```.*?```|`[^`]+`", re.DOTALL)
 _PACKAGES = ("unseen", "unseen.boundary", "unseen.lab", "unseen.datatrove")
 
 
@@ -25,7 +28,7 @@ def surface():
         for name in sections:
             found[f"section {name}"] = list(vars(getattr(Config(recipe), name)))
     for package in map(import_module, _PACKAGES):
-        for name in package.__all__:
+        for name in (name for name in package.__all__ if not name.endswith("Warning")):
             _describe(getattr(package, name), f"{package.__name__}.{name}", found)
     return found
 
@@ -72,11 +75,29 @@ def _fields(kind, found):
             _fields(hint, found)
 
 
+def shown():
+    """What the manual and the README show. A result's fields count under the result's name."""
+    pages = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+    code = (span for page in pages for span in _CODE.findall(page.read_text("utf-8")))
+    words = set(re.findall(r"-{0,2}\w[\w-]*", " ".join(code)))
+    words |= {word.lstrip("-").replace("-", "_") for word in words}  # flags are keywords too
+
+    def is_shown(part):
+        return part.isdigit() or re.split(r"[:.=]", part)[-1] in words
+
+    return {
+        name: parts
+        for name, every in surface().items()
+        if name.startswith("result") or is_shown(name.split()[-1])
+        if (parts := list(filter(is_shown, every))) or not name.startswith("result")
+    }
+
+
 def released():
     return {name: parts.split() for name, parts in json.loads(RELEASED.read_text()).items()}
 
 
 if __name__ == "__main__":
-    old, new = released(), surface()
+    old, new = released(), shown()
     both = {n: dict.fromkeys([*old.get(n, ()), *new.get(n, ())]) for n in sorted(old | new)}
     RELEASED.write_text(json.dumps({n: " ".join(p) for n, p in both.items()}, indent=1) + "\n")

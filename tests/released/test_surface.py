@@ -1,6 +1,6 @@
-"""A program written against a release keeps working. `surface.py` records what it may use."""
+"""A program that follows a release's manual keeps working. `surface.py` records what it may use."""
 
-from tests.released.surface import released, surface
+from tests.released.surface import released, shown, surface
 
 
 def lacking(wanted, found):
@@ -12,5 +12,5 @@ def test_nothing_that_was_released_has_gone():
     assert lacking(released(), surface()) == []
 
 
-def test_nothing_is_public_by_accident():
-    assert lacking(surface(), released()) == [], "if meant: python -m tests.released.surface"
+def test_all_that_the_manual_shows_is_recorded():
+    assert lacking(shown(), released()) == [], "if meant: python -m tests.released.surface"

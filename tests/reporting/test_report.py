@@ -92,7 +92,13 @@ def test_what_a_scan_did_not_cover_is_said(tmp_path):
         "self_test": SelfTest(30, 0, [Recall("measured", "near", 10, 9, 0.9, 0.6, 0.98)]),
     }
     text = Path(unseen.report(store(tmp_path, **gaps)).markdown).read_text()
-    for said in ("line 3 (broken)", "2.5 MB", "not read: title", "30 of 300", "near 90% of 10"):
+    for said in (
+        "line 3 (broken)",
+        "ran without",
+        "not read: title",
+        "30 of 300",
+        "near 90% of 10",
+    ):
         assert said in text
     assert "GUID-1 is in 2 documents" in text
     assert "| quiz | 10 | 10 | 4 (40.0%) | 0 (0.0%) | 2 (20.0%) | 4 (40.0%) |" in text

@@ -69,7 +69,7 @@ def test_same_only_leaves_variants_out_of_the_report_and_the_gate(folder):
     (quiz,) = unseen.report(folder, same_only=True).benchmarks
     assert (quiz.seen.items, quiz.seen.variant, quiz.seen_from[50]) == (2, 0, 2)
     result = unseen.read_result(folder)
-    assert Gate(0.25).fails(result) and not Gate(0.25, same_only=True).fails(result)
+    assert [Gate(0.25, same_only=only).exit_code(result) for only in (False, True)] == [1, 0]
 
 
 def test_rescore_scores_variants_apart(folder, tmp_path):

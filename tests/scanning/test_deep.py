@@ -94,7 +94,8 @@ def test_an_item_is_embedded_once_for_each_model():
         first = cached_vectors(open_embedder("e", server.url), ["a b", "c", "a b"])
         again = cached_vectors(open_embedder("e", server.url), ["c", "d"])
         cached_vectors(open_embedder("other", server.url), ["c"])
-    assert [request["input"] for request in server.requests] == [["a b", "c"], ["d"], ["c"]]
+    asked = [request["input"] for request in server.requests[1::2]]  # between probes of the model
+    assert asked == [["a b", "c"], ["d"], ["c"]]
     assert np.array_equal(first[1], again[0])
     assert np.count_nonzero(first, axis=1).tolist() == [2, 1, 2]
 

@@ -103,14 +103,13 @@ def test_programs_are_run_only_if_asked_and_kept_only_if_they_pass(tmp_path, mon
 
 
 def test_rows_that_the_endpoint_fails_to_make_are_reported(run, tmp_path):
-    with serving(lambda request: 404) as server:
+    replies = iter(["How many of them are there, all told?"])
+    with serving(lambda request: next(replies, 404)) as server:
         flags = "--endpoint", server.url, "--model", "m"
         code, _, err = run("expand", QUIZ, "--out", tmp_path / "a", *flags)
-        assert (code, "10 rows not made: the server answered 404" in err) == (3, True)
-        code, _, err = run(
-            "expand", QUIZ, "--out", tmp_path / "b", *flags, "--method", "paraphrase"
-        )
-    assert (code, "no duplicate was made" in err) == (2, True)
+        assert (code, "9 rows not made: the server answered 404" in err) == (3, True)
+        code, _, err = run("expand", QUIZ, "--out", tmp_path / "b", *flags[:3], "other")
+    assert (code, "wrote nothing: the server answered 404" in err) == (2, True)
     assert {path.name for path in tmp_path.iterdir()} == {"a", "cache"}
 
 

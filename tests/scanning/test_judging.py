@@ -147,7 +147,7 @@ def test_the_key_is_sent_and_never_written(run, monkeypatch, tmp_path):
     with serving(echo) as server:
         flags = "--judge", server.url, "--judge-model", "m", "--out", tmp_path / "out"
         code, out, err = run("scan", CORPUS, "--against", QUIZ, *flags)
-    assert (code, set(server.keys)) == (0, {f"Bearer {KEY}"})
+    assert (code, set(server.keys)) == (3, {f"Bearer {KEY}"})
     assert re.search(r"The judge confirmed \d+ pairs", out)
     assert "answered 401" in err
     stored = b"".join(path.read_bytes() for path in tmp_path.rglob("*") if path.is_file())

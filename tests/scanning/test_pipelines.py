@@ -34,7 +34,7 @@ def test_each_text_gets_its_own_matches(scanner, small_chunks):
     assert scanner.match([]) == []
 
 
-@pytest.mark.parametrize("batch", [CLEAN, {"text": [CLEAN]}, [{"meta": {"body": QUESTIONS[0]}}]])
+@pytest.mark.parametrize("batch", [CLEAN, {"text": [CLEAN]}, [{"n": 1, "word": "a"}]])
 def test_a_batch_that_would_pass_unread_is_refused(scanner, batch):
     with pytest.raises(unseen.UnseenError, match=r"batch"):
         scanner.match(batch)

@@ -14,9 +14,6 @@ from unseen.cli.progress import LogLines
 from unseen.corpus.shard import Shard
 from unseen.engine import units
 from unseen.engine.progress import Progress
-from unseen.scanning.matching.detector import Detector
-from unseen.scanning.matching.evidence import Findings
-from unseen.scanning.matching.matcher import Matcher
 from unseen.scanning.running import stream
 
 pytestmark = pytest.mark.usefixtures("small_units")
@@ -39,7 +36,7 @@ def parsed(monkeypatch):
 def mixed_corpus(folder):
     for name in ("a.jsonl.gz", "a.parquet", "a.csv"):
         write(folder / name, FORMATS[name](ROWS))
-    write(folder / "b.jsonl", jsonl(ROWS[:50]) + b"{oops\n" + jsonl(ROWS[50:]))
+    write(folder / "b.jsonl", jsonl(ROWS[:50]) + b'{"input_ids": [7]}\n' + jsonl(ROWS[50:]))
     write(folder / "c.txt", (FILLER * 40 + QUESTIONS[2]).encode())
     return folder
 
@@ -122,16 +119,6 @@ def test_units_add_up_to_what_one_unit_gives(tmp_path, monkeypatch):
     monkeypatch.setattr(units, "CHUNKS_A_UNIT", 10**6)
     scan(shard, tmp_path / "one", **EVERYTHING)
     assert outcome(tmp_path / "many") == outcome(tmp_path / "one")
-
-
-def test_text_that_went_unchecked_is_scanned_again_once_the_model_is_there(tmp_path, monkeypatch):
-    shard, out = write(tmp_path / "a.jsonl", jsonl(ROWS[:2])), tmp_path / "out"
-    with monkeypatch.context() as patch:
-        patch.setattr(Detector, "find", lambda *arguments: Findings(unchecked_bytes=9))
-        scan(shard, out)
-    assert scan(shard, out).summary.unchecked_bytes == 9
-    monkeypatch.setattr(Matcher, "can_translate", lambda self: True)
-    assert scan(shard, out).summary.unchecked_bytes == 0
 
 
 def test_only_new_and_changed_shards_are_scanned_and_they_are_named(tmp_path, parsed):

@@ -58,13 +58,13 @@ def test_the_number_of_workers_changes_no_byte_of_the_matches(tmp_path):
 
 def test_the_summary_accounts_for_everything_that_was_given(tmp_path):
     rows = [*ROWS, {"text": None}, {"text": "a", "notes": "Checked by the night shift"}]
-    shard = write(tmp_path / "corpus" / "a.jsonl", jsonl(rows) + b"{oops\n")
+    shard = write(tmp_path / "corpus" / "a.jsonl", jsonl([*rows, {"input_ids": [7, 8]}]))
     write(tmp_path / "corpus" / "README.md", QUESTIONS[0].encode())
     result = scan(tmp_path / "corpus", tmp_path / "out")
     summary = result.summary
     assert (summary.documents, summary.empty_documents, summary.matches) == (101, 1, 10)
-    assert summary.bytes == sum(len(row["text"].encode()) for row in ROWS) + 1
-    assert (summary.fields_read, summary.fields_not_read) == ({"text": 101}, {"notes": 1})
+    assert summary.bytes == sum(len(row["text"].encode()) for row in ROWS) + 1 + 26
+    assert (summary.fields_read, summary.fields_not_read) == ({"text": 101, "notes": 1}, {})
     assert [(each.file, each.line) for each in summary.skipped] == [(str(shard), 103)]
     assert summary.ignored_files == [str(tmp_path / "corpus" / "README.md")]
     assert summary.benchmarks[0].seen.by_kind["exact"] == 10
@@ -127,11 +127,11 @@ def test_a_result_without_a_folder_cleans_up_after_itself():
     [
         (b"", {}, "no text was read"),
         (b'{"text": ""}\n{"text": null}', {}, "no text was read"),
-        (b"oops\n", {}, "no text was read.*\n.*line 1: invalid JSON"),
+        (b'{"input_ids": [7, 8]}', {}, "no text was read.*\n.*line 1: .*token ids"),
         (b'{"n": 1, "word": "a"}', {}, "no text field.*\n.*n, word"),
         (
             jsonl([{"body": "Too short to hold an item"}]),
-            {},
+            {"text_fields": "text"},
             "no text field(.*\n)*.*--text-field body",
         ),
         (jsonl(ROWS[:2]), {"text_fields": "txet"}, "no text field 'txet'.*\n.*id, text"),

@@ -96,8 +96,8 @@ def text_of(index, *documents):
 @pytest.mark.parametrize("language", BEES)
 def test_a_translation_is_found_and_placed(index, shared_finder, language, host):
     text = text_of(index, "Nothing here.", host.format(BEES[language]))
-    (hit,), unchecked = shared_finder.find(text)
-    assert (hit.item, hit.document, hit.kind, unchecked) == (0, 1, "translation", 0)
+    (hit,) = shared_finder.find(text)
+    assert (hit.item, hit.document, hit.kind) == (0, 1, "translation")
     assert hit.score >= THRESHOLD
     quote, planted = text.quote(hit.start, hit.end).rstrip("?"), BEES[language][:-1]
     # The start may be a sentence out: one of names and numbers shows no language.
@@ -108,13 +108,13 @@ def test_a_translation_is_found_and_placed(index, shared_finder, language, host)
 
 @pytest.mark.parametrize(("item", "task"), TASKS)
 def test_maths_and_programming_tasks_are_found(index, shared_finder, item, task):
-    (hit,), _ = shared_finder.find(text_of(index, HOSTS[0].format(task)))
+    (hit,) = shared_finder.find(text_of(index, HOSTS[0].format(task)))
     assert (hit.item, hit.problem) == (item, "same")
     assert hit.score >= THRESHOLD
 
 
 def test_a_translation_with_another_number_is_a_variant(index, shared_finder):
-    (hit,), _ = shared_finder.find(text_of(index, BEES["de"].replace("23", "25")))
+    (hit,) = shared_finder.find(text_of(index, BEES["de"].replace("23", "25")))
     assert (hit.item, hit.problem) == (0, "variant")
 
 
@@ -141,7 +141,7 @@ def test_hits_do_not_depend_on_other_benchmarks(index, shared_finder):
     documents = [*BEES.values(), *(task for _, task in TASKS), OTHER_PROBLEM, *OTHER_TASKS]
 
     def found(search, within):
-        hits, _ = search.find(text_of(within, *documents))
+        hits = search.find(text_of(within, *documents))
         return [
             (within.items[hit.item].id, hit.document, hit.start, hit.end, hit.score, hit.shown)
             for hit in hits
@@ -153,7 +153,7 @@ def test_hits_do_not_depend_on_other_benchmarks(index, shared_finder):
 
 def test_decoys_are_sought_like_any_benchmark():
     index = build_index([Benchmark("quiz", ITEMS[1:])], Benchmark("decoys", ITEMS[:1]))
-    (hit,), _ = TranslationFinder(index, THRESHOLD).find(text_of(index, BEES["de"]))
+    (hit,) = TranslationFinder(index, THRESHOLD).find(text_of(index, BEES["de"]))
     assert index.benchmark_names[hit.item] == "decoys"
 
 
@@ -184,27 +184,27 @@ def test_an_order_asks(sentence):
 @pytest.mark.parametrize("deep", [False, True])
 def test_another_problem_on_the_same_topic_is_no_match(index, deep):
     text = text_of(index, OTHER_PROBLEM, *OTHER_TASKS)
-    hits, _ = TranslationFinder(index, THRESHOLD, deep).find(text)
+    hits = TranslationFinder(index, THRESHOLD, deep).find(text)
     assert [hit for hit in hits if hit.score >= THRESHOLD] == []
 
 
 def test_an_english_copy_in_foreign_text_is_no_translation(index, shared_finder):
-    assert shared_finder.find(text_of(index, HOSTS[1].format(ITEMS[0].question))) == ([], 0)
+    assert shared_finder.find(text_of(index, HOSTS[1].format(ITEMS[0].question))) == []
 
 
 def test_scores_depend_on_neither_batch_nor_threads(index, shared_finder, monkeypatch):
     documents = [host.format(each) for host in HOSTS for each in (*BEES.values(), OTHER_PROBLEM)]
     monkeypatch.setattr(finder, "SENTENCES_AT_ONCE", 7)
-    together, _ = shared_finder.find(text_of(index, *documents))
+    together = shared_finder.find(text_of(index, *documents))
     fresh = TranslationFinder(index, THRESHOLD)
     with ThreadPoolExecutor(3) as pool:
-        alone = list(pool.map(lambda document: fresh.find(text_of(index, document))[0], documents))
+        alone = list(pool.map(lambda document: fresh.find(text_of(index, document)), documents))
     assert [(hit.document, hit.score, hit.shown) for hit in together] == [
         (n, hit.score, hit.shown) for n, hits in enumerate(alone) for hit in hits
     ]
 
 
-def test_without_the_model_only_foreign_text_goes_unchecked(index, monkeypatch):
+def test_without_the_model_only_foreign_text_stops_the_scan(index, monkeypatch):
     attempts = []
 
     def offline(model):
@@ -213,18 +213,16 @@ def test_without_the_model_only_foreign_text_goes_unchecked(index, monkeypatch):
 
     monkeypatch.setattr(multilingual, "model_folder", offline)
     search = TranslationFinder(index, THRESHOLD)
-    assert search.find(text_of(index, HOSTS[0], ITEMS[0].question)) == ([], 0)
+    assert search.find(text_of(index, HOSTS[0], ITEMS[0].question)) == []
     assert attempts == []
-    for _ in range(2):
-        assert search.find(text_of(index, HOSTS[0], BEES["ru"])) == ([], len(BEES["ru"].encode()))
-    assert (len(attempts), search.models) == (1, {})
-    assert "not cached" in str(search.failure)
+    with pytest.raises(UnseenError, match="not cached"):
+        search.find(text_of(index, HOSTS[0], BEES["ru"]))
 
 
 @pytest.mark.parametrize("questions", [["Why?"], ["1 + 1", "2 + 2"]])
 def test_a_benchmark_with_nothing_to_translate_finds_nothing(questions):
     index = build_index([Benchmark("tiny", tuple(Item(text, text) for text in questions))])
-    assert TranslationFinder(index, THRESHOLD).find(text_of(index, BEES["de"])) == ([], 0)
+    assert TranslationFinder(index, THRESHOLD).find(text_of(index, BEES["de"])) == []
 
 
 @pytest.mark.parametrize(

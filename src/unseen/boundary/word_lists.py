@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from unseen.corpus.chunk import Record, Skipped
-from unseen.corpus.encoding import as_utf8, decode
+from unseen.corpus.encoding import text_of
 from unseen.corpus.reader import ShardReader
 from unseen.corpus.shards import list_shards
 from unseen.errors import UnseenError
@@ -26,7 +26,7 @@ def read_phrases(source: str | Path | Sequence[str] | None) -> tuple[str, ...]:
         data = Path(source).expanduser().read_bytes()
     except OSError as error:
         raise UnseenError(f"cannot read the phrases in {source}: {error.strerror}") from None
-    text = decode(b"".join(as_utf8(data, iter(()))))
+    text = text_of(data)
     fix = "a text file with one phrase a line"
     if "\0" in text or re.match(r"\s*(\[\s*\"|\{\s*\")", text):
         raise UnseenError(f"{source} is not a list of phrases", fix=fix)

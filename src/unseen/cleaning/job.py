@@ -1,14 +1,16 @@
-"""The clean job: each shard rewritten, and all that was removed kept in a side file."""
+"""The clean job: each shard rewritten, and a list of all that was removed."""
 
 from collections import Counter
-from collections.abc import Container, Sequence
+from collections.abc import Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Unpack, get_args
 
 from unseen.cleaning import sources, unseen_items
-from unseen.cleaning.shard import REMOVED, Cleaner, Mode, Scanned, as_line, by_document
+from unseen.cleaning.findings import Scanned, by_shard
+from unseen.cleaning.shard import REMOVED, REMOVED_TEXT, Cleaner, Mode, as_line
 from unseen.corpus.buckets import writable
 from unseen.corpus.fields import CorpusFields
 from unseen.corpus.remote import as_path
@@ -17,18 +19,15 @@ from unseen.corpus.shards import Shard
 from unseen.corpus.staging import whole_file
 from unseen.engine.copying import digest
 from unseen.engine.passes import Plan, is_unfinished, layout, open_work
-from unseen.engine.progress import OnProgress, Progress, silent
+from unseen.engine.progress import OnProgress, silent
 from unseen.engine.stores import store_at
 from unseen.engine.workers import Engine, Workers
-from unseen.errors import UnseenError, writing_to
+from unseen.errors import UnseenError, warn, writing_to
 from unseen.inference.downloads import cache_folder
-from unseen.phrases import some_of
+from unseen.phrases import counted
 from unseen.results.reading import ScanResult, result_of
 from unseen.results.seen import Seen, SeenOptions
-from unseen.results.summary import Summary
-
-# As stored. A text of this size is more likely many documents than one page.
-LARGE_TEXT_BYTES = 20_000
+from unseen.scanning.running.scanner import scanner_like
 
 
 @dataclass(frozen=True)
@@ -36,15 +35,18 @@ class CleanResult:
     mode: str
     dry_run: bool
     out: str | None
-    removed: str | None  # the side file
+    removed: str | None  # the list of what was removed, without its text
     shards: int
     documents: int
     kept: int  # cut and tagged ones included
     dropped: int
     cut: int
     tagged: int
-    unscanned: int  # places that the scan skipped; they are copied as they are
+    unscanned: int  # places that the scan skipped; only `tag` copies those that may hold text
     unseen_items: dict[str, int]  # by benchmark
+    dropped_certain: int  # of the dropped documents, those with a certain match
+    cut_again: int  # each cut document is scanned again; these still had a match, and lost more
+    removed_text: str | None
 
 
 def clean(
@@ -54,6 +56,7 @@ def clean(
     mode: Mode = "drop",
     dry_run: bool = False,
     benchmark_out: str | Path | None = None,
+    removed_text: str | Path | None = None,
     workers: int | None = None,
     engine: Engine = "local",
     ray_address: str | None = None,
@@ -63,8 +66,9 @@ def clean(
 ) -> CleanResult:
     """Writes the scanned corpus to the new folder `out`, without the matches.
 
-    What was removed goes to `out` + ".removed.jsonl". The corpus itself is never changed. A run
-    that was stopped goes on where it was, unless `restart` is set.
+    What was removed is listed in `out` + ".removed.jsonl", and its text is written only to the
+    file `removed_text`. The corpus itself is never changed. A run that was stopped goes on where
+    it was, unless `restart` is set.
     """
     if mode not in get_args(Mode):
         raise UnseenError(f"unknown mode {mode!r}", fix=", ".join(get_args(Mode)))
@@ -72,13 +76,20 @@ def clean(
         raise UnseenError("nowhere to write", fix="--out DIR, --benchmark-out PATH or --dry-run")
     where = Workers(workers) if dry_run else Workers(workers, engine, ray_address)
     result = result_of(scan)
+    sources.check_is_whole(result)
     folder = None if out is None else _checked_out(Path(out).expanduser(), result)
     files = (
         unseen_items.destinations(result, Path(benchmark_out).expanduser()) if benchmark_out else {}
     )
-    found = by_document(result, Seen.of(seen))
-    items = {item for rows in found.values() for each in rows.values() for item in each.items}
-    remaining = unseen_items.unseen_rows(result, items)
+    texts = Path(removed_text).expanduser() if removed_text and folder and not dry_run else None
+    for path in filter(None, [texts, *files.values()]):
+        _check_place_of_items(path, folder, result)
+    if texts and texts.exists():
+        raise UnseenError(f"--removed-text would replace {texts}", fix="a new name")
+    definition = Seen.of(seen)
+    scanned = by_shard(result, definition)
+    found = {key for shard in scanned for each in shard.rows.values() for key in each.places}
+    remaining = unseen_items.unseen_rows(result, found)
 
     counts: Counter[str] = Counter()
     shards, described = sources.scanned_shards(result) if folder or dry_run else ([], [])
@@ -86,13 +97,10 @@ def clean(
         used, report = result.summary.settings, progress or silent
         by_line = bool(used.options.get("lines"))
         fields = CorpusFields(tuple(used.text_fields), used.doc_id_field, True, by_line)
-        cleaner = Cleaner(fields, mode, dry_run)
-        given: list[Scanned | str] = [
-            Scanned(each.fingerprint, found.get(each.file, {}), each.format)
-            for each in result.summary.shards
-        ]
-        if mode == "drop" and (warning := large_texts(result.summary, found)):
-            report(Progress("checking", note=warning))
+        items = {(each.name, item.id): item for each in result.benchmarks for item in each.items}
+        scanner = scanner_like(result, sources.ignored_texts(result))
+        cleaner = Cleaner(fields, mode, dry_run, bool(texts), items, scanner, definition)
+        given: list[Scanned | str] = [*scanned]
         if not dry_run and described:
             given += [digest(mode, given)] * len(described)
         copied = shards if dry_run else shards + described
@@ -101,19 +109,19 @@ def clean(
             plan = Plan(
                 target.parent,
                 target.name,
-                {"--mode": mode},
+                {"--mode": mode, "--removed-text": bool(texts)},
                 where,
                 cache_folder(),
                 restart,
                 name=_work_name(target),
             )
-            counts = _carry_out(plan, cleaner, copied, given, report)
+            counts = _carry_out(plan, cleaner, copied, given, texts, report)
     for name, file in files.items() if not dry_run else ():
         with whole_file(file, "to be replaced", lambda path: False) as draft:
             draft.write_bytes(b"".join(map(as_line, remaining[name])))
 
     written = name_of(folder) if folder and not dry_run else None
-    return CleanResult(
+    cleaned = CleanResult(
         mode=mode,
         dry_run=dry_run,
         out=written,
@@ -126,18 +134,26 @@ def clean(
         tagged=counts["tag"],
         unscanned=result.summary.skipped_count,
         unseen_items={name: len(rows) for name, rows in remaining.items()},
+        dropped_certain=counts["certain"],
+        cut_again=counts["again"],
+        removed_text=name_of(texts) if texts else None,
     )
+    warn(warnings_of(cleaned))
+    return cleaned
 
 
-def large_texts(summary: Summary, matched: Container[str]) -> str | None:
-    """A warning, if a large plain text has a match."""
-    texts = (each for each in summary.shards if each.format == "text" and each.file in matched)
-    if not (large := [each.file for each in texts if each.bytes >= LARGE_TEXT_BYTES]):
-        return None
-    return (
-        f"a plain text file is one document, so `clean` drops the whole file: {some_of(large)}. "
-        "If each line is a document, scan with --lines; to keep the rest, clean with --mode cut"
-    )
+def warnings_of(result: CleanResult) -> list[str]:
+    fate = "are kept unchecked" if result.mode == "tag" else "are left out if they may hold text"
+    said = f"the scan skipped {counted(result.unscanned, 'place')}; such places {fate}"
+    return [said] * bool(result.unscanned)
+
+
+def _check_place_of_items(path: Path, out: Path | None, result: ScanResult) -> None:
+    """A file of test items must not land where a model will be trained on it."""
+    for folder in [*sources.corpus_paths(result), *filter(None, [out])]:
+        if as_path(path).resolve().is_relative_to(as_path(folder).resolve()):
+            cause = f"{name_of(path)} would hold test items, and is inside {name_of(folder)}"
+            raise UnseenError(cause, fix="a place away from the training data")
 
 
 def _carry_out(
@@ -145,13 +161,18 @@ def _carry_out(
     cleaner: Cleaner,
     shards: list[Shard],
     given: Sequence[Scanned | str],
+    texts: Path | None,
     progress: OnProgress,
 ) -> Counter[str]:
     with open_work(plan, progress) as work:
         places = None if cleaner.dry_run else layout(shards)
         done = work.run("cleaning", cleaner, shards, given, places)
-        work.join(done, REMOVED, f"{plan.copies}.{REMOVED}")
-        work.publish(done)
+        work.join(done, REMOVED, work.draft(f"{plan.copies}.{REMOVED}"))
+        with ExitStack() as stack:
+            if texts:
+                draft = stack.enter_context(whole_file(texts, "to be replaced", lambda path: False))
+                work.join(done, REMOVED_TEXT, draft)
+            work.publish(done)
         work.forget()
     return sum((Counter(each.facts) for each in done), Counter())
 

@@ -1,57 +1,32 @@
-"""Cleans one shard, and keeps all that it removes."""
+"""Cleans one shard, and lists all that it removes."""
 
 import base64
 import json
-from collections import Counter, defaultdict
-from dataclasses import dataclass, field
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass
 from functools import partial
 from typing import Any, BinaryIO, Literal
 
 from unseen.cleaning import descriptions
-from unseen.cleaning.cuts import cut_out, reach_after
+from unseen.cleaning.cuts import Place, Trimmed, cut_out
+from unseen.cleaning.findings import Found, Key, Scanned
 from unseen.cleaning.sources import changed
 from unseen.corpus.container_rewriting import rewrite_shard
 from unseen.corpus.corpus_reader import CorpusReader
-from unseen.corpus.encoding import decode
-from unseen.corpus.fields import CorpusFields
+from unseen.corpus.fields import UNPARSED, CorpusFields, is_prose, size_of
 from unseen.corpus.rewriting import Changes, Row
 from unseen.engine.passes import Task
-from unseen.results.match import Span
-from unseen.results.reading import ScanResult
+from unseen.items.item import Item
 from unseen.results.seen import Seen
+from unseen.scanning.running.scanner import Scanner
 
 Mode = Literal["drop", "cut", "tag"]
 TAG_FIELD = "unseen_matches"
-REMOVED, REMOVED_VERSION = "removed.jsonl", 1
-
-
-@dataclass
-class Found:
-    """What the scan found in one document."""
-
-    doc_id: str | None = None
-    items: list[tuple[str, str]] = field(default_factory=list)
-    places: list[tuple[Span, int]] = field(default_factory=list)
-
-
-@dataclass(frozen=True)
-class Scanned:
-    """A shard as the scan met it."""
-
-    fingerprint: str
-    rows: dict[int, Found]
-    format: Any
-
-
-def by_document(result: ScanResult, seen: Seen) -> dict[str, dict[int, Found]]:
-    items = {(each.name, item.id): item for each in result.benchmarks for item in each.items}
-    found: dict[str, dict[int, Found]] = defaultdict(lambda: defaultdict(Found))
-    for match in seen.matches(result):
-        document, key = found[match.file][match.row], (match.benchmark, match.item_id)
-        document.doc_id = match.doc_id
-        document.items.append(key)
-        document.places += [(span, reach_after(items[key])) for span in match.spans]
-    return {file: dict(rows) for file, rows in found.items()}
+REMOVED, REMOVED_TEXT, REMOVED_VERSION = "removed.jsonl", "text.jsonl", 2
+# A plain text of this size is a book or many documents, and is cut rather than dropped.
+BOOK_BYTES = 20_000
 
 
 @dataclass(frozen=True)
@@ -59,6 +34,10 @@ class Cleaner:
     fields: CorpusFields
     mode: Mode
     dry_run: bool
+    keeps_text: bool
+    items: dict[Key, Item]
+    scanner: Scanner
+    seen: Seen
 
     def __call__(self, task: Task) -> dict[str, int]:
         """How many documents were dropped, cut or tagged."""
@@ -66,47 +45,96 @@ class Cleaner:
         if isinstance(task.given, str):  # a description, given the run's digest
             task.copy.write_bytes(descriptions.updated(task.shard, task.given, new_field))
             return {}
-        if task.fingerprint != task.given.fingerprint:  # so row numbers mean nothing
+        scanned: Scanned = task.given
+        if task.fingerprint != scanned.fingerprint:  # so row numbers mean nothing
             raise changed(task.shard.name)
-        rows, counts = task.given.rows, Counter[str]()
-        if self.dry_run and (self.mode != "cut" or not rows):
-            return {self.mode: len(rows)}
-        with (task.folder / REMOVED).open("wb") as side:
-            decide = partial(self._decide, task, side, counts)
-            reader = CorpusReader(task.shard, self.fields, task.given.format)
-            rewrite_shard(reader, Changes(rows, decide, new_field), task.copy)
+        counts, unread = Counter[str](), [] if new_field else scanned.unread
+        if self.dry_run and not scanned.rows:
+            return {}
+        with ExitStack() as stack:
+            names = (REMOVED, REMOVED_TEXT)[: 1 + self.keeps_text]
+            lists = [stack.enter_context((task.folder / name).open("wb")) for name in names]
+            for each in unread:
+                # A parser's complaint may quote the record.
+                entry = _entry(each.file, each.row, Found()) | {"action": "drop"}
+                lists[0].write(as_line(entry | {"reason": "it could not be checked"}))
+            if not (unread and scanned.is_all_unread):
+                own = (each.row for each in unread if each.file == task.shard.name)
+                rows = {row for row in own if row is not None} | scanned.rows.keys()
+                decide = partial(self._decide, task, lists, counts)
+                reader = CorpusReader(task.shard, self.fields, scanned.format)
+                rewrite_shard(reader, Changes(rows, decide, new_field, bool(unread)), task.copy)
         return counts
 
     def _decide(
-        self, task: Task, side: BinaryIO, counts: Counter, row: int, value: Row, data: bytes | None
+        self,
+        task: Task,
+        lists: Sequence[BinaryIO],
+        counts: Counter[str],
+        row: int,
+        value: Row,
+        data: bytes | None,
+        is_plain: bool,
     ) -> Row | None:
-        file, found = task.shard.name, task.given.rows[row]
-        entry: Row = {"format_version": REMOVED_VERSION, "file": file, "row": row}
-        entry |= {"doc_id": found.doc_id, "action": self.mode}
-        entry["items"] = [{"benchmark": name, "item_id": item} for name, item in found.items]
-        fields = None
+        if (found := task.given.rows.get(row)) is None:
+            return None  # it went unread
+        if task.given.format == "warc" and value["id"] != found.doc_id:
+            raise changed(f"row {row} of {task.shard.name} is another record")
+        entry, fields = _entry(task.shard.name, row, found) | {"action": self.mode}, None
         if self.mode == "tag":
             # As a JSON list, which also keeps a spreadsheet from taking it for a formula.
-            fields = {TAG_FIELD: json.dumps(["/".join(item) for item in found.items])}
+            fields = {TAG_FIELD: json.dumps(["/".join(item) for item in found.places])}
+        elif isinstance(outcome := self._cut(found, value, is_plain), str):
+            entry |= {"action": "drop", "reason": outcome}
+            counts["certain"] += found.is_certain
         else:
-            outcome = cut_out(value, found.places) if self.mode == "cut" else "it holds a match"
-            if self.mode == "cut" and _is_json_read_as_text(value, data):
-                outcome = "a cut would break its JSON"
-            if isinstance(outcome, str):
-                entry |= {"action": "drop", "reason": outcome}
-            else:
-                fields, entry["cuts"] = outcome[0], [vars(cut) for cut in outcome[1]]
-            entry["record"] = value
-            if data is not None:
-                entry["bytes_base64"] = base64.b64encode(data).decode()
+            entry |= {"action": "cut", "cuts": [vars(cut) for cut in outcome.cuts]}
+            fields = outcome.fields
+            counts["again"] += outcome.was_cut_again
         counts[entry["action"]] += 1
-        side.write(as_line(entry))
+        lists[0].write(as_line(entry))
+        if self.keeps_text and self.mode != "tag":
+            stored = {} if data is None else {"bytes_base64": base64.b64encode(data).decode()}
+            lists[1].write(as_line(entry | {"record": value} | stored))
         return fields
 
+    def _cut(self, found: Found, value: Row, is_plain: bool) -> Trimmed | str:
+        is_book = is_plain and size_of(value["text"]) >= BOOK_BYTES
+        if self.mode == "drop" and not is_book:
+            return "it holds a match"
+        if UNPARSED in value:
+            return "a broken record"
+        if is_plain and _is_json(value["text"]):
+            return "a cut would break its JSON"
+        places = [(span, self.items[key]) for key, spans in found.places.items() for span in spans]
+        return cut_out(value, places, partial(self._rescan, found), is_book)
 
-def _is_json_read_as_text(value: Row, data: bytes | None) -> bool:
+    def _rescan(self, found: Found, text: str) -> list[Place]:
+        return [
+            (span, self.items[key])
+            for match in self.scanner.match([text])[0]
+            if (key := (match.benchmark, match.item_id)) not in found.spared
+            if self.seen.counts(match, is_match=True)
+            for span in match.spans
+        ]
+
+
+def _entry(file: str, row: int | None, found: Found) -> Row:
+    """An id that is prose may be the item itself."""
+    ids = {
+        name: None if is_prose(name) else name
+        for name in (found.doc_id or "", *(key[1] for key in found.places))
+    }
+    return {
+        **{"format_version": REMOVED_VERSION, "file": file, "row": row},
+        "doc_id": found.doc_id and ids[found.doc_id],
+        "items": [{"benchmark": name, "item_id": ids[item]} for name, item in found.places],
+    }
+
+
+def _is_json(text: str) -> bool:
     try:
-        return value == {"text": decode(data or b"")} and type(json.loads(value["text"])) is dict
+        return type(json.loads(text)) is dict
     except (ValueError, RecursionError):
         return False
 

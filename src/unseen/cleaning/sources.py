@@ -3,11 +3,27 @@
 from dataclasses import replace
 from pathlib import Path
 
+from unseen.arguments import as_tuple
 from unseen.corpus.remote import address_of, as_path
 from unseen.corpus.shard import printable, unprintable
 from unseen.corpus.shards import Shard, list_shards
 from unseen.errors import UnseenError
+from unseen.items.duplicates import read_texts
+from unseen.results.gaps import check_had_its_models
 from unseen.results.reading import ScanResult
+
+
+def check_is_whole(result: ScanResult) -> None:
+    check_had_its_models(result.summary, result.folder)
+    if result.summary.settings.options.get("sample", 1) != 1:
+        cause = f"the scan in {result.folder} read only a sample of the corpus"
+        raise UnseenError(cause, fix="a scan without --sample")
+
+
+def ignored_texts(result: ScanResult) -> list[str]:
+    """Of the scan's --ignore."""
+    given = as_tuple(result.summary.settings.options.get("ignore"))
+    return read_texts([_path(path, scan_folder(result)) for path in given])
 
 
 def scanned_shards(result: ScanResult) -> tuple[list[Shard], list[Shard]]:
@@ -17,12 +33,9 @@ def scanned_shards(result: ScanResult) -> tuple[list[Shard], list[Shard]]:
     if not all(shard.path for shard in summary.shards):
         cause = f"the scan in {result.folder} read a corpus in memory, so there is no file to clean"
         raise UnseenError(cause, fix="`unseen.Scanner` to filter texts in memory")
-    if summary.settings.options.get("sample", 1) != 1:
-        cause = f"the scan in {result.folder} read only a sample of the corpus"
-        raise UnseenError(cause, fix="a scan without --sample")
     paths = corpus_paths(result)
     try:
-        listing = list_shards(paths, exclude=Path(result.address or result.folder))
+        listing = list_shards(paths, Path(result.address or result.folder), hidden=True)
     except UnseenError as error:
         raise changed(str(error).partition("\n")[0]) from None
     present = {shard.path.resolve(): shard for shard in listing.shards}
@@ -36,8 +49,11 @@ def scanned_shards(result: ScanResult) -> tuple[list[Shard], list[Shard]]:
         if shard.size != each.bytes:
             raise changed(each.file)
         shards.append(replace(shard, path=path, root=_path(each.root), address=each.file))
-    for shard in present.values():
-        raise changed(f"{shard.name} is new")
+    folder = scan_folder(result)
+    ignored = {_path(name, folder).resolve() for name in summary.ignored_files}
+    for path, shard in present.items():
+        if ignored.isdisjoint([path, *path.parents]):
+            raise changed(f"{shard.name} is new")
     return shards, listing.descriptions()
 
 

@@ -6,6 +6,7 @@ import os
 import re
 import sys
 import traceback
+import warnings
 from typing import Annotated
 
 import typer
@@ -29,9 +30,9 @@ from unseen.cli import (
 from unseen.cli.exits import BAD_INPUT
 from unseen.cli.groups import with_groups
 from unseen.cli.project import ProjectCommand
-from unseen.cli.repeats import WarnsOfRepeats
+from unseen.cli.repeats import RefusesRepeats
 from unseen.cli.terminal import safe
-from unseen.errors import UnseenError
+from unseen.errors import UnseenError, UnseenWarning
 
 # How the system, its loader and native libraries say it.
 _NO_MEMORY = re.compile(
@@ -39,7 +40,7 @@ _NO_MEMORY = re.compile(
 )
 
 app = typer.Typer(
-    cls=WarnsOfRepeats,
+    cls=RefusesRepeats,
     help="Know and control what a language model has seen.",
     no_args_is_help=True,
     add_completion=False,
@@ -91,7 +92,10 @@ def main() -> None:
     if arguments[:1] == ["scan"]:
         arguments[1:] = scan.spread_against(arguments[1:])
     try:
-        app(arguments, prog_name="unseen")
+        with warnings.catch_warnings(
+            action="ignore", category=UnseenWarning
+        ):  # commands print these
+            app(arguments, prog_name="unseen")
     except UnseenError as error:
         print("error:", "\n".join(map(safe, str(error).split("\n"))), file=sys.stderr)
         sys.exit(BAD_INPUT)

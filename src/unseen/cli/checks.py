@@ -3,12 +3,11 @@
 from collections.abc import Iterator
 
 from rich import box
-from rich.filesize import decimal
 from rich.table import Table
 
 from unseen.cli.terminal import counted
 from unseen.results.checks import SelfTest
-from unseen.results.summary import UNAVAILABLE, BenchmarkSummary, Summary
+from unseen.results.summary import BenchmarkSummary, Summary
 
 
 def lines(summary: Summary) -> Iterator[str]:
@@ -58,22 +57,6 @@ def _likely(benchmarks: list[BenchmarkSummary]) -> Iterator[str]:
                 f"{expected:,.0f} to be false (up to {high:,.0f})."
             )
         yield line
-
-
-def warnings(summary: Summary) -> Iterator[str]:
-    if summary.unchecked_bytes:
-        yield (
-            f"warning: {decimal(summary.unchecked_bytes)} of text in other languages was not "
-            "checked for translations, since the multilingual model could not be had"
-        )
-        yield "  try: the same scan with a network, once; the model is then cached (HF_HOME)"
-    for name in (name for name, revision in summary.models.items() if revision == UNAVAILABLE):
-        yield f"warning: the model {name} could not be had, so fewer rewordings were found"
-        yield "  try: this scan with a network and --restart; the model is then cached (HF_HOME)"
-    if summary.judge and summary.judge.undecided:
-        yield f"warning: the judge left {counted(summary.judge.undecided, 'pair')} undecided"
-        commonest = list(summary.judge.why_undecided.items())[:5]  # a server's words may all differ
-        yield from (f"  {count:,}: {why}" for why, count in commonest)
 
 
 def recall_table(test: SelfTest) -> Table:

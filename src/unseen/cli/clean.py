@@ -7,7 +7,7 @@ import typer
 
 import unseen
 from unseen.cli import options
-from unseen.cli.exits import SKIPPED_INPUT
+from unseen.cli.exits import UNCHECKED
 from unseen.cli.groups import Seen
 from unseen.cli.options import passed_on, valued
 from unseen.cli.progress import how_to_go_on, watching
@@ -25,6 +25,9 @@ def command(
     seen: Seen,
     benchmark_out: Annotated[
         Path | None, valued("PATH", "A folder, or a .jsonl file, for the items not seen.")
+    ] = None,
+    removed_text: Annotated[
+        Path | None, valued("FILE", "Where to keep the text that is removed, with its test items.")
     ] = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Count, and write nothing.")] = False,
     workers: options.Workers = None,
@@ -44,8 +47,15 @@ def command(
         counts = {"dropped": result.dropped, "cut": result.cut, "tagged": result.tagged}
         done = ", ".join(f"{count:,} {verb}" for verb, count in counts.items() if count)
         lines.append(f"{result.documents:,} documents: {done or 'none has a match'}.")
+    if result.dropped:
+        lines.append(f"Of those dropped, {result.dropped_certain:,} had a certain match.")
+    if result.cut:
+        again = f"{result.cut_again:,} lost more, and " * bool(result.cut_again)
+        lines.append(f"Those cut were scanned again: {again}none has a match left.")
     if result.out:
-        lines += [f"Cleaned corpus: {result.out}", f"What was removed: {result.removed}"]
+        lines += [f"Cleaned corpus: {result.out}", f"List of what was removed: {result.removed}"]
+    if result.removed_text:
+        lines.append(f"Its text, which holds test items: {result.removed_text}")
     if benchmark_out:
         lines += [f"{name}: {n:,} items not seen" for name, n in result.unseen_items.items()]
     if dry_run:
@@ -54,7 +64,8 @@ def command(
         print_json(result)
     else:
         print_lines(lines)
-    if result.unscanned and result.shards:
-        warning = f"warning: the scan skipped {result.unscanned:,} places, which are kept unchecked"
-        print_errors([warning])
-        raise typer.Exit(SKIPPED_INPUT)
+    from unseen.cleaning.job import warnings_of
+
+    if warnings := warnings_of(result):
+        print_errors(f"warning: {each}" for each in warnings)
+        raise typer.Exit(UNCHECKED)

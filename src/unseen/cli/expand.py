@@ -8,7 +8,7 @@ import typer
 
 import unseen
 from unseen.cli import options
-from unseen.cli.exits import SKIPPED_INPUT
+from unseen.cli.exits import UNCHECKED
 from unseen.cli.groups import Fields
 from unseen.cli.options import passed_on, switch, valued
 from unseen.cli.terminal import counted, print_json, safe
@@ -52,4 +52,4 @@ def command(
     for why, count in result.unanswered.items():
         print(f"warning: {counted(count, 'row')} not made: {why}", file=sys.stderr)
     if result.unanswered:
-        raise typer.Exit(SKIPPED_INPUT)
+        raise typer.Exit(UNCHECKED)

@@ -4,6 +4,7 @@ from dataclasses import replace
 from itertools import chain
 from typing import TYPE_CHECKING, Annotated, Unpack
 
+from unseen.cli.exits import GATE_FAILED, UNCHECKED
 from unseen.cli.options import valued
 from unseen.cli.terminal import print_errors
 from unseen.errors import UnseenError
@@ -11,11 +12,10 @@ from unseen.errors import UnseenError
 if TYPE_CHECKING:
     from unseen.results.reading import ScanResult
     from unseen.results.seen import SeenOptions
-    from unseen.results.summary import Summary
 
 FailAbove = Annotated[
     float | None,
-    valued("SHARE", "Exit 1 if over this share of a benchmark is seen, or most went unchecked."),
+    valued("SHARE", "Exit 1 if over this share of a benchmark is seen; 3 if some went unchecked."),
 ]
 
 
@@ -32,12 +32,15 @@ class Gate:
             note = "note: a scan keeps every match; what counts as seen matters to --fail-above"
             print_errors([note])
 
-    def fails(self, result: "ScanResult") -> bool:
-        """Says why, for each benchmark."""
+    def exit_code(self, result: "ScanResult") -> int:
+        """Says why, for each benchmark. A gate passes only if everything was checked."""
+        from unseen.results import gaps
         from unseen.results.seen import pair_of
 
+        unchecked = [each.partition("\n")[0] for each in gaps.failures(result.summary)]
         if self._limit is None:
-            return False
+            return UNCHECKED if unchecked else 0
+        unchecked += [f"not checked: {each}" for each in gaps.left_out(result.summary)]
         seen = self._seen
         if seen.marks:  # a review outlives the documents that were removed after it
             pairs = map(pair_of, chain(result.iter_matches(), result.iter_borderline()))
@@ -49,8 +52,7 @@ class Gate:
                 same[match.benchmark].add(match.item_id)
             items = found[match.benchmark]
             items[match.item_id] = items.get(match.item_id) or match.certainty == "certain"
-        if has_failed := bool(gap := _unchecked(result.summary)):
-            print_errors([f"gate failed: most of the corpus was not checked: {gap}"])
+        has_failed = False
         for benchmark in result.summary.benchmarks:
             items = found[benchmark.name]
             share = len(items) / benchmark.items
@@ -64,7 +66,7 @@ class Gate:
                 continue
             is_over = share > self._limit
             has_failed |= is_over
-            verdict = "failed" if is_over else "undecided" if gap else "passed"
+            verdict = "failed" if is_over else "undecided" if unchecked else "passed"
             line = (
                 f"gate {verdict}: {benchmark.name}: {len(items):,} of "
                 f"{benchmark.items:,} items seen ({share:.2%}; {sum(items.values()):,} certain), "
@@ -75,21 +77,5 @@ class Gate:
             if benchmark.unscannable:
                 line += f"; {len(benchmark.unscannable):,} unscannable, so not checked"
             print_errors([line])
-        return has_failed
-
-
-def _unchecked(summary: "Summary") -> str:
-    """What went unchecked, if that is most of the corpus's text."""
-    left_out = summary.sample.of_bytes - summary.bytes if summary.sample else 0
-    if (unchecked := summary.unread_bytes + left_out) <= summary.bytes:
-        return ""
-    names = ", ".join([*summary.fields_not_read][:5])
-    causes = {
-        f"fields that were not read ({names})": names,
-        "input that was skipped": summary.skipped_count,
-        "documents outside the sample": left_out,
-    }
-    return (
-        f"{summary.bytes:,} bytes of text were scanned, and about {unchecked:,} "
-        f"are in {' and '.join(cause for cause, applies in causes.items() if applies)}"
-    )
+        print_errors(f"  {each}" for each in unchecked)
+        return GATE_FAILED if has_failed else UNCHECKED if unchecked else 0

@@ -1,17 +1,14 @@
-"""Warns when a flag that takes one value is repeated, since the parser keeps only the last.
-
-It is no error, because scripts override their own defaults in that way.
-"""
+"""Refuses a repeated flag that takes one value, since the parser would keep only the last."""
 
 from collections import Counter
 from typing import Any
 
 from typer.core import TyperGroup
 
-from unseen.cli.terminal import print_errors
+from unseen.errors import UnseenError
 
 
-class WarnsOfRepeats(TyperGroup):
+class RefusesRepeats(TyperGroup):
     def resolve_command(self, ctx: Any, args: list[str]) -> Any:
         command: Any = self
         rest = list(args)
@@ -23,5 +20,5 @@ class WarnsOfRepeats(TyperGroup):
             is_switch = getattr(option, "is_flag", False) and not option.secondary_opts
             if count > 1 and not option.multiple and not is_switch:
                 name = " or ".join([*option.opts, *option.secondary_opts])
-                print_errors([f"warning: {name} is given {count} times, and only the last is used"])
+                raise UnseenError(f"{name} is given {count} times", fix="give it once")
         return super().resolve_command(ctx, args)

@@ -7,7 +7,6 @@ import typer
 
 import unseen
 from unseen.cli import options
-from unseen.cli.exits import GATE_FAILED, SKIPPED_INPUT
 from unseen.cli.gate import FailAbove, Gate
 from unseen.cli.groups import Fields, Seen, group_of, with_groups
 from unseen.cli.options import switch, valued
@@ -114,10 +113,7 @@ def conclude(result: "ScanResult", out: Path | None, gate: Gate, json: bool) -> 
     else:
         tables.print_scan(result, result.address or out)
     tables.print_warnings(result)
-    if gate.fails(result):
-        raise typer.Exit(GATE_FAILED)
-    if result.summary.skipped_count:
-        raise typer.Exit(SKIPPED_INPUT)
+    raise typer.Exit(gate.exit_code(result))
 
 
 def spread_against(arguments: list[str]) -> list[str]:

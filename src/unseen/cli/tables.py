@@ -10,11 +10,10 @@ from rich.filesize import decimal
 from rich.table import Table
 from rich.text import Text
 
-from unseen.cleaning.job import large_texts
 from unseen.cli import checks
 from unseen.cli.terminal import console, counted, print_errors, print_lines, safe
-from unseen.items.layout_hints import layout_note
 from unseen.phrases import some_of
+from unseen.results import gaps
 from unseen.results.match import Match
 from unseen.results.reading import ScanResult
 from unseen.results.summary import Summary
@@ -57,26 +56,9 @@ def print_scan(result: ScanResult, out: str | Path | None, hint: bool = True) ->
 
 
 def print_warnings(result: ScanResult) -> None:
-    summary = result.summary
-    lines = list(checks.warnings(summary))
-    guesses = [layout_note(each.path, each.fields) for each in summary.benchmarks]
-    if guesses := [*filter(None, guesses)]:
-        lines += [f"note: {guesses[0][0]}", *guesses[0][1:]]
-        lines += [f"--dry-run shows {len(guesses) - 1} more such guesses."] * (len(guesses) > 1)
-    if any(each.format == "text" for each in summary.shards):  # noqa: SIM102
-        if large := large_texts(summary, {match.file for match in result.iter_matches()}):
-            lines.append(f"note: {large}")
-    if summary.fields_not_read:
-        names = sorted(summary.fields_not_read, key=lambda name: -summary.fields_not_read[name])
-        lines.append(
-            f"note: fields with text that were not read: {some_of(names, 8)} (see --text-field)"
-        )
-    if summary.skipped_count:
-        lines.append(
-            f"warning: some input was skipped, in {counted(summary.skipped_count, 'place')}"
-        )
-        lines += [f"  {each.place}: {each.reason}" for each in summary.skipped[:5]]
-    print_errors(lines)
+    said = [f"note: {each}" for each in gaps.notes(result.summary)]
+    said += [f"warning: {each}" for each in gaps.failures(result.summary)]
+    print_errors(line for each in said for line in each.split("\n"))
 
 
 def _spread(counts: dict[str, int]) -> str:

@@ -8,6 +8,11 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from unseen.corpus.encoding import OTHER_ENCODING, decode, is_garbled
+
+BINARY = "binary data, in no format that can be read"
+NO_TEXT = "no text field among"
+
 
 @dataclass(frozen=True)
 class Record:
@@ -33,10 +38,28 @@ class Skipped:
     bytes: int | None = field(default=None, compare=False)
 
     @property
+    def may_hold_text(self) -> bool:
+        """A picture does not, nor does a table of numbers."""
+        return (self.reason, self.bytes) != (BINARY, 0) and not self.reason.startswith(NO_TEXT)
+
+    @property
     def place(self) -> str:
         if self.line is not None:
             return f"{self.file}, line {self.line}"
         return self.file if self.row is None else f"{self.file}, row {self.row}"
+
+
+@dataclass(frozen=True)
+class Unparsed(Skipped):
+    """A broken record. A scan searches it as plain text, and to other readers it is skipped."""
+
+    text: str = ""
+
+
+def broken(file: str, line: int, row: int, reason: str, data: bytes) -> Skipped:
+    if is_garbled(data):
+        return Skipped(file, line, row, OTHER_ENCODING, len(data))
+    return Unparsed(file, line, row, reason, len(data), decode(data))
 
 
 class Chunk(Protocol):

@@ -10,7 +10,7 @@ import pyarrow.parquet as pq
 
 from unseen.corpus import limits
 from unseen.corpus.chunk import Record, Skipped
-from unseen.corpus.encoding import decode
+from unseen.corpus.encoding import decode, is_garbled
 
 # Parquet's sizes are after dictionary encoding, so they can understate a batch without bound. It is
 # read this many rows at a time, and those are gathered by their real size.
@@ -69,7 +69,7 @@ def _decoded(value: Any) -> Any:
         if value and isinstance(value[0], tuple):  # a map
             return {str(key): _decoded(each) for key, each in value}
         return [_decoded(each) for each in value]
-    return decode(value) if isinstance(value, bytes) else value
+    return decode(value) if isinstance(value, bytes) and not is_garbled(value) else value
 
 
 def table_chunks(batches: Iterable[pa.RecordBatch], first_row: int = 0) -> Iterator[TableChunk]:

@@ -8,11 +8,11 @@ from copy import copy
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 from unseen.corpus import archives, notebooks, web_archives
 from unseen.corpus.archives import Member
-from unseen.corpus.chunk import Record
+from unseen.corpus.chunk import Record, Skipped
 from unseen.corpus.corpus_reader import CorpusReader
 from unseen.corpus.rewriting import COMPRESSORS, Changes, Row, as_text, format_of, opened, rewrite
 from unseen.corpus.streams import (
@@ -30,7 +30,8 @@ from unseen.errors import UnseenError
 def rewrite_shard(reader: CorpusReader, changes: Changes, out: Path) -> None:
     """In any format. A text or a notebook that is left out makes no file."""
     writers = {"tar": _archive, "zip": _archive, "warc": _web_archive, "notebook": _notebook}
-    write = writers.get(format_of(reader), rewrite) if changes.rows else rewrite
+    kind = format_of(reader)
+    write = writers.get(kind, rewrite) if changes.rows or changes.has_unread else rewrite
     try:
         write(reader, changes, out)
     except DamagedError as error:
@@ -41,7 +42,7 @@ def rewrite_shard(reader: CorpusReader, changes: Changes, out: Path) -> None:
 def _notebook(reader: CorpusReader, changes: Changes, out: Path) -> None:
     with as_text(reader, out) as (blocks, write):
         notebook = notebooks.read_notebook([data := b"".join(blocks)])
-        if fields := changes.decide(0, notebooks.as_row(notebook), data):
+        if fields := changes.decide(0, notebooks.as_row(notebook), data, False):
             write(notebooks.changed_notebook(notebook, fields))
     if fields is None:
         out.unlink()
@@ -56,8 +57,9 @@ def _web_archive(reader: CorpusReader, changes: Changes, out: Path) -> None:
             row += entry.is_page
             if entry.is_page and row in changes.rows:
                 page = entry.document(reader.name, row)
-                assert isinstance(page, Record)
-                if (fields := changes.decide(row, page.value, entry.to_bytes())) is None:
+                if not isinstance(page, Record):
+                    continue
+                if (fields := changes.decide(row, page.value, entry.to_bytes(), False)) is None:
                     continue
                 if "text" in fields:
                     entry = entry.with_text(fields.pop("text"))
@@ -81,8 +83,8 @@ def _changed_members(
 ) -> Generator[Member, None, None]:
     first, gone, new = 0, set[str](), folder / "new"
 
-    def decide(first: int, row: int, value: Row, data: bytes | None) -> Row | None:
-        return changes.decide(first + row, value, data)
+    def decide(first: int, row: int, *given: Any) -> Row | None:
+        return changes.decide(first + row, *given)
 
     for member in members:
         if not member.is_read:
@@ -93,11 +95,18 @@ def _changed_members(
                 yield member
             continue
         with archives.unpacked(member, reader.name, folder) as shard:
-            rows = (each.row for each in reader.reader_of(shard).records())
-            count = max((row + 1 for row in rows if row is not None), default=0)
+            count, unread = 0, list[Skipped]()
+            for each in reader.reader_of(shard).records():
+                count = count if each.row is None else max(count, each.row + 1)
+                if changes.has_unread and type(each) is Skipped and each.may_hold_text:
+                    unread.append(each)
             own = {row for row in range(count) if first + row in changes.rows}
-            within = replace(changes, rows=own, decide=partial(decide, first))
-            rewrite_shard(reader.reader_of(shard), within, new)
+            own |= {each.row for each in unread if each.row is not None}
+            within = replace(
+                changes, rows=own, decide=partial(decide, first), has_unread=bool(unread)
+            )
+            if count or not unread:
+                rewrite_shard(reader.reader_of(shard), within, new)
         first += count
         if not new.exists():
             gone.add(member.name)

@@ -10,7 +10,7 @@ from typing import IO
 from unseen.corpus import archives, limits, notebooks, web_archives
 from unseen.corpus.chunk import Chunk, Record, Skipped
 from unseen.corpus.encoding import as_utf8, decode
-from unseen.corpus.fields import LONG_PROSE_BYTES, CorpusFields
+from unseen.corpus.fields import CorpusFields
 from unseen.corpus.formats import Format, container_format, extension
 from unseen.corpus.headers import Dialect
 from unseen.corpus.plain import Section
@@ -23,6 +23,8 @@ _KEY = re.compile(rb'"([^"\\\n]{1,80})"\s*:')
 _SECOND_OBJECT = re.compile(rb"\}\s*\n\{")
 _STRING, _ESCAPE = re.compile(rb'"(?:[^"\\\n]|\\.)*+"?'), re.compile(rb"\\[nu]")
 _COMMENT = re.compile(rb"^[ \t]*/[/*]", re.MULTILINE)
+_LONG_STRING = 60  # bytes
+_TITLE_WORDS = 8  # a shorter line above the header of a CSV only names the table
 
 
 class CorpusReader(ShardReader):
@@ -71,12 +73,15 @@ class CorpusReader(ShardReader):
             return False
         if _COMMENT.search(head):
             return True
-        if any(len(s) > LONG_PROSE_BYTES and _ESCAPE.search(s) for s in _STRING.findall(head)):
-            return False  # its escapes would hide words, if it were read as it stands
+        if any(len(s) > _LONG_STRING and _ESCAPE.search(s) for s in _STRING.findall(head)):
+            return False  # it holds a text
         return not any(self._named.is_text(decode(key)) for key in set(_KEY.findall(head)))
 
     def _dialect(self, head: bytes) -> Dialect:
         dialect = super()._dialect(head)
+        above = head.split(b"\n", dialect.lines_before_data)[: dialect.lines_before_data][:-1]
+        if any(len(line.split()) >= _TITLE_WORDS for line in above):
+            dialect = replace(dialect, title=decode(b"\n".join(above)))
         if self._scanned_as == "tsv":
             return replace(dialect, is_quoted=True)
         if not dialect.is_quoted:
@@ -109,7 +114,7 @@ class CorpusReader(ShardReader):
                         row = record.row
                         end = end if row is None else first + row + 1
                         if isinstance(record, Skipped):
-                            yield record
+                            yield record if row is None else replace(record, row=end - 1)
                             continue
                         is_whole = reader.format in ("text", "notebook")
                         name = member.name if is_whole else f"{member.name}#{row}"

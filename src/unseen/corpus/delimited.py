@@ -9,8 +9,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
-from unseen.corpus.chunk import Record, Skipped
-from unseen.corpus.encoding import decode
+from unseen.corpus.chunk import Record, Skipped, broken
+from unseen.corpus.encoding import OTHER_ENCODING, decode, is_garbled
+from unseen.corpus.fields import TITLE
 from unseen.corpus.headers import Dialect, row_reader
 from unseen.corpus.record_ends import Positions, positions
 from unseen.corpus.record_runs import EndFinder, Run, cut
@@ -92,6 +93,8 @@ class DelimitedChunk:
         # With no names, Arrow would take the first row for them.
         if not names or not self.dialect.is_quoted or self._may_hold_stray_quotes():
             return None
+        if self.dialect.title and not self.first_row:
+            return None
         if self.dialect.delimiter == " ":  # Arrow cannot take a run of blanks for one delimiter
             return None
         try:
@@ -121,14 +124,16 @@ class DelimitedChunk:
     def records(self) -> Iterator[Record | Skipped]:
         for row, line, data in self.run:
             try:
-                yield Record(
-                    row, line, dict(zip(self.dialect.names, self._cells(data), strict=False))
-                )
+                value = dict(zip(self.dialect.names, self._cells(data), strict=False))
+                title = {TITLE: self.dialect.title} if self.dialect.title and not row else {}
+                yield Record(row, line, value | title)
             except ValueError as error:
-                yield Skipped(self.run.file, line, row, str(error), len(data))
+                yield broken(self.run.file, line, row, str(error), data)
 
     def _cells(self, data: bytes) -> list[str]:
         width, text = len(self.dialect.names), decode(data)
+        if is_garbled(data):
+            raise ValueError(OTHER_ENCODING)
         if self._is_in_doubt(data):
             lines = text.count("\n") + 1
             raise ValueError(f'these {lines} lines may be one quoted row, or rows with a stray "')

@@ -9,7 +9,8 @@ from unseen.corpus.chunk import Skipped
 from unseen.corpus.fields import Field
 
 # Objects used as maps have no end of field names, and a report needs only the first few.
-MAX_FIELD_NAMES = 200
+MAX_FIELD_NAMES, MAX_UNPARSED = 200, 20
+TOKEN_IDS = "no text field, but token ids"
 
 
 @dataclass
@@ -24,6 +25,7 @@ class Reading:
     fields_not_read: Counter[str] = field(default_factory=Counter)  # field -> values like prose
     fields_present: set[str] = field(default_factory=set)
     text_fields: set[str] = field(default_factory=set)  # those of them meant for text, even if null
+    unparsed: list[str] = field(default_factory=list)  # the first broken records, and their faults
 
     def add(self, other: "Reading") -> None:
         self.documents += other.documents
@@ -34,6 +36,10 @@ class Reading:
         _add_counts(self.fields_not_read, other.fields_not_read)
         _add_names(self.fields_present, other.fields_present)
         _add_names(self.text_fields, other.text_fields)
+        self.note_unparsed(other.unparsed)
+
+    def note_unparsed(self, places: list[str]) -> None:
+        self.unparsed += places[: MAX_UNPARSED - len(self.unparsed)]
 
     def state(self) -> dict[str, Any]:
         """For JSON, without what is empty."""
@@ -70,7 +76,9 @@ class Documents:
     skipped: list[Skipped]
 
 
-def no_text_field(prose_fields: list[str]) -> str:
+def no_text_field(prose_fields: list[str], token_fields: list[str]) -> str:
+    if token_fields:
+        return f"{TOKEN_IDS} in {min(token_fields)}: decode them first"
     return (
         f"no text field; text that was not read is in: {', '.join(sorted(set(prose_fields))[:5])}"
     )

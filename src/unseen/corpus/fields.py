@@ -34,15 +34,18 @@ _TEXT_IN_METADATA = frozenset({"metadata.text", "metadata.chunk_text", "metadata
 _NUMERIC = frozenset(
     {"answer", "answers", "final_answer", "output", "target", "choices", "options"}
 )
+_TOKEN_NAMES = ("ids", "tokens", "token_ids", "labels")
 _CHOICE_COLUMNS = frozenset("ABCDE")
 _ID_NAMES = ("id", "doc_id", "document_id", "_id", "uuid", "uid")
 ROLE_NAMES = ("role", "from", "speaker")
 
-# A string outside the text fields is reported as unread text if it has this many bytes and either
-# this many spaces or, for scripts without spaces, this many bytes more than characters.
-PROSE_BYTES, PROSE_SPACES, PROSE_EXTRA_BYTES = 20, 3, 20
-# From this size up, prose can hold an item, and is read whatever its field is called.
-LONG_PROSE_BYTES = 60
+# A string outside the text fields is prose if it has this many bytes, and also this many spaces.
+# A script without spaces has this many bytes more than characters instead, or is escaped.
+PROSE_BYTES, PROSE_SPACES, PROSE_EXTRA_BYTES, ESCAPE = 12, 3, 8, "\\u"
+# A key this long is no name but text, as in an object that maps questions to their answers.
+PROSE_KEY_BYTES = 30
+UNPARSED = "(unparsed)"  # the one field of a broken record
+TITLE = "(title)"  # of the first row of a CSV, for the notes above its header
 
 
 @dataclass(frozen=True)
@@ -51,7 +54,7 @@ class CorpusFields:
 
     text: tuple[str, ...] = ()
     id: str | None = None
-    any_prose: bool = False  # outside metadata, unless `text` is given
+    any_prose: bool = False  # in any field unless `text` is given, and in broken records
     by_line: bool = False  # each line of a plain text is a document
 
     def is_text(self, name: str) -> bool:
@@ -80,8 +83,12 @@ def size_of(text: str) -> int:
 def is_prose(text: str) -> bool:
     size = size_of(text)
     return size >= PROSE_BYTES and (
-        text.count(" ") >= PROSE_SPACES or size - len(text) >= PROSE_EXTRA_BYTES
+        text.count(" ") >= PROSE_SPACES or size - len(text) >= PROSE_EXTRA_BYTES or ESCAPE in text
     )
+
+
+def is_prose_key(name: str) -> bool:
+    return size_of(name) >= PROSE_KEY_BYTES and is_prose(name)
 
 
 class Field:
@@ -96,6 +103,8 @@ class Field:
         self.is_text = False
         self.reads_numbers = False
         self.reads_prose = named.any_prose and not named.text
+        self.may_hold_tokens = False  # whole numbers in it may be a tokenised text
+        self.is_prose_key = False
         self.order: tuple[int, str] = (0, "")
 
     def child(self, name: str) -> "Field":
@@ -124,7 +133,10 @@ class Field:
         child = Field(self._named)
         child.path = f"{self.path}.{name}" if self.path else name
         child.order = (len(_TEXT_RANK) if rank is None else rank, name)
-        child.reads_prose = self.reads_prose and plain not in _METADATA
+        child.may_hold_tokens = self._named.any_prose and (
+            rank is not None or plain in _TOKEN_NAMES
+        )
+        child.is_prose_key = self.reads_prose and is_prose_key(name)
         child._searching = self._searching and not self.is_text and plain not in _METADATA
         if child.path in map(dotted, self._named.text):
             child.is_text = True

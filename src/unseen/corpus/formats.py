@@ -6,6 +6,7 @@ import tarfile
 from pathlib import Path
 from typing import Literal
 
+from unseen.corpus.chunk import BINARY
 from unseen.corpus.shards import COMPRESSED
 from unseen.corpus.streams import HEAD_BYTES
 
@@ -90,7 +91,7 @@ def why_not_text(head: bytes, path: Path) -> str | None:
     if head.startswith(_TAR, 257):
         return "a tar archive: unpack it"
     if is_binary(head):
-        return "binary data, in no format that can be read"
+        return BINARY
     if extension(path) in (".parquet", ".arrow", ".feather") and not _json_format(head):
         return f"named {extension(path)}, but its content is not in that format"
     return None

@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 
 from unseen.corpus import fields
 from unseen.corpus.batch import TextBatch
-from unseen.corpus.chunk import Chunk, Skipped
-from unseen.corpus.documents import Documents, Reading, no_text_field
+from unseen.corpus.chunk import Chunk
+from unseen.corpus.documents import Documents, Reading
 from unseen.corpus.fields import CorpusFields, Field
 
 Indices = NDArray[np.int64]
@@ -47,7 +47,7 @@ class _Collector:
         self.reading = Reading()
         self.leaves: list[tuple[pa.LargeStringArray, _Place]] = []
         self.has_text_field = np.zeros(rows, bool)
-        self.prose: list[tuple[str, Indices]] = []
+        self.unread: list[Indices] = []  # rows with token ids, or with prose that is not read
 
     def visit(self, array: pa.Array, field: Field, place: _Place) -> None:
         array = _plain(array)
@@ -65,7 +65,7 @@ class _Collector:
         self, columns: list[tuple[str, pa.Array]], field: Field, place: _Place
     ) -> None:
         by_name = dict(columns)
-        if len(by_name) < len(columns):
+        if len(by_name) < len(columns) or any(field.child(n).is_prose_key for n in by_name):
             raise _DeclinedError
         for name in reversed(fields.ROLE_NAMES if place.steps else ()):
             role = _plain(by_name[name]) if name in by_name else None
@@ -79,9 +79,11 @@ class _Collector:
 
     def _visit_lists(self, array: pa.Array, field: Field, place: _Place) -> None:
         inner = array.type.value_type
-        if (pa.types.is_integer(inner) or pa.types.is_floating(inner)) and not field.reads_numbers:
-            return  # token ids, vectors
         lengths = pc.list_value_length(array).fill_null(0).to_numpy().astype(np.int64)
+        if (pa.types.is_integer(inner) or pa.types.is_floating(inner)) and not field.reads_numbers:
+            if field.may_hold_tokens and pa.types.is_integer(inner):
+                self.unread.append(place.rows[lengths > 0])
+            return
         parents = np.repeat(np.arange(len(array)), lengths)
         indices = np.arange(len(parents)) - (np.cumsum(lengths) - lengths)[parents]
         place = place.take(parents)
@@ -90,7 +92,7 @@ class _Collector:
     def _visit_leaf(self, array: pa.Array, field: Field, place: _Place) -> None:
         kind = array.type
         if not field.is_text:
-            if kind in _STRINGS:
+            if kind in _STRINGS + _BINARIES:
                 self._watch(array.cast(pa.large_string()), field, place)
         elif kind in _STRINGS + _BINARIES or (field.reads_numbers and pa.types.is_integer(kind)):
             self._read(array.cast(pa.large_string()), field, place)
@@ -99,7 +101,7 @@ class _Collector:
 
     def _read(self, texts: pa.LargeStringArray, field: Field, place: _Place) -> None:
         sizes = pc.binary_length(texts).fill_null(-1).to_numpy()
-        self.has_text_field[place.rows[sizes >= 0]] = True
+        self.has_text_field[place.rows[sizes >= 0]] |= field.is_text
         filled = np.flatnonzero(sizes > 0)
         if len(filled) < len(texts):
             texts, place = texts.take(filled), place.take(filled)
@@ -116,14 +118,13 @@ class _Collector:
         some = texts.take(long)
         spaced = pc.count_substring(some, " ").to_numpy() >= fields.PROSE_SPACES
         wide = sizes[long] - pc.utf8_length(some).to_numpy() >= fields.PROSE_EXTRA_BYTES
-        prose = long[spaced | wide]
-        is_read = (sizes[prose] >= fields.LONG_PROSE_BYTES) & field.reads_prose
-        if len(read := prose[is_read]):
-            self._read(texts.take(read), field, place.take(read))
-        if len(unread := prose[~is_read]):
-            self.prose.append((field.path, place.rows[unread]))
-            self.reading.fields_not_read[field.path] += len(unread)
-            self.reading.unread_bytes += int(sizes[unread].sum())
+        prose = long[spaced | wide | pc.match_substring(some, fields.ESCAPE).to_numpy(False)]
+        if len(prose) and field.reads_prose:
+            self._read(texts.take(prose), field, place.take(prose))
+        elif len(prose):
+            self.unread.append(place.rows[prose])
+            self.reading.fields_not_read[field.path] += len(prose)
+            self.reading.unread_bytes += int(sizes[prose].sum())
 
 
 def from_columns(file: str, table: pa.Table, chunk: Chunk, named: CorpusFields) -> Documents | None:
@@ -136,13 +137,14 @@ def from_columns(file: str, table: pa.Table, chunk: Chunk, named: CorpusFields) 
         ids = _ids(dict(columns), named)
     except (_DeclinedError, pa.ArrowException):
         return None
+    if any(not found.has_text_field[rows].all() for rows in found.unread):
+        return None  # `from_rows` says why such a row is skipped
     batch = _assemble(file, found.leaves)
     rows = batch.rows
     batch = replace(batch, rows=rows + chunk.first_row, ids=ids and ids.take(rows))
-    skipped = _unread_rows(file, found, chunk)
-    found.reading.documents, found.reading.empty = len(rows), count - len(rows) - len(skipped)
+    found.reading.documents, found.reading.empty = len(rows), count - len(rows)
     found.reading.note_fields(root)
-    return Documents(batch, found.reading, skipped)
+    return Documents(batch, found.reading, [])
 
 
 def _plain(array: pa.Array) -> pa.Array:
@@ -218,20 +220,3 @@ def _ids(columns: dict[str, pa.Array], named: CorpusFields) -> pa.Array | None:
         array = array.cast(pa.large_string())
         found.append(pc.if_else(pc.equal(pc.binary_length(array), 0), None, array))
     return pc.coalesce(*found) if found else None
-
-
-def _unread_rows(file: str, found: _Collector, chunk: Chunk) -> list[Skipped]:
-    unread: dict[int, list[str]] = {}
-    for path, rows in found.prose:
-        for row in rows[~found.has_text_field[rows]].tolist():
-            unread.setdefault(row, []).append(path)
-    lines = chunk.lines
-    return [
-        Skipped(
-            file,
-            None if lines is None else int(lines[row]),
-            chunk.first_row + row,
-            no_text_field(paths),
-        )
-        for row, paths in sorted(unread.items())
-    ]

@@ -8,13 +8,13 @@ import pyarrow as pa
 
 from unseen.corpus import limits
 from unseen.corpus.batch import TextBatch
-from unseen.corpus.chunk import Record, Skipped
+from unseen.corpus.chunk import Record, Skipped, Unparsed
 from unseen.corpus.documents import Documents, Reading, no_text_field
-from unseen.corpus.encoding import decode, without_surrogates
+from unseen.corpus.encoding import OTHER_ENCODING, decode, is_garbled, without_surrogates
 from unseen.corpus.fields import (
-    LONG_PROSE_BYTES,
     PROSE_BYTES,
     ROLE_NAMES,
+    UNPARSED,
     CorpusFields,
     Field,
     is_prose,
@@ -33,12 +33,13 @@ class _Collector:
         self.roles: list[str | None] = []
         self.has_text_field = False  # of the current row, like `prose`
         self.prose: list[str] = []
+        self.tokens: list[str] = []
 
     def visit(self, value: Any, field: Field, name: str, role: str | None, depth: int = 0) -> None:
         if isinstance(value, str):
             self._leaf(value, field, name, role)
         elif depth > limits.MAX_NESTING:
-            raise RecursionError
+            raise ValueError(limits.TOO_DEEP)
         elif isinstance(value, dict):
             for key in ROLE_NAMES if depth else ():
                 if isinstance(value.get(key), str):
@@ -47,32 +48,64 @@ class _Collector:
             prefix = f"{name}." if depth else ""
             for key, child in field.children(tuple(value)):
                 each = value[key]
+                if child.is_prose_key and each is not None:
+                    self.read(str(key), f"{field.path}(key)", f"{prefix}(key)", role)
                 if child.is_text or type(each) not in _SCALARS:
                     self.visit(each, child, f"{prefix}{key}", role, depth + 1)
                 elif type(each) is str and len(each) >= _MIN_PROSE_CHARS:
                     self._leaf(each, child, f"{prefix}{key}", role)
         elif isinstance(value, list | tuple | np.ndarray):
+            if field.may_hold_tokens and not field.reads_numbers and _are_integers(value):
+                self.tokens.append(field.path)
+                return
             for index, each in enumerate(value):
                 if field.reads_numbers or not isinstance(each, int | float):  # token ids, vectors
                     self.visit(each, field, f"{name}[{index}]", role, depth + 1)
-        elif isinstance(value, bytes) and field.is_text:
-            self._leaf(decode(value), field, name, role)
+        elif isinstance(value, bytes):
+            if not is_garbled(value):
+                self._leaf(decode(value), field, name, role)
+            elif field.is_text:
+                raise ValueError(OTHER_ENCODING)
         elif field.reads_numbers and type(value) in (int, float) and value == value:
             self._leaf(_scalar_text(value) or "", field, name, role)
 
     def _leaf(self, text: str, field: Field, name: str, role: str | None) -> None:
-        if not field.is_text and not is_prose(text):
+        self.has_text_field |= field.is_text
+        if not text or not (field.is_text or is_prose(text)):
             return
-        if field.is_text or (field.reads_prose and size_of(text) >= LONG_PROSE_BYTES):
-            self.has_text_field = True
-            if text:
-                self.texts.append(text)
-                self.names.append(name)
-                self.roles.append(role)
-                self.reading.fields_read[field.path] += 1
+        if field.is_text or field.reads_prose:
+            self.read(text, field.path, name, role)
         else:
             self.prose.append(field.path)
             self.reading.unread_bytes += size_of(text)
+
+    def read(self, text: str, path: str, name: str, role: str | None) -> None:
+        self.texts.append(text)
+        self.names.append(name)
+        self.roles.append(role)
+        self.reading.fields_read[path] += 1
+
+    def take(self, record: Record, field: Field) -> str | None:
+        """Why the record cannot be read, if so."""
+        self.has_text_field, self.prose, self.tokens = False, [], []
+        before = len(self.texts)
+        try:
+            self.visit(record.value, field, "", None)
+        except ValueError as error:
+            reason = str(error)
+        else:
+            self.reading.fields_not_read.update(self.prose)
+            is_unread = self.prose and len(self.texts) == before
+            if self.has_text_field or not (self.tokens or is_unread):
+                return None
+            reason = no_text_field(self.prose, self.tokens)
+        for pieces in (self.texts, self.names, self.roles):
+            del pieces[before:]
+        return reason
+
+
+def _are_integers(values: Any) -> bool:
+    return len(values) > 0 and isinstance(values[0], int | np.integer)
 
 
 def from_rows(file: str, records: Iterable[Record | Skipped], named: CorpusFields) -> Documents:
@@ -80,30 +113,27 @@ def from_rows(file: str, records: Iterable[Record | Skipped], named: CorpusField
     plain = root if named.is_text("text") else Field(CorpusFields())
     reading = found.reading
     skipped: list[Skipped] = []
-    first_piece, rows, ids = [0], [], []
+    first_piece, rows, ids = [0], [], list[str | None]()
     id_paths: dict[tuple[str, ...], list[list[str]]] = {}
     for record in records:
-        if isinstance(record, Skipped):
-            skipped.append(record)
-            continue
-        found.has_text_field, found.prose = False, []
-        try:
-            found.visit(record.value, plain if record.is_plain else root, "", None)
-        except RecursionError:
-            for pieces in (found.texts, found.names, found.roles):
-                del pieces[first_piece[-1] :]
-            skipped.append(Skipped(file, record.line, record.row, limits.TOO_DEEP))
-            continue
-        for path in found.prose:
-            reading.fields_not_read[path] += 1
-        if len(found.texts) > first_piece[-1]:
+        if isinstance(record, Unparsed) and named.any_prose:
+            found.read(record.text, UNPARSED, UNPARSED, None)
+            reading.note_unparsed([f"{record.place}: {record.reason}"])
+            first_piece.append(len(found.texts))
+            rows.append(record.row)
+            ids.append(None)
+        elif isinstance(record, Skipped):
+            skipped.append(
+                Skipped(record.file, record.line, record.row, record.reason, record.bytes)
+            )
+        elif reason := found.take(record, plain if record.is_plain else root):
+            skipped.append(Skipped(file, record.line, record.row, reason))
+        elif len(found.texts) > first_piece[-1]:
             first_piece.append(len(found.texts))
             rows.append(record.row)
             if (names := tuple(record.value)) not in id_paths:
                 id_paths[names] = named.id_paths(list(map(str, names)))
             ids.append(_id(record.value, id_paths[names]) or record.name)
-        elif found.prose and not found.has_text_field:
-            skipped.append(Skipped(file, record.line, record.row, no_text_field(found.prose)))
         else:
             reading.empty += 1
     numbers: dict[str, int] = {}

@@ -24,6 +24,7 @@ class Dialect:
     names: tuple[str, ...]  # "0", "1", ... if there is no header
     lines_before_data: int
     is_quoted: bool = True  # or a quote is a character like any other, as in most TSV files
+    title: str = ""  # prose above the header, if it is to be read with the first row
 
 
 def find_dialect(text: str, is_known: IsKnown, order: str, is_prose: bool = True) -> Dialect:

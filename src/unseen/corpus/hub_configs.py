@@ -14,14 +14,14 @@ from unseen.corpus.remote import fixed_steps, is_under
 from unseen.errors import UnseenError
 
 # Smaller copies of the data, such as FineWeb's `sample-10BT`.
-_SAMPLE = re.compile(r"(?<![a-z])samples?(?![a-z])", re.IGNORECASE)
+_SAMPLE = re.compile(r"sample([-_]?\d\w*)?", re.IGNORECASE)
 _NOT_DATA = re.compile(r"eval\.yaml|README\.md|\..*")  # the first tells the Hub how to score
 
 
 def data_globs(configs: Any, repo: str) -> list[str]:
     """Of every configuration but the samples. Other text left unread would pass for clean."""
     named = [(name, glob) for name, _, glob in _globs(configs, repo, "**")]
-    whole = [glob for name, glob in named if not _SAMPLE.search(name)]
+    whole = [glob for name, glob in named if not _SAMPLE.fullmatch(name)]
     return whole or [glob for _, glob in named] or ["**"]
 
 

@@ -5,14 +5,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
+import msgspec
 import numpy as np
-import orjson
 import pyarrow as pa
 import pyarrow.json
 
 from unseen.corpus import limits
-from unseen.corpus.chunk import Record, Skipped
-from unseen.corpus.encoding import decode, without_surrogates
+from unseen.corpus.chunk import Record, Skipped, broken
+from unseen.corpus.encoding import OTHER_ENCODING, decode, is_garbled, without_surrogates
 from unseen.corpus.record_ends import Positions, suits_arrow, value_ends, views
 from unseen.corpus.record_runs import Run, cut
 from unseen.corpus.streams import DamagedError
@@ -55,13 +55,13 @@ class JsonChunk:
             try:
                 yield Record(row, line, parse_object(data))
             except ValueError as error:
-                yield Skipped(self.run.file, line, row, str(error), len(data))
+                yield broken(self.run.file, line, row, str(error), data)
 
 
 def parse_object(data: bytes) -> dict[str, Any]:
     try:
-        value = orjson.loads(data)
-    except orjson.JSONDecodeError:
+        value = msgspec.json.decode(data)  # orjson crashes where memory runs out
+    except (msgspec.DecodeError, ValueError, RecursionError):
         value = _parse_leniently(data)
     if data.count(b"{") + data.count(b"[") > limits.MAX_NESTING and _is_too_deep(value):
         raise ValueError(limits.TOO_DEEP)
@@ -72,16 +72,18 @@ def parse_object(data: bytes) -> dict[str, Any]:
     raise ValueError(f"expected a JSON object, found {value!r}")
 
 
-def as_written(data: bytes) -> Any:
+def _as_written(data: bytes) -> Any:
     """By way of `json`, which keeps integers of any size and NaN as they were."""
     text = decode(data.strip(_BLANK)).lstrip("\ufeff").removesuffix(",")
     return json.loads(text or "null", strict=False)
 
 
 def _parse_leniently(data: bytes) -> Any:
-    """What orjson refuses and real files hold: NaN, other encodings, control characters."""
+    """What JSON forbids and real files hold: NaN, stray bytes, control characters."""
+    if is_garbled(data):
+        raise ValueError(OTHER_ENCODING)
     try:
-        return _repaired(as_written(data))
+        return _repaired(_as_written(data))
     except RecursionError:
         raise ValueError(limits.TOO_DEEP) from None
     except json.JSONDecodeError as error:

@@ -55,7 +55,9 @@ def as_row(notebook: Any) -> dict[str, Any]:
         {"content": cell.source, "outputs": [holder[key] for holder, key in _outputs(cell)]}
         for cell in notebook.cells
     ]
-    return {"cells": cells}
+    rest = [notebook.get("metadata"), *(cell.get("metadata") for cell in notebook.cells)]
+    prose = [holder[key] for holder, key in _prose([rest], 0)]
+    return {"cells": cells} | ({"metadata": prose} if prose else {})
 
 
 def changed_notebook(notebook: Any, fields: dict[str, Any]) -> bytes:

@@ -3,7 +3,7 @@
 from contextlib import closing
 
 from unseen.corpus.chunk import Chunk, Skipped
-from unseen.corpus.documents import Documents, Reading
+from unseen.corpus.documents import TOKEN_IDS, Documents, Reading
 from unseen.corpus.fields import CorpusFields
 from unseen.corpus.from_columns import from_columns
 from unseen.corpus.from_rows import from_rows
@@ -41,9 +41,12 @@ def check_text_field(shard: Shard, named: CorpusFields, reader: ShardReader | No
     reader = reader or ShardReader(shard, named.is_known)
     with closing(reader.chunks(_CHECK_STEP_BYTES)) as chunks:
         for _, chunk in zip(range(_CHECK_STEPS), chunks, strict=False):
-            reading.add(parse(shard.name, chunk, named).reading)
+            parsed = parse(shard.name, chunk, named)
+            reading.add(parsed.reading)
             if reading.documents:
                 return
+            for each in (each for each in parsed.skipped[:1] if TOKEN_IDS in each.reason):
+                raise UnseenError(f"cannot scan {each.place}: {each.reason}")
     if reading.fields_not_read:
         raise missing_text_field(shard.name, reading, named.text)
 

@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from unseen.corpus.chunk import Record, Skipped
-from unseen.corpus.encoding import decode, string_array
+from unseen.corpus.encoding import OTHER_ENCODING, decode, is_garbled, string_array
 from unseen.corpus.record_runs import Run, cut
 from unseen.corpus.streams import DamagedError
 
@@ -35,6 +35,8 @@ def sections(file: str, blocks: Iterator[bytes]) -> Iterator[Section | Skipped]:
     damage = None
     try:
         for block in blocks:
+            if not damage and is_garbled(block):
+                damage = Skipped(file, None, 0, OTHER_ENCODING, len(block))
             if unread:  # held back until now, so that a short file is never cut
                 data = overlap + unread
                 end = _boundary(data, len(data) - 1)
@@ -65,7 +67,10 @@ class LineChunk:
 
     def records(self) -> Iterator[Record | Skipped]:
         for row, line, data in self.run:
-            yield Record(row, line, {"text": decode(data).removesuffix("\r")})
+            if is_garbled(data):
+                yield Skipped(self.run.file, line, row, OTHER_ENCODING, len(data))
+            else:
+                yield Record(row, line, {"text": decode(data).removesuffix("\r")})
 
 
 def text_lines(file: str, blocks: Iterator[bytes]) -> Iterator[LineChunk | Skipped]:

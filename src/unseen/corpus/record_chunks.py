@@ -27,7 +27,7 @@ def record_chunks(records: Iterable[Record | Skipped], size: int) -> Iterator[Re
     try:
         for record in records:
             held.append(record)
-            room -= rough_size(record.value if isinstance(record, Record) else record.reason)
+            room -= rough_size(record.value if isinstance(record, Record) else vars(record))
             if room <= 0:
                 yield RecordChunk(held)
                 held, room = [], size

@@ -2,10 +2,7 @@
 
 import bz2
 import codecs
-import csv
 import gzip
-import io
-import json
 import lzma
 import shutil
 import tempfile
@@ -13,6 +10,7 @@ from collections.abc import Callable, Collection, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import takewhile
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -20,13 +18,16 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from unseen.corpus.chunk import Record, Skipped
-from unseen.corpus.columnar import table_chunks
+from unseen.corpus.chunk import Record, Skipped, Unparsed
+from unseen.corpus.columnar import TableChunk, table_chunks
 from unseen.corpus.delimited import DelimitedChunk
 from unseen.corpus.encoding import as_utf8, decode, encoded_like, encoding_of, with_line_feeds
-from unseen.corpus.json_records import JsonChunk, as_written
+from unseen.corpus.fields import TITLE, UNPARSED
+from unseen.corpus.json_records import JsonChunk
 from unseen.corpus.plain import LineChunk
 from unseen.corpus.reader import ShardReader
+from unseen.corpus.remnants import has_remnants, may_have_remnants
+from unseen.corpus.splicing import spliced_json, spliced_row
 from unseen.corpus.streams import HEAD_BYTES, RawFile, compression, peek, read_blocks, zstd
 from unseen.corpus.table_rewriting import Mask, rewrite_tables, rows_of, with_cells
 from unseen.errors import UnseenError
@@ -48,16 +49,18 @@ COMPRESSORS: dict[str | None, Callable[[Any], Any]] = {
 @dataclass(frozen=True)
 class Changes:
     rows: Collection[int]
-    # Given a row's number, its value and, in formats that are text, its bytes: the top-level
-    # fields to set, or None to leave the row out.
-    decide: Callable[[int, Row, bytes | None], Row | None]
+    # Given a row's number, its value, its bytes in formats that are text, and whether it is a
+    # whole plain text: the top-level fields to set, or None to leave the row out.
+    decide: Callable[[int, Row, bytes | None, bool], Row | None]
     new_field: str | None = None  # a string field that tables get as a column
+    has_unread: bool = False  # what cannot be read is then left out, so the shard is not copied
 
 
 def rewrite(reader: ShardReader, changes: Changes, out: Path) -> None:
     """Rows that do not change keep their bytes. Plain text that is left out makes no file."""
     kind = format_of(reader)
-    if not changes.rows and not (changes.new_field and kind in (*_DELIMITED, *_COLUMNAR)):
+    gains_column = changes.new_field and kind in (*_DELIMITED, *_COLUMNAR)
+    if not (changes.rows or changes.has_unread or gains_column or _has_remnants(reader)):
         _copy(reader, out)
     elif kind == "inspect":
         cause = f"{reader.name} is an Inspect log with matches, and logs are not rewritten"
@@ -72,7 +75,7 @@ def rewrite(reader: ShardReader, changes: Changes, out: Path) -> None:
     else:
         with as_text(reader, out) as (blocks, write):
             data = b"".join(blocks)
-            if fields := changes.decide(0, {"text": decode(data)}, data):
+            if fields := changes.decide(0, {"text": decode(data)}, data, True):
                 write(encoded_like(data, fields["text"].encode()) if "text" in fields else data)
         if fields is None:
             out.unlink()
@@ -104,6 +107,15 @@ def format_of(reader: ShardReader) -> str:
         with closing(reader.chunks()) as chunks:
             next(chunks, None)
     return reader.format or ""
+
+
+def _has_remnants(reader: ShardReader) -> bool:
+    """Shards that were split from one data frame each have all of its categories."""
+    if reader.format not in _COLUMNAR:
+        return False
+    with closing(reader.chunks()) as chunks:
+        tables = (chunk.rows for chunk in chunks if isinstance(chunk, TableChunk))
+        return any(map(has_remnants, takewhile(may_have_remnants, tables)))
 
 
 def _copy(reader: ShardReader, out: Path) -> None:
@@ -190,7 +202,8 @@ def _rewrite_records(reader: ShardReader, changes: Changes, head: bytes, write: 
         if isinstance(chunk, DelimitedChunk) and changes.new_field in chunk.dialect.names:
             changes = replace(changes, new_field=None)  # tagged before
         if is_first and isinstance(chunk, DelimitedChunk):
-            write(_header(head, chunk, changes.new_field))
+            has_title = not (chunk.dialect.title and 0 in changes.rows and not changes.new_field)
+            write(_header(head, chunk, changes.new_field, has_title))
             is_first = False
         for n, (row, _, data) in enumerate(run):
             new = _new_record(chunk, n, data, changes) if row in changes.rows else data
@@ -211,28 +224,19 @@ def _rewrite_records(reader: ShardReader, changes: Changes, head: bytes, write: 
         write(b"[]\n" if is_first else b"]\n")
 
 
-def _header(head: bytes, chunk: DelimitedChunk, new_field: str | None) -> bytes:
-    lines = head.split(b"\n")[: chunk.dialect.lines_before_data]
+def _header(
+    head: bytes, chunk: DelimitedChunk, new_field: str | None, has_title: bool = True
+) -> bytes:
+    """A title is read with the first row, and goes if that row has a match."""
+    lines = head.split(b"\n")[: chunk.dialect.lines_before_data][0 if has_title else -1 :]
     if lines and new_field:
         lines[-1] = _with_cell(lines[-1], chunk, new_field)
     return b"".join(line + b"\n" for line in lines)
 
 
-def _cells(cells: list[str], chunk: DelimitedChunk) -> bytes:
-    if not chunk.dialect.is_quoted:
-        return "\t".join(map(_on_one_line, cells)).encode()
-    text = io.StringIO()
-    csv.writer(text, delimiter=chunk.dialect.delimiter).writerow(cells)
-    return text.getvalue().removesuffix("\r\n").encode()
-
-
-def _on_one_line(text: str) -> str:
-    return text.replace("\n", " ")
-
-
 def _with_cell(data: bytes, chunk: DelimitedChunk, cell: str) -> bytes:
-    ending = b"\r" if data.endswith(b"\r") else b""
-    return data.removesuffix(ending) + _cells(["", cell], chunk) + ending
+    row = spliced_row(data.decode("latin1"), chunk.dialect, {"": cell})
+    return row.encode("latin1")
 
 
 def _new_record(
@@ -241,26 +245,18 @@ def _new_record(
     run, own = chunk.run, slice(n, n + 1)
     one = replace(run, starts=run.starts[own], ends=run.ends[own], lines=run.lines[own])
     record = next(replace(chunk, run=replace(one, first_row=run.first_row + n)).records())
-    if isinstance(record, Skipped):  # Arrow, which the scan used, passes over a stray line end
-        cause = f"cannot rewrite {record.place}: {record.reason}"
-        raise UnseenError(cause, fix="scan again, and repair the row if it is still refused")
-    fields = changes.decide(record.row, record.value, data)
-    if fields is None:
+    if isinstance(record, Skipped):
+        value = {UNPARSED: record.text if isinstance(record, Unparsed) else ""}
+        return None if changes.decide(run.first_row + n, value, data, False) is None else data
+    if (fields := changes.decide(record.row, record.value, data, False)) is None:
         return None
-    ending = b"\r" if data.endswith(b"\r") else b""
     if isinstance(chunk, LineChunk):
-        return _on_one_line(fields["text"]).encode() + ending if "text" in fields else data
+        ending = b"\r" * data.endswith(b"\r")
+        return fields["text"].replace("\n", " ").encode() + ending if "text" in fields else data
     if isinstance(chunk, DelimitedChunk):
-        value = dict.fromkeys(chunk.dialect.names, "") | record.value | fields
-        return _cells(list(value.values()), chunk) + ending
-    original = as_written(data)
-    is_bare = not isinstance(original, dict) and fields.keys() == {"text"}
-    value = (
-        fields["text"]
-        if is_bare
-        else (original if isinstance(original, dict) else record.value) | fields
-    )
-    return json.dumps(value, ensure_ascii=False).encode("utf-8", "backslashreplace") + ending
+        fields.pop(TITLE, None)
+        return spliced_row(decode(data), chunk.dialect, fields).encode()
+    return spliced_json(decode(data), record.value, fields).encode("utf-8", "backslashreplace")
 
 
 def _changed_table(
@@ -275,6 +271,6 @@ def _changed_table(
     records = (record for chunk in chunks for record in chunk.records())
     for n, record in zip(own.tolist(), records, strict=True):
         assert isinstance(record, Record)
-        if (fields := changes.decide(first + n, record.value, None)) is not None:
+        if (fields := changes.decide(first + n, record.value, None, False)) is not None:
             kept[n], edits[n] = True, fields
     return rows_of(with_cells(table, edits), kept)

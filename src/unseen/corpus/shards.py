@@ -19,6 +19,7 @@ __all__ = [
     "UNFINISHED",
     "Listing",
     "Shard",
+    "list_corpus",
     "list_shards",
     "printable",
 ]
@@ -28,13 +29,14 @@ DESKTOP_FILES = (".DS_Store", "Thumbs.db")  # left by looking at a folder, and n
 COMPRESSED = (".gz", ".gzip", ".zst", ".zstd", ".bz2", ".xz")
 
 # What publishers and tools leave beside shards. Such a file is still read if it is named.
-_SIDE_FOLDER = re.compile(r"__macosx|__pycache__|\..*", re.IGNORECASE | re.DOTALL)
+_SIDE_FOLDER = re.compile(r"__macosx|__pycache__|\.(git|hg|svn|unseen-.*|.*\.unseen-work)", re.I)
 _SIDE_FILE = re.compile(
     r"""(readme|licen[cs]e|copying|notice|citation|changelog)(\.(md|txt|rst|cff))?
       | (md5|sha\d*|check)sums?(\.\w+)?
       | .*\.(md5|sha\d*|crc|sig|asc|lock|pyc)
       | dataset_(infos?|dict)\.json | state\.json | _success | _(common_)?metadata
-      | thumbs\.db | desktop\.ini | __macosx | __pycache__ | \..*""",
+      | thumbs\.db | desktop\.ini | __macosx | __pycache__ | \.ds_store | \._.* | \.unseen-.*
+      | \.git(attributes|ignore|keep|modules)? | cachedir\.tag | .*\.(metadata|incomplete)""",
     re.VERBOSE | re.IGNORECASE | re.DOTALL,
 )
 _NOTE = re.compile(r"(readme|changelog)(\.\w+)?", re.IGNORECASE)
@@ -45,13 +47,19 @@ _SHARD = re.compile(r"\.(jsonl?|ndjson|parquet|arrow|feather|[ct]sv|warc|wet|tar
 @dataclass
 class Listing:
     shards: list[Shard] = field(default_factory=list)
-    ignored: list[str] = field(default_factory=list)  # side files and hidden ones
+    ignored: list[str] = field(default_factory=list)
     side_files: list[Shard] = field(default_factory=list)  # those that are READMEs or descriptions
+    reads_hidden: bool = False
+
+    def passes_over(self, name: str, is_folder: bool) -> bool:
+        is_hidden = name.startswith(".") and name != ".." and not self.reads_hidden
+        return is_hidden or bool((_SIDE_FOLDER if is_folder else _SIDE_FILE).fullmatch(name))
 
     def with_notes(self) -> "Listing":
         """A README among a data set's shards describes them. In any other tree it is a document."""
         notes = {s.path.resolve(): s for s in self.side_files if _NOTE.fullmatch(s.path.name)}
         paths = [shard.path for shard in self.shards] if notes else []
+        paths = [path for path in paths if not path.name.startswith(".")]
         others = (p for p in paths if not _SHARD.search(p.name) or p.name == "package.json")
         trees = {folder for path in others for folder in path.parents}
         data_sets = {folder for path in paths for folder in path.parents} - trees
@@ -69,22 +77,26 @@ class Listing:
         return [each for each in named if each.path.parent in folders]
 
 
-def is_hidden(steps: Sequence[str]) -> bool:
-    return any(step != ".." and _SIDE_FOLDER.fullmatch(step) for step in steps)
-
-
 def _is_of_use(name: str) -> bool:
     return name in _SAVED_DATA_SET or bool(_NOTE.fullmatch(name))
 
 
+def list_corpus(paths: Sequence[str | Path], exclude: Path | None) -> Listing:
+    """What a scan reads, which is all that a model may be trained on."""
+    return list_shards(paths, exclude, hidden=True).with_notes()
+
+
 def list_shards(
-    paths: Sequence[str | Path], exclude: Path | None = None, download: bool = False
+    paths: Sequence[str | Path],
+    exclude: Path | None = None,
+    download: bool = False,
+    hidden: bool = False,
 ) -> Listing:
     """Each file once, however many names or links lead to it. `exclude` counts only if named.
 
     `download` keeps the Hub's files in its cache, for use offline. Otherwise they are streamed.
     """
-    listing = Listing()
+    listing = Listing(reads_hidden=hidden)
     visited = {as_path(exclude).resolve()} if exclude else set()
     visited -= {Path(os.path.realpath(as_path(given))) for given in paths}
     for given in paths:
@@ -96,7 +108,7 @@ def list_shards(
             if address := address_of(given):
                 _add_remote(address, listing, visited, download)
                 continue
-            found = sorted(_glob(path)) if _is_pattern(str(path)) else []
+            found = sorted(_glob(path, listing)) if _is_pattern(str(path)) else []
             if not found:
                 raise _missing(str(given))
             root = next(parent for parent in path.parents if not _is_pattern(str(parent)))
@@ -124,9 +136,10 @@ def _add_remote(address: str, listing: Listing, visited: set[Path], download: bo
         if name[-1] == UNFINISHED:
             raise _unfinished(file.address.rpartition("/")[0])
         visited.add(path)
-        if is_hidden(below) or (below and _SIDE_FILE.fullmatch(below[-1])):
+        is_aside = any(listing.passes_over(step, is_folder=True) for step in below[:-1])
+        if is_aside or (below and listing.passes_over(below[-1], is_folder=False)):
             listing.ignored.append(file.address)
-            if not is_hidden(below) and _is_of_use(below[-1]):
+            if not is_aside and _is_of_use(below[-1]):
                 root = path.parents[len(below) - 1]
                 listing.side_files.append(Shard(path, size, root, file.address, file))
             continue
@@ -162,13 +175,13 @@ def _unfinished(folder: object) -> UnseenError:
 def _visit(path: Path, root: Path, listing: Listing, visited: set[Path]) -> None:
     if path.name == UNFINISHED:
         raise _unfinished(path.parent)
-    if (_SIDE_FOLDER if path.is_dir() else _SIDE_FILE).fullmatch(path.name):
+    if listing.passes_over(path.name, path.is_dir()):
         listing.ignored.append(printable(path))
         if _is_of_use(path.name) and path.is_file():
             listing.side_files.append(Shard(path, path.stat().st_size, root))
     elif path.exists():
         _add(path, root, listing, visited)
-    elif _links_to_itself(path):
+    elif _links_to_itself(path) or path.name.startswith(".#"):  # the second is an editor's lock
         listing.ignored.append(printable(path))
     else:
         raise UnseenError(f"{path} is a link to nothing", fix="restore its target or remove it")
@@ -200,26 +213,26 @@ def _is_pattern(text: str) -> bool:
     return any(sign in text for sign in "*?[")
 
 
-def _glob(pattern: Path) -> Iterator[Path]:
+def _glob(pattern: Path, listing: Listing) -> Iterator[Path]:
     """Like `glob.glob`, whose `**` goes round and round in a loop of links."""
     if not _is_pattern(str(pattern)) or pattern.exists():
         yield from [pattern] if pattern.exists() else []
         return
-    for folder in filter(Path.is_dir, _glob(pattern.parent)):
+    for folder in filter(Path.is_dir, _glob(pattern.parent, listing)):
         if pattern.name == "**":
-            yield from _folders_under(folder, set())
+            yield from _folders_under(folder, listing, set())
         else:
             names = fnmatch.filter((child.name for child in folder.iterdir()), pattern.name)
             yield from (folder / name for name in names)
 
 
-def _folders_under(folder: Path, visited: set[Path]) -> Iterator[Path]:
+def _folders_under(folder: Path, listing: Listing, visited: set[Path]) -> Iterator[Path]:
     if folder.resolve() not in visited:
         visited.add(folder.resolve())
         yield folder
         for child in sorted(folder.iterdir()):
-            if child.is_dir() and not _SIDE_FOLDER.fullmatch(child.name):
-                yield from _folders_under(child, visited)
+            if child.is_dir() and not listing.passes_over(child.name, is_folder=True):
+                yield from _folders_under(child, listing, visited)
 
 
 def _missing(given: str) -> UnseenError:

@@ -1,5 +1,6 @@
 """Writes Parquet or Arrow again, a row group at a time, with its schema and codec."""
 
+import tempfile
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any, BinaryIO
 
@@ -9,6 +10,7 @@ import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
 from unseen.corpus.columnar import bounded, row_group
+from unseen.corpus.remnants import may_have_remnants, without_remnants
 
 _LARGEST_GROUP = 128 << 20  # bytes in memory; a larger row group is written as several
 
@@ -43,14 +45,28 @@ def rewrite_tables(
         writer = pq.ParquetWriter(sink, schema, compression=codec.replace("UNCOMPRESSED", "NONE"))
     else:
         writer = (pa.ipc.new_file if kind == "arrow" else pa.ipc.new_stream)(sink, schema)
-    first = 0
-    with writer:
+
+    def changed() -> Iterator[pa.Table]:
+        first = 0
         for table in tables:
             if is_added:
                 table = table.append_column(schema[-1], pa.nulls(len(table), pa.string()))
-            if len(changed := change(table, first)):
-                writer.write_table(changed)
+            if len(new := change(table, first)):
+                yield without_remnants(new)
             first += len(table)
+
+    with writer, tempfile.TemporaryDirectory(prefix="unseen-") as folder:
+        has_categories = kind == "arrow" and may_have_remnants(schema.empty_table())
+        for table in _unified(changed(), schema, folder) if has_categories else changed():
+            writer.write_table(table)
+
+
+def _unified(tables: Iterator[pa.Table], schema: pa.Schema, folder: str) -> list[pa.Table]:
+    """An Arrow file has one list of categories for all its batches."""
+    with pa.ipc.new_stream(path := f"{folder}/batches", schema) as spool:
+        for table in tables:
+            spool.write_table(table)
+    return [pa.ipc.open_stream(pa.memory_map(path)).read_all().unify_dictionaries()]
 
 
 def rows_of(table: pa.Table, chosen: Mask) -> pa.Table:

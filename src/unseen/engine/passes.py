@@ -2,7 +2,7 @@
 
     with open_work(Plan(out, "kept", settings, Workers(), cache), progress) as work:
         done = work.run("filtering", job, shards, places=layout(shards))
-        work.join(done, "decisions.jsonl", "decisions.jsonl")
+        work.join(done, "decisions.jsonl", work.draft("decisions.jsonl"))
         work.draft("summary.json").write_text(...)
         work.publish(done, last="summary.json")
 
@@ -217,13 +217,13 @@ class Work:
         """A local path, for what `publish` will put in `out` under this name."""
         return self._drafts.setdefault(name, self._scratch / f"draft-{len(self._drafts)}")
 
-    def join(self, shards: Sequence[Done], file: str, name: str) -> Path:
-        """Drafts `name` from each shard's `file`, end to end."""
-        with self.draft(name).open("wb") as joined:
+    def join(self, shards: Sequence[Done], file: str, out: Path) -> Path:
+        """Writes each shard's `file` to `out`, end to end."""
+        with out.open("wb") as joined:
             for done in (each for each in shards if file in each.files):
                 with self.open(done, file) as part:
                     shutil.copyfileobj(part, joined)
-        return self.draft(name)
+        return out
 
     def publish(self, shards: Sequence[Done], last: str | None = None) -> None:
         """The drafts, then these shards' copies and no others, then the marker `last`."""

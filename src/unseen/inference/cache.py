@@ -27,7 +27,9 @@ class DiskCache:
         self._lock = threading.Lock()
         try:
             (folder := folder or cache_folder()).mkdir(parents=True, exist_ok=True)
-            self._database = _open(str(folder / f"{name}.sqlite"), durable)
+            (path := folder / f"{name}.sqlite").touch(0o600)
+            path.chmod(0o600)  # it tells of the items, which may be private
+            self._database = _open(str(path), durable)
         except (OSError, sqlite3.Error):
             self._database = _open(":memory:", durable)
         weakref.finalize(self, self._database.close)

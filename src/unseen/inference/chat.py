@@ -26,6 +26,8 @@ _REFUSALS_TO_LEARN = 3
 _REASONING = re.compile(
     r"\A(?:.*?(?:</think(?:ing)?>|\[/THINK\])|\s*(?:<think(?:ing)?>|\[THINK\]).*)", re.DOTALL
 )
+# How chat templates such as Gemma's refuse a system turn, without naming it.
+_NO_SYSTEM_TURN = re.compile("roles must alternate|developer instruction")
 # Servers read these as their chat template's own marks, even inside a message.
 _TEMPLATE_MARK = re.compile(
     r"<(?=[|｜]|/?(?:s|think|thinking)>|(?:start|end)_of_turn>)|\[(?=/?(?:INST|THINK)\])"
@@ -54,7 +56,7 @@ def _options(prompt: Prompt, limit: int) -> dict[str, Any]:
     schema = {"name": "answer", "strict": True, "schema": prompt.schema}
     held = {"response_format": {"type": "json_schema", "json_schema": schema}}
     usual = {"temperature": prompt.temperature, "max_tokens": limit, "max_completion_tokens": limit}
-    return held | usual if prompt.schema else usual
+    return (held if prompt.schema else {}) | usual | {"system": True}
 
 
 def _without_reasoning(reply: str) -> str:
@@ -130,7 +132,8 @@ class Chat:
             except NoAnswerError as error:
                 if not (error.is_refusal and sent):
                     raise
-                named = [name for name in sent if name in error.said][:1]
+                said = _NO_SYSTEM_TURN.sub("system", error.said.lower())
+                named = [name for name in sent if name in said][:1]
                 refused, guess = refused + named, [] if named else list(sent)[:1]
                 del options[(named or guess)[0]]
             else:
@@ -143,6 +146,8 @@ class Chat:
             {"role": "system", "content": prompt.system},
             {"role": "user", "content": prompt.user},
         ]
+        if not options.pop("system", False):
+            messages = [{"role": "user", "content": f"{prompt.system}\n\n{prompt.user}"}]
         completion = client.chat.completions.create(model=self.model, messages=messages, **options)
         choice = completion.choices[0]
         if choice.finish_reason == "length":

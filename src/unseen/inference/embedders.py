@@ -23,6 +23,8 @@ _REQUEST_BATCH = 32
 _TOO_LONG = re.compile(r"tokens|characters|context length|too (long|large)", re.IGNORECASE)
 # The most that one cut keeps of a text. More comes nearer to the limit, in more requests.
 _KEPT_SHARE = 0.9
+# A server has the same model as before if its vectors for this text have this cosine.
+_PROBE, _SAME_MODEL = "Tell me the time.", 0.999
 
 
 class Embedder(Protocol):
@@ -114,7 +116,8 @@ class _Served:
 
     def _request(self, texts: list[str], client: Any) -> NDArray[np.float32]:
         rows = client.embeddings.create(model=self.name, input=texts, encoding_format="float").data
-        vectors = np.array([r.embedding for r in sorted(rows, key=lambda r: r.index)], np.float32)
+        rows.sort(key=lambda row: row.index or 0)  # Gemini leaves out an index of 0
+        vectors = np.array([row.embedding for row in rows], np.float32)
         if vectors.ndim != 2 or len(vectors) != len(texts) or not np.isfinite(vectors).all():
             raise ValueError("not a vector for each text")
         return unit(vectors)
@@ -130,7 +133,16 @@ def _cut(text: str, refusal: str) -> str:
 def cached_vectors(embedder: Embedder, texts: Sequence[str], workers: int = 1) -> NDArray:
     """Like `embed`, and each text is embedded once on this machine."""
     cache = DiskCache("vectors")
-    keys = {text: key_of(embedder.name, embedder.revision, text) for text in texts}
+    model = key_of(embedder.name, embedder.revision)
+    if isinstance(embedder, _Served):  # its name may have passed to another model
+        (now,), before = (
+            embedder.embed([_PROBE]),
+            np.frombuffer(cache.get(model) or b"", np.float32),
+        )
+        if before.shape != now.shape or before @ now < _SAME_MODEL:
+            cache.put([(model, (before := now).tobytes())])
+        model = key_of(model.hex(), before.tolist())
+    keys = {text: key_of(model.hex(), text) for text in texts}
     stored = {text: cache.get(key) for text, key in keys.items()}
     missing = [text for text, vector in stored.items() if vector is None]
     parts = [missing[at : at + _BATCH] for at in range(0, len(missing), _BATCH)]

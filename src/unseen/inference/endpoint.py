@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Callable
 from typing import Any, TypeVar
-from urllib.parse import parse_qsl, urlsplit
+from urllib.parse import parse_qsl, urlencode, urlsplit, urlunsplit
 
 from unseen.errors import UnseenError, install_command
 
@@ -16,6 +16,7 @@ RETRIES = 4
 TIMEOUT_SECONDS = 120
 # After this many requests in a row have failed, retries and all, the server is taken to be down.
 FAILURES_TO_GIVE_UP = 8
+_AZURE_VERSION = "api-version"
 _ABOUT_THE_REQUEST = (400, 413, 422)
 _MAX_MESSAGE_CHARACTERS = 300
 # An echoed header, or a key with only its middle starred out.
@@ -46,7 +47,9 @@ def public_url(url: str) -> str:
         raise UnseenError(
             "the endpoint is not an http or https URL", fix="http://localhost:8000/v1"
         )
-    return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path.rstrip('/')}"
+    query = urlencode([pair for pair in parse_qsl(parts.query) if pair[0] == _AZURE_VERSION])
+    host, path = parts.netloc.rpartition("@")[2], parts.path.rstrip("/")
+    return urlunsplit((parts.scheme, host, path, query, ""))
 
 
 class Endpoint:
@@ -63,11 +66,20 @@ class Endpoint:
         if not (self._key.isascii() and self._key.isprintable()):
             raise UnseenError(f"{KEY_VARIABLE} holds characters that a key cannot have")
         # The client insists on a key, and local servers take any.
-        self._client = openai.OpenAI(
-            base_url=url, api_key=self._key or "none", max_retries=RETRIES, timeout=TIMEOUT_SECONDS
-        )
         parts = urlsplit(url)
-        secrets = self._key, parts.password or "", *(value for _, value in parse_qsl(parts.query))
+        query = dict(parse_qsl(parts.query, keep_blank_values=True))
+        self._client = openai.OpenAI(
+            base_url=urlunsplit(parts._replace(query="", fragment="")),
+            default_query=query,
+            default_headers={"api-key": self._key}
+            if _AZURE_VERSION in query and self._key
+            else None,
+            api_key=self._key or "none",
+            max_retries=RETRIES,
+            timeout=TIMEOUT_SECONDS,
+        )
+        hidden = (value for name, value in query.items() if name != _AZURE_VERSION)
+        secrets = self._key, parts.password or "", *hidden
         # A short one is a placeholder, and may well be a word.
         self._secrets = [secret for secret in secrets if len(secret) >= 8]
         self._failures, self._last_failure = 0, ""

@@ -69,6 +69,7 @@ def _description(prompt: str) -> str:
 
 
 def _restatements(item: Item) -> Iterator[str]:
+    yield from item.statements
     yield from item.restatements
     # A docstring in a bug report is quoted from the repository, and a patch completes nothing.
     if not is_programming_task(item) or _is_patch(item.answer or ""):

@@ -16,6 +16,8 @@ class Item:
     restatements: tuple[str, ...] = ()  # other wordings to look for
     # The row's other short scalar fields, such as subject or difficulty.
     metadata: dict[str, Any] = field(default_factory=dict)
+    # What it asks beside its question: later turns, or a formal statement. Each is the item.
+    statements: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
+from unseen.corpus.fields import is_prose
 from unseen.items.answer_keys import AnswerKey
 from unseen.items.item import Item
 
@@ -15,8 +16,10 @@ from unseen.items.item import Item
 _NAMES = {
     "question": (
         *("question", "problem", "problem_statement", "question_content", "question_text"),
-        *("question_stem", "question.stem", "prompt", "complete_prompt", "ctx", "goal", "query"),
-        *("instruction", "puzzle", "sentence", "text", "description", "input", "inputs", "turns"),
+        *("question_stem", "question.stem", "informal_statement", "informal_stmt"),
+        *("informal_prefix", "formal_statement", "prompt", "complete_prompt", "ctx", "goal"),
+        *("query", "instruction", "puzzle", "sentence", "text", "description", "input", "inputs"),
+        *("turns", "messages", "conversations", "conversation"),
     ),
     "restatement": ("instruct_prompt",),
     "passage": ("passage", "context", "narrative", "article", "story", "paragraph", "puzzle"),
@@ -45,6 +48,12 @@ _WRONG_CHOICE = re.compile(r"distractor|incorrect_answer")
 # Programming contests keep one statement in several fields.
 _STATEMENT_PARTS = ("input_format", "output_format", "interaction_format")
 _MAX_METADATA_CHARS = 100
+# A field that no role has taken states the problem too, if its name says so.
+_STATEMENT = re.compile(
+    r"(?!system).*(question|problem|statement|stmt|prompt|query|instruction)s?(_?\d|_text|_[a-z]{2})?"
+    r"|goal|informal_prefix|follow_?ups?|turns?(_?\d)?"
+)
+_REPLYING = ("assistant", "gpt", "model", "bot", "chatgpt", "tool", "function")
 
 
 @dataclass(frozen=True)
@@ -118,7 +127,8 @@ def to_item(
         values = dict(zip(("question", *"ABCD", "answer"), values.values(), strict=True))
     source = _Row(values, named)
     asked = source.take("question", text_only=True)
-    question = _text(asked)
+    turns, instructions, reply = _chat(asked, plain_name(source.used.get("question", "")))
+    question = turns[0] if turns else _text(asked)
     if plain_name(source.used.get("question", "")) == "description":
         parts = [name for name in _STATEMENT_PARTS if source.get(name)]
         question = "\n\n".join([question, *(_text(source.get(name)) for name in parts)])
@@ -129,12 +139,12 @@ def to_item(
     elif not named.question and _is_program_and_input(source):
         question = f"{_text(source.get('code'))}\n\nInput: {question}"
         source.used["question"] = f"{source.spelling('code')},{source.used['question']}"
-    passage = _text(source.take("passage", text_only=True))
+    passage = _text(source.take("passage", text_only=True)) or instructions
     choices, labels, marked = _choices(source, named.choices)
     given = source.take("answer", *(("answer_index", "answer", "answerkey") if choices else ()))
     if given is None and isinstance(asked, list):  # MT-Bench has one for each turn
         given = source.take("answer", "reference")
-    answer = _text(given) or None
+    answer = _text(given) or reply or None
     key = AnswerKey(answer.strip(), labels) if choices and answer else None
     if key is None and marked is not None:
         answer = choices[marked]
@@ -142,6 +152,9 @@ def to_item(
     restatement = _text(source.take("restatement", text_only=True))
     identifier = source.take("id", text_only=True)
     used = {name for names in source.used.values() for name in names.split(",")}
+    others = {} if named.question else _statements(values, used, question)
+    if others:
+        source.used["statements"] = ",".join(others)
     metadata = {k: v for k, v in values.items() if k not in used and _is_metadata(v)}
     for name, value in values.items():  # beside a worked solution; it may be a list
         if plain_name(name) == "final_answer" and name not in used and _is_metadata(_text(value)):
@@ -157,8 +170,45 @@ def to_item(
         tests="\n".join(map(_text, tests)) if isinstance(tests, list) else _text(tests),
         restatements=(restatement,) if restatement else (),
         metadata=metadata,
+        statements=(*turns[1:], *(text for texts in others.values() for text in texts)),
     )
     return item, key, source.used
+
+
+def _chat(asked: Any, field: str) -> tuple[list[str], str, str]:
+    """What the user says in each turn, what the system does, and the reply that ends the chat."""
+    if not isinstance(asked, list):
+        return [], "", ""
+    if not all(isinstance(turn, dict) for turn in asked):
+        return [*filter(None, map(_text, asked))] if field == "turns" else [], "", ""
+    roles = [str(turn.get("role") or turn.get("from")).lower() for turn in asked]
+    said = [
+        (role, _said(turn.get("content") or turn)) for role, turn in zip(roles, asked, strict=True)
+    ]
+    system = "\n\n".join(text for role, text in said if role in ("system", "developer"))
+    turns = [
+        text for role, text in said if text and role not in (*_REPLYING, "system", "developer")
+    ]
+    return turns, system * bool(turns), said[-1][1] if roles[-1] in _REPLYING else ""
+
+
+def _said(content: Any) -> str:
+    """A turn's content may be a list of parts, of which some are pictures."""
+    parts = content if isinstance(content, list) else [content]
+    texts = (p.get("text") or p.get("value") if isinstance(p, dict) else p for p in parts)
+    return "\n".join(text for text in texts if isinstance(text, str))
+
+
+def _statements(values: dict[str, Any], used: set[str], question: str) -> dict[str, list[str]]:
+    """By field: those that are named as statements, or that ask something."""
+    found = {}
+    for name, value in values.items():
+        texts = [v for v in (value if isinstance(value, list) else [value]) if isinstance(v, str)]
+        is_named = _STATEMENT.fullmatch(plain_name(name))
+        own = [t for t in texts if is_prose(t) and t != question and (is_named or t[-1] in "?？")]
+        if own and name not in used:
+            found[name] = own
+    return found
 
 
 def _is_program_and_input(source: _Row) -> bool:

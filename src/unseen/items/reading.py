@@ -13,6 +13,7 @@ from unseen.corpus.reader import ShardReader
 from unseen.corpus.shards import COMPRESSED, Shard, list_shards
 from unseen.errors import UnseenError
 from unseen.items.answer_keys import AnswerKey, with_right_choices
+from unseen.items.cores import SHARED_BY
 from unseen.items.item import Benchmark, Item
 from unseen.items.layout import ItemFields, LayoutError, is_item_field, to_item
 from unseen.items.layout_hints import GUESSED, field_error, is_guess, leaves
@@ -124,7 +125,7 @@ def read_benchmark(
         fingerprint = f"sha256:{hashlib.sha256(fingerprint.encode()).hexdigest()}"
     return Benchmark(
         name=name or _name(shard),
-        items=_with_distinct_ids(with_right_choices(items, keys)),
+        items=_with_distinct_ids(_with_own_statements(with_right_choices(items, keys))),
         path=shard.name,
         fingerprint=fingerprint,
         fields=read,
@@ -149,6 +150,21 @@ def _has_empty_question(record: Record, used: dict[str, dict[str, None]]) -> boo
 
 def _no_field(role: str, name: str | None, place: str) -> str:
     return f"no {role} field{f' {name!r}' if name else ''} in benchmark {place}"
+
+
+def _with_own_statements(items: list[Item]) -> list[Item]:
+    """A turn that several items share is a solved example or a stock follow-up, and is no item."""
+    several = [(item.question, *item.statements) for item in items if item.statements]
+    users = Counter(text for texts in several for text in set(texts))
+
+    def own(item: Item) -> Item:
+        texts = [
+            t for t in dict.fromkeys((item.question, *item.statements)) if users[t] < SHARED_BY
+        ]
+        question, *others = texts or [item.question]
+        return dataclasses.replace(item, question=question, statements=tuple(others))
+
+    return [own(item) if item.statements else item for item in items]
 
 
 def _with_distinct_ids(items: list[Item]) -> tuple[Item, ...]:

@@ -57,6 +57,13 @@ _COMMANDS = {
     t.LESS: "lt",
     t.GREATER: "gt",
 }
+# In any other word, \n, \r and \t are white space.
+_UNESCAPED = (
+    "ne neq neg not notin nu nabla nmid nleq ngeq newline noindent nonumber right rightarrow "
+    "rightleftharpoons rho rm rangle rceil rfloor rbrace rvert times text textbf textit textrm "
+    "texttt textstyle textsuperscript textnormal tfrac tbinom theta tan tanh tau to top triangle "
+    "triangleq tilde therefore tag"
+)
 _TAGS = {
     0: "a abbr b big cite code del em font i img ins kbd label mark nobr s samp small span strong "
     "sub sup time tt u var wbr math annotation mfrac mi mn mo mrow mspace msqrt mstyle msub "
@@ -164,6 +171,7 @@ def alphabet() -> t.Alphabet:
         gap_flags,
         _table(entities),
         _flag_table(_COMMANDS),
+        _flag_table({0: _UNESCAPED}),
         _flag_table(_TAGS),
         np.array([-1] * FIRST_TERM + list(NUMBER_WORDS.values()), np.int64),
         FIRST_TERM + RESERVED_WORDS.index("and"),

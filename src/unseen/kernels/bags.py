@@ -294,6 +294,7 @@ def _neighbours(
     bags: Bags,
     group: int,
     form: int,
+    spared: int,
     pad: Scratch,
     best: tuple[NDArray[np.float32], NDArray[np.int32]],
 ) -> float:
@@ -305,7 +306,7 @@ def _neighbours(
         cosine, pad.scores[bag] = np.float32(pad.scores[bag] / length), 0
         if cosine <= cosines[-1] and bags.forms[bag] != form:
             continue
-        if bags.problems[bag] == bags.form_problems[form]:
+        if bags.problems[bag] == bags.form_problems[form] or bags.problems[bag] == spared:
             own = float(cosine) if bags.forms[bag] == form else own
             continue
         for n in range(len(cosines)):  # a problem counts once, by its nearest form
@@ -344,17 +345,18 @@ def _crowding(
     out, background = np.empty((len(windows), 6), np.float32), len(bags.firsts) - 2
     near = np.empty(NEIGHBOURS + 1, np.float32), np.empty(NEIGHBOURS + 1, np.int32)
     far = np.empty(NEIGHBOURS + 1, np.float32), np.empty(NEIGHBOURS + 1, np.int32)
+    none = np.int64(-1)
     for n in range(len(windows)):
-        form, start, end, _ = windows[n]
+        form, start, end, spared = windows[n]
         group, text = bags.form_groups[form], (tokens.terms[start:end], tokens.flags[start:end])
         if bags.form_crowds[form] < 0:
             first, last = forms.bounds[form], forms.bounds[form + 1]
             own = forms.terms[first:last], forms.flags[first:last]
-            _neighbours(own, words, bags, group, form, pad, near)
-            _neighbours(own, words, bags, background, form, pad, far)
+            _neighbours(own, words, bags, group, form, none, pad, near)
+            _neighbours(own, words, bags, background, form, none, pad, far)
             bags.form_crowds[form] = _crowd(near[0], far[0])
-        cosine = _neighbours(text, words, bags, group, form, pad, near)
-        _neighbours(text, words, bags, background, form, pad, far)
+        cosine = _neighbours(text, words, bags, group, form, spared, pad, near)
+        _neighbours(text, words, bags, background, form, none, pad, far)
         row = out[n]
         row[0], row[1], row[2] = cosine, near[0][0], _crowd(near[0], far[0])
         row[3], row[4] = far[0][1:].mean(), bags.form_crowds[form]
@@ -369,8 +371,8 @@ def crowding(
     bags: Bags,
     windows: NDArray[np.int64],
 ) -> NDArray[np.float32]:
-    """For each (form, start, end, document): their cosine; the window's with its nearest other
-    item; its mean with its nearest other problems, and with those of the background alone; the
-    form's mean with its own; and the margin, as in CSLS (Conneau et al., 2018)."""
+    """For each (form, start, end, problem that is no rival): their cosine; the window's with its
+    nearest other item; its mean with its nearest other problems, and with the background's alone;
+    the form's mean with its own; and the margin, as in CSLS (Conneau et al., 2018)."""
     windows = np.ascontiguousarray(windows)
     return _crowding(tokens, words, forms, bags, windows, _scratch(bags))

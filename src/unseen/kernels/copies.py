@@ -151,9 +151,16 @@ def find_choices(
 
 
 @kernel
+def _is_whole_field(tokens: t.Tokens, first: int, last: int, low: int) -> bool:
+    return bool(tokens.flags[last] & (tokens.flags[first - 1] if first > low else t.EDGE) & t.EDGE)
+
+
+@kernel
 def _is_whole_sentence(tokens: t.Tokens, first: int, last: int, low: int, ending: int) -> bool:
     """Of the tokens first..last. `ending` is the flags of the form's last token."""
     before = tokens.flags[first - 1] if first > low else t.PARAGRAPH
+    if _is_whole_field(tokens, first, last, low):
+        return True
     labelled = before & t.PUNCTUATION and (before & t.SYMBOLIC or tokens.flags[first] & t.CAPITAL)
     if not before & t.BREAK and not labelled:
         return False
@@ -198,6 +205,6 @@ def classify(
         ):
             out[n] = COPY
         elif traits & STANDS_ALONE and _is_whole_sentence(tokens, first, last, low, ending):
-            out[n] = WHOLE_SENTENCE
+            out[n] = COPY if _is_whole_field(tokens, first, last, low) else WHOLE_SENTENCE
         else:
             out[n] = FRAGMENT

@@ -20,6 +20,7 @@ PLUS, MINUS, EQUALS, LESS, GREATER, NOT, AND, OR, IMPLIES = (512 << bit for bit 
 TIMES, DIVIDE, POWER = (1 << bit for bit in range(18, 21))
 RESTART = 1 << 21  # no mark, but the next word is a common one with a capital: "... is The"
 OPENING, CLOSING = 1 << 22, 1 << 23  # round brackets
+EDGE = 1 << 24  # a field ends here, or a string of JSON inside it starts or ends
 BREAK = STOP | QUESTION | COLON | LINE | PARAGRAPH | RESTART
 
 # Classes of character.
@@ -52,6 +53,7 @@ PROSE_WORDS = 5
 # In bytes. Markup that is never closed is searched only this far.
 LONGEST_TAG, LONGEST_FORMULA = 2000, 50_000
 BRACKETS = tuple(b"()[]{}<>")
+ESCAPED_SPACES, ESCAPED_POINTS, VALUE_ENDS = tuple(b"nrt"), tuple(b"uxU"), tuple(b",}]")
 
 
 class Alphabet(NamedTuple):
@@ -62,6 +64,7 @@ class Alphabet(NamedTuple):
     gap_flags: NDArray[np.int32]
     entities: NDArray[np.uint64]  # key table: name -> code point
     commands: NDArray[np.uint64]  # key table: LaTeX command that is no word -> flags
+    unescaped: NDArray[np.uint64]  # key table: LaTeX command that starts as \n, \r or \t does
     tags: NDArray[np.uint64]  # key table: HTML tag -> flags
     number_words: NDArray[np.int64]  # by term, for the lowest terms: its value, or -1
     and_term: int
@@ -154,7 +157,7 @@ def _drawing(data: NDArray[np.uint8], at: int, end: int, abc: Alphabet) -> tuple
             stop = _mark_end(data, n, end, closing)
             if stop:
                 return state, stop
-            if 32 < data[n] < 128:
+            if 32 < data[n] < 128 and BACKSLASH not in (data[n], data[n - 1]):
                 state = extend(state, data[n] | 32)
             n += 1
     return SEED, 0
@@ -192,6 +195,42 @@ def _entity(data: NDArray[np.uint8], at: int, end: int, abc: Alphabet) -> tuple[
     return AMPERSAND, at
 
 
+@kernel
+def _hexadecimal(data: NDArray[np.uint8], at: int, stop: int, end: int) -> int:
+    value = 0 if stop <= end else -1
+    for n in range(at, min(stop, end)):
+        digit = data[n] - 48 if data[n] < 58 else (data[n] | 32) - 87 if data[n] > 64 else -1
+        value = value * 16 + digit if 0 <= digit < 16 and value >= 0 else -1
+    return value
+
+
+@kernel
+def _escape(data: NDArray[np.uint8], at: int, end: int, abc: Alphabet) -> tuple[int, int]:
+    """The character that the backslash before `at` stands for, as JSON and Python write one, and
+    where it ends. Each round of escaping doubles the backslashes, so a run of them is one."""
+    while at < end and data[at] == BACKSLASH:
+        at += 1
+    letter = data[at] if at < end else 0
+    if letter in ESCAPED_SPACES:
+        stop, state = at, SEED
+        while stop < min(end, at + 20) and 97 <= data[stop] | 32 <= 122:
+            state, stop = extend(state, data[stop] | 32), stop + 1
+        if 65 <= data[min(at + 1, stop - 1)] <= 90 or not look_up(abc.unescaped, state):
+            return NEWLINE if letter == ESCAPED_SPACES[0] else 32, at + 1
+    stop = at + (5 if letter == 117 else 3 if letter == 120 else 9)
+    point = _hexadecimal(data, at + 1, stop, end) if letter in ESCAPED_POINTS else -1
+    if 0xD800 <= point < 0xDC00:
+        second = stop
+        while second < end and data[second] == BACKSLASH:
+            second += 1
+        low = _hexadecimal(data, second + 1, second + 5, end) - 0xDC00
+        if second > stop and 0 <= low < 0x400:
+            point, stop = 0x10000 + ((point - 0xD800) << 10) + low, second + 5
+    if point < 0:
+        return BACKSLASH, at
+    return point if point < len(abc.classes) else 32, stop
+
+
 @inlined
 def _character(data: NDArray[np.uint8], at: int, end: int, abc: Alphabet) -> tuple[int, int]:
     """The code point at `at`, and where the next one starts."""
@@ -199,6 +238,8 @@ def _character(data: NDArray[np.uint8], at: int, end: int, abc: Alphabet) -> tup
     if point < 128:
         if point == AMPERSAND:
             return _entity(data, at + 1, end, abc)
+        if point == BACKSLASH:
+            return _escape(data, at + 1, end, abc)
         return point, at + 1
     length = 2 if point < 0xE0 else 3 if point < 0xF0 else 4
     if at + length > end:
@@ -367,6 +408,24 @@ def _markup(data: NDArray[np.uint8], at: int, end: int, abc: Alphabet) -> tuple[
     return LESS | PUNCTUATION, at
 
 
+@kernel
+def _is_edge(data: NDArray[np.uint8], at: int, low: int, end: int) -> bool:
+    """Whether the quote at `at` opens a value in JSON, or closes one."""
+    before, after = at - 1, at + 1
+    while before > low and data[before] in (32, BACKSLASH):
+        before -= 1
+    if before > low and (
+        data[before] == SQUARE or (data[before] == 58 and data[before - 1] == data[at])
+    ):
+        return True
+    if after == end or data[after] not in VALUE_ENDS:
+        return False
+    is_last, after = data[after] != COMMA, after + 1
+    while after < end and data[after] in (32, BACKSLASH):
+        after += 1
+    return bool(is_last or (after < end and data[after] == data[at]))
+
+
 @inlined
 def _spelled(total: int, value: int) -> int:
     """`total` with one more number word read into it, or -1 if that starts another number."""
@@ -400,7 +459,7 @@ def _tokenise(
             kind = abc.classes[point]
             key, drawing_end = SEED, 0
             if kind == GAP and point in (SQUARE, BACKSLASH):
-                key, drawing_end = _drawing(data, at, end, abc)
+                key, drawing_end = _drawing(data, after - 1, end, abc)
             if kind == GAP and _is_loose_bracket(data, at, bounds[piece], end):
                 # A row of `>` alone marks a quoted letter.
                 opens = point != CLOSE and _is_loose_bracket(data, at + 2, at, end)
@@ -415,6 +474,8 @@ def _tokenise(
                 elif point == QUOTE and at > bounds[piece] and data[at - 1] == DOLLAR:
                     # What is left of the tag of a formula's picture.
                     after = max(after, _tag_end(data, after, end, abc.html_marks))
+                elif point in (QUOTE, APOSTROPHE) and _is_edge(data, at, bounds[piece], end):
+                    marks |= EDGE
                 elif point == DOT and after < end and 97 <= data[after] <= 122:
                     marks = PUNCTUATION  # math.sqrt, example.com
                 elif point == BACKSLASH:
@@ -470,7 +531,7 @@ def _tokenise(
             starts[count], ends[count] = at, after
             count, at, gap = count + 1, after, 0
         if count > first:
-            flags[count - 1] |= gap | LINE | PARAGRAPH
+            flags[count - 1] |= gap | LINE | PARAGRAPH | EDGE
     piece_bounds[len(bounds) - 1] = count
     return count
 

@@ -4,7 +4,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-import orjson
+import msgspec
 
 from unseen.errors import UnseenError
 from unseen.lab.examples import Example, Turn
@@ -41,7 +41,7 @@ def _messages(row: dict[str, Any]) -> list[dict[str, Any]]:
 def _listed(value: Any) -> list[dict[str, Any]]:
     if isinstance(value, str):  # a CSV's cell
         with suppress(ValueError):
-            value = orjson.loads(value)
+            value = msgspec.json.decode(value)
     return value if isinstance(value, list) and all(isinstance(v, dict) for v in value) else []
 
 

@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 from typing import Unpack
@@ -15,6 +15,7 @@ from unseen.corpus.staging import starts_with, whole_file
 from unseen.errors import UnseenError
 from unseen.items.item import Benchmark
 from unseen.reporting import markdown, page
+from unseen.reporting.after import seen_after
 from unseen.reporting.card import rows_of
 from unseen.reporting.command import command_of
 from unseen.reporting.counts import Counts
@@ -159,25 +160,10 @@ def _count(
         for near in result.iter_nearest():
             if near.benchmark in counts:
                 counts[near.benchmark].add_judged(near, near.cosine, None)
-    figures, card, after = [], [], _seen_after(summary, settings)
+    figures, card = [], []
+    after = seen_after(result, settings.after, settings.seen) if settings.after else {}
     for stored, read, names in zip(summary.benchmarks, benchmarks, fields, strict=True):
         figures.append(counts[read.name].figures(stored, summary, names))
         sets = counts[read.name].item_sets(stored, after.get(read.name))
         card += rows_of(read, sets, with_subtasks=not settings.redact)
     return figures, card
-
-
-def _seen_after(summary: Summary, settings: ReportSettings) -> dict[str, set[str]]:
-    """By benchmark, the items that a scan of the cleaned corpus saw."""
-    if (after := settings.after) is None:
-        return {}
-    scanned = {(each.name, each.fingerprint) for each in after.summary.benchmarks}
-    for each in summary.benchmarks:
-        if (each.name, each.fingerprint) not in scanned:
-            cause = f"the scan in {after.folder} was not against the same {each.name}"
-            raise UnseenError(cause, fix="scan the cleaned corpus against the same benchmarks")
-    seen: dict[str, set[str]] = {name: set() for name, _ in scanned}
-    # A review's marks name the documents of the first scan.
-    for match in replace(settings.seen, marks={}).matches(after):
-        seen[match.benchmark].add(match.item_id)
-    return seen

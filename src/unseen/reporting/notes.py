@@ -8,6 +8,7 @@ from rich.filesize import decimal
 from unseen.items.layout_hints import roles_of
 from unseen.phrases import counted, some_of
 from unseen.reporting.figures import BenchmarkFigures
+from unseen.results.gaps import missing_models
 from unseen.results.seen import Seen
 from unseen.results.summary import Summary
 from unseen.results.tally import KINDS
@@ -114,9 +115,8 @@ def _gaps(summary: Summary, redact: bool) -> Iterator[Note]:
     if summary.fields_not_read:
         names = some_of(summary.fields_not_read, NAMED)
         yield Note("Unchecked", f"Fields with text that were not read: {names}.", True)
-    if summary.unchecked_bytes:
-        text = f"{decimal(summary.unchecked_bytes)} in other languages, for translations."
-        yield Note("Unchecked", text, True)
+    if missing := missing_models(summary):
+        yield Note("Unchecked", f"The scan ran without {' and '.join(missing)}.", True)
     if summary.settings.depth == "lexical":
         yield Note("Unchecked", "A lexical scan misses translations and most paraphrases.", True)
 

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from unseen.errors import UnseenError
 from unseen.items.item import Benchmark
 from unseen.results.detection import is_detection, read_detection
+from unseen.results.gaps import check_had_its_models
 from unseen.results.reading import ScanResult, result_of
 from unseen.results.seen import Seen
 from unseen.results.tally import KINDS
@@ -40,6 +41,7 @@ def read_exposure(source: str | Path | ScanResult, counted: Seen) -> Exposure:
     if not isinstance(source, ScanResult) and is_detection(Path(source).expanduser()):
         return _guessed(Path(source).expanduser(), counted)
     result = result_of(source)
+    check_had_its_models(result.summary, result.folder)
     return Exposure(result.benchmarks, _status(result, counted), list(_warnings(result)))
 
 

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal
 
+OVER_BUDGET = "over the budget"  # why a pair is undecided, if the judge was not asked
+
 
 @dataclass(frozen=True)
 class Sample:

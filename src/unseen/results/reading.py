@@ -11,7 +11,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar
 
-import orjson
+import msgspec
 
 from unseen.corpus.buckets import Location
 from unseen.corpus.chunk import Skipped
@@ -112,7 +112,7 @@ def _read(folder: Path, name: str | Path) -> ScanResult:
             fix = "the scan's command again, to finish it"
         raise UnseenError(f"no finished scan in {name}: it has no {SUMMARY}", fix=fix)
     try:
-        value: Any = orjson.loads(path.read_bytes())
+        value: Any = msgspec.json.decode(path.read_bytes())
         if not isinstance(value, dict) or value.get("format") != FORMAT:
             raise UnseenError(f"{path} is not the summary of a scan")
         check_version(path, value.get("format_version"), FORMAT_VERSION)
@@ -156,6 +156,6 @@ def read_lines(path: Path, kind: type[T]) -> Iterator[T]:
         for number, line in enumerate(file, 1):
             try:
                 if not line.isspace():
-                    yield from_json(kind, orjson.loads(line))
+                    yield from_json(kind, msgspec.json.decode(line))
             except ValueError as error:
                 raise UnseenError(f"cannot read {path}, line {number}: {error}") from None

@@ -101,7 +101,7 @@ class Seen:
             unmet.discard(pair_of(match))
             mark = self.marks.get(pair_of(match))
             counted = replace(match, certainty="certain", score=1.0) if mark else match
-            if mark is not False and self._counts(counted, is_match or bool(mark)):
+            if mark is not False and self.counts(counted, is_match or bool(mark)):
                 yield counted
         if unmet:
             benchmark, item_id, file, row = min(unmet)
@@ -115,7 +115,7 @@ class Seen:
         """By what it is, whatever its score."""
         return match.kind in self.kinds and (match.problem == "same" or not self.same_only)
 
-    def _counts(self, match: Match, is_match: bool) -> bool:
+    def counts(self, match: Match, is_match: bool) -> bool:
         if not self.admits(match) or self.certainty not in ("likely", match.certainty):
             return False
         verdict = match.judge.verdict if match.judge else None

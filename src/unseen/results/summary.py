@@ -6,7 +6,6 @@ from unseen.corpus.chunk import Skipped
 from unseen.results.checks import Canary, FalseMatches, Judging, NgramRule, Sample, SelfTest
 
 FORMAT = "unseen-scan"
-UNAVAILABLE = "unavailable"  # in `models`, in place of the revision of one that was done without
 FORMAT_VERSION = 1  # goes up when a field changes meaning or goes, not when one is added
 
 
@@ -106,9 +105,11 @@ class Summary:
     benchmarks: list[BenchmarkSummary]
     shards: list[ShardSummary]
     timing: Timing
-    unchecked_bytes: int = 0  # in other languages, for want of the multilingual model
+    unchecked_bytes: int = 0  # a stored scan may have gone on without the multilingual model
     sample: Sample | None = None
     canaries: list[Canary] = field(default_factory=list)
     judge: Judging | None = None
     self_test: SelfTest | None = None
     unread_bytes: int = 0  # roughly: of prose in fields that were not read, and of what was skipped
+    unparsed: list[str] = field(default_factory=list)  # the first records that were read as text
+    sketch: list[int] = field(default_factory=list)  # see `sketch.Sketch`

@@ -73,7 +73,7 @@ def filter(
         done = work.run("filtering", job, shards, list(zip(names, shares, strict=True)), places)
         result = _result(job, plan, done)
         if not part:
-            work.join(done, DECISIONS, DECISIONS)
+            work.join(done, DECISIONS, work.draft(DECISIONS))
             work.draft(REPORT).write_bytes(funnel_page(result))
             work.draft(SUMMARY).write_bytes(to_document(result))
             work.publish(done, last=SUMMARY)

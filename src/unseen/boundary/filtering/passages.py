@@ -97,7 +97,7 @@ def cut_rows(path: Path, name: str, named: CorpusFields, cuts: dict[int, list[Pa
     with tempfile.TemporaryDirectory(dir=path.parent) as folder:
         whole = path.replace(Path(folder, name))
         reader = ShardReader(Shard(whole, whole.stat().st_size, whole.parent), named.is_known)
-        changes = Changes(cuts, lambda row, value, _: _cut(value, cuts[row][0].field, cuts[row]))
+        changes = Changes(cuts, lambda row, value, *_: _cut(value, cuts[row][0].field, cuts[row]))
         rewrite(reader, changes, path)
 
 

@@ -26,9 +26,9 @@ def command(
 ) -> None:
     """Show why a text is within the boundary or beyond it."""
     if text == "-":
-        from unseen.corpus.encoding import as_utf8, decode
+        from unseen.corpus.encoding import text_of
 
-        text = decode(b"".join(as_utf8(sys.stdin.buffer.read(), iter(()))))
+        text = text_of(sys.stdin.buffer.read())
     shared.finish(unseen.boundary.explain(text, **shared.keywords(context, "text")), json, _print)
 
 

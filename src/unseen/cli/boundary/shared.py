@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
-from unseen.cli.exits import SKIPPED_INPUT
+from unseen.cli.exits import UNCHECKED
 from unseen.cli.options import valued
 from unseen.cli.terminal import console, print_json, safe
 from unseen.results.boundary import Share
@@ -55,7 +55,7 @@ def finish(result: Any, json: bool, show: Callable[[Any], None], skipped: bool =
         console(stderr=True).print("note:", safe(note), soft_wrap=True)
     (print_json if json else show)(result)
     if skipped:
-        raise typer.Exit(SKIPPED_INPUT)
+        raise typer.Exit(UNCHECKED)
 
 
 def print_table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> None:

@@ -9,7 +9,7 @@ import typer
 
 from unseen import lab
 from unseen.cli import options
-from unseen.cli.exits import INTERRUPTED, SKIPPED_INPUT
+from unseen.cli.exits import INTERRUPTED, UNCHECKED
 from unseen.cli.lab.printing import Lines, print_table
 from unseen.cli.options import switch, valued
 from unseen.cli.terminal import print_json, safe
@@ -46,7 +46,7 @@ def command(
         print_table(score_table(result.differences))
         print(safe(f"In brackets, 95% intervals over seeds. Report: {out / 'report.html'}"))
     if result.skipped:
-        raise typer.Exit(SKIPPED_INPUT)
+        raise typer.Exit(UNCHECKED)
 
 
 def _show_plan(file: Path, json: bool) -> None:

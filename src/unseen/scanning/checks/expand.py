@@ -60,6 +60,11 @@ def expand(
             for row in (row for benchmark in read for row in maker.rows(benchmark)):
                 file.write(to_lines([row]))
                 made[row.method] += 1
+        if maker.unanswered and not maker.answered:
+            cause = (
+                f"the model at {chat and chat.url} wrote nothing: {next(iter(maker.unanswered))}"
+            )
+            raise UnseenError(cause, fix="check --endpoint and --model")
         if not made:
             reasons = [f"{n:,}: {why}" for why, n in (maker.unanswered + maker.dropped).items()]
             fix = None if chat else "--endpoint URL --model NAME, for rewrites by a model"
@@ -95,6 +100,7 @@ class _Maker:
         self.methods = tuple(dict.fromkeys(self.methods or (METHODS if self.chat else RULES)))
         self.dropped: Counter[str] = Counter()
         self.unanswered: Counter[str] = Counter()
+        self.answered = 0
 
     def rows(self, benchmark: Benchmark) -> Iterator[ExpandedRow]:
         met = {
@@ -152,6 +158,7 @@ class _Maker:
             text = known or next(fresh)
             is_program = row.method == "implementation"
             tested = self.run_tests and is_program and bool(item.tests)
+            self.answered += isinstance(text, str)
             if not isinstance(text, str):
                 self.unanswered[str(text)] += 1
             elif tested and not passes_tests(text, item):

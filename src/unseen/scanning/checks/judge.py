@@ -4,15 +4,14 @@ import heapq
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
+from unseen.errors import UnseenError
 from unseen.inference.chat import Chat, Prompt
 from unseen.inference.judge import DUPLICATES, Opinion, prompt_for
 from unseen.items.item import Benchmark
-from unseen.results.checks import Judging
+from unseen.results.checks import OVER_BUDGET, Judging
 from unseen.results.match import Judgement, Match, Neighbour
 
 Pair = Match | Neighbour
-
-OVER_BUDGET = "over the budget"
 
 
 class Judge:
@@ -63,13 +62,16 @@ class Judge:
         counts = (self._verdicts[name] for name in ("confirmed", "rejected", "undecided"))
         confirmed, rejected, undecided = counts
         chat, why = self._chat, dict(self._why_undecided.most_common())
+        if self._answers and not confirmed + rejected:
+            cause = f"the judge at {chat.url} decided nothing: {next(iter(self._answers.values()))}"
+            raise UnseenError(cause, fix="check --judge and --judge-model")
         return Judging(
             chat.url, chat.model, len(self._answers), confirmed, rejected, undecided, why
         )
 
     def _prompt(self, pair: Pair) -> Prompt[Opinion]:
         item = self._items[pair.benchmark, pair.item_id]
-        parts = [item.passage, item.question, *item.choices]
+        parts = [item.passage, item.question, *item.choices, *item.statements]
         if isinstance(pair, Match) and all(span.part == "answer" for span in pair.spans):
             parts.append(f"Answer: {item.answer}")
         return prompt_for("\n".join(filter(None, parts)), pair.excerpt)

@@ -6,6 +6,7 @@ user's cache, which lets a file outlive any change to the tokeniser or the lexic
 
 from pathlib import Path
 
+import msgspec
 import orjson
 
 from unseen.corpus.shard import Shard
@@ -43,9 +44,9 @@ def load_benchmarks(path: Path | Shard) -> list[Benchmark]:
         with path.open("rb") as file, zipfile.ZipFile(file) as archive:
             if sum(member.file_size for member in archive.infolist()) > MAX_BYTES:
                 raise UnseenError(f"the index {path} unpacks to more than {MAX_BYTES >> 30} GiB")
-            version = orjson.loads(archive.read(MANIFEST))["format_version"]
+            version = msgspec.json.decode(archive.read(MANIFEST))["format_version"]
             check_version(f"the index {path}", version, FORMAT_VERSION)
-            return from_json(list[Benchmark], orjson.loads(archive.read(BENCHMARKS)))
+            return from_json(list[Benchmark], msgspec.json.decode(archive.read(BENCHMARKS)))
     except (*ZIP_ERRORS, OSError, LookupError, OverflowError, TypeError) as error:
         fix = "`unseen index` to make it again"
         raise UnseenError(f"the index {path} is damaged: {error}", fix=fix) from None

@@ -109,7 +109,7 @@ def build_index(benchmarks: Sequence[Benchmark], decoys: Benchmark | None = None
         return replace(_built(indexed, len(benchmarks)), benchmarks=tuple(benchmarks))
     shipped = [zlib.crc32(array.tobytes()) for array in background()]
     key = key_of([(each.name, each.items) for each in indexed], len(benchmarks), shipped)
-    built = built_once("index", key, lambda: _built(indexed, len(benchmarks)))
+    built = built_once("index", key, Index, lambda: _built(indexed, len(benchmarks)))
     return replace(built, benchmarks=tuple(benchmarks), key=key)
 
 

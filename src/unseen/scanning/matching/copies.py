@@ -24,6 +24,7 @@ def copy_hits(text: Text, index: Index, sifted: Sifted) -> Iterator[Hit]:
         # If only the choices are there, the question was reworded.
         kind: Kind = "paraphrase" if role in (Role.CHOICE, Role.RESTATEMENT) else "exact"
         kind = "code" if role == Role.RESTATEMENT and forms.traits[form] & CODE else kind
+        kind = "exact" if index.form_list[form].text in index.items[item].statements else kind
         kind = "template" if grade == copies.RENAMED else kind
         ours = forms.flags[forms.bounds[form] : forms.bounds[form + 1] - 1]
         has_signs = not np.any((ours ^ text.tokens.flags[start : end - 1]) & _SIGNS)

@@ -53,7 +53,7 @@ class Detector:
     def find_in_each(self, batches: list[TextBatch]) -> list[Findings]:
         """Small batches are matched as one, since each pass has a fixed cost."""
         found = self.find(self.read(TextBatch.joined(batches)))
-        if found.passages or found.unchecked_bytes:  # these do not say where they are from
+        if found.passages:  # these do not say where they are from
             return [self.find(self.read(batch)) for batch in batches]
         each = [Findings() for _ in batches]
         places = [

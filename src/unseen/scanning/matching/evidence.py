@@ -36,7 +36,6 @@ class Findings:
     borderline: list[Match] = field(default_factory=list)
     # (benchmark, item id), once for each document that has an item's passage but not the item.
     passages: list[tuple[str, str]] = field(default_factory=list)
-    unchecked_bytes: int = 0  # in other languages, when the multilingual model could not be had
 
 
 class Evidence:

@@ -1,6 +1,7 @@
 """A form found in a document, and the choice between items that claim the same words."""
 
 from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from enum import StrEnum
 
@@ -53,6 +54,7 @@ class Hit:
     problem: Problem = "same"
     is_certain: bool = False
     is_copy: bool = False
+    is_edit: bool = False  # the form's wording, with a word that matters changed, added or lost
     # Too generic to count without its item's passage or choices.
     needs_support: bool = False
     # How closely the two texts say the same thing, about 1 at best. It only ranks rivals.
@@ -75,8 +77,11 @@ def _outdoes(better: Hit, worse: Hit) -> bool:
     return better.score >= min(worse.score, 0.5) and better.fit - worse.fit > margin
 
 
-def without_outdone(hits: list[Hit], benchmark_names: list[str]) -> list[Hit]:
-    """Items of one benchmark are often siblings. A text that is plainly one is not the others."""
+def without_outdone(
+    hits: list[Hit], benchmark_names: list[str], is_twin: Callable[[Hit, Hit], bool]
+) -> list[Hit]:
+    """Items of one benchmark are often siblings. A text that is plainly one is not the others,
+    unless `is_twin` says of a hit that its item rewords the one that is copied there."""
     groups = defaultdict(list)
     for hit in hits:
         if hit.role not in (Role.PASSAGE, Role.ANSWER):
@@ -87,6 +92,7 @@ def without_outdone(hits: list[Hit], benchmark_names: list[str]) -> list[Hit]:
         for hit in sorted(group, key=lambda hit: hit.start) if len(group) > 1 else ():
             active = [other for other in active if other.end > hit.start]
             for pair in ((hit, other) for other in active):
-                outdone.update(b for a, b in (pair, pair[::-1]) if _outdoes(a, b))
+                beaten = ((a, b) for a, b in (pair, pair[::-1]) if _outdoes(a, b))
+                outdone.update(b for a, b in beaten if not (a.is_copy and is_twin(b, a)))
             active.append(hit)
     return [hit for hit in hits if hit not in outdone]

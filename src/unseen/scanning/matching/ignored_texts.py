@@ -61,7 +61,13 @@ class Ignored:
         texts = [
             text
             for item in items
-            for text in (item.question, item.passage, item.answer or "", *item.restatements)
+            for text in (
+                item.question,
+                item.passage,
+                item.answer or "",
+                *item.restatements,
+                *item.statements,
+            )
         ]
         cut = iter(self._cut(texts))
         changed = [
@@ -71,6 +77,7 @@ class Ignored:
                 passage=next(cut),
                 answer=next(cut) or None,
                 restatements=tuple(next(cut) for _ in item.restatements),
+                statements=tuple(next(cut) for _ in item.statements),
             )
             for item in items
         ]

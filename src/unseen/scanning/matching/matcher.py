@@ -23,6 +23,7 @@ from unseen.scanning.matching.ranker import LIKENESSES, Ranker, TokenModel
 from unseen.scanning.matching.reader import Reader
 from unseen.scanning.matching.sieve import FORM, Text, sift, signals_of
 from unseen.scanning.matching.translation import TranslationFinder
+from unseen.scanning.matching.twins import may_be_twin
 
 EFFORTS: dict[Depth, Effort | None] = {
     "lexical": None,
@@ -86,10 +87,6 @@ class Matcher:
         late = [each.load_seconds for each in (self._reader, self._translations) if each]
         return sum(wall for wall, _ in late), sum(cpu for _, cpu in late)
 
-    def can_translate(self) -> bool:
-        """Loads the multilingual model, to find out."""
-        return self._translations is not None and self._translations.has_model()
-
     def match(self, batch: TextBatch) -> Findings:
         return self.findings(Text.of(batch, self._index))
 
@@ -104,29 +101,30 @@ class Matcher:
             is_near = (nearest[1] >= DEEP_COSINE) & self._are_short(nearest[0])
             windows = np.concatenate([windows, nearest[0][is_near]])
         for first in range(0, max(1, len(windows)), WINDOWS_AT_ONCE):
-            hits += self._screened(text, windows[first:][:WINDOWS_AT_ONCE])
-        hits = without_outdone(hits, index.benchmark_names)
+            hits += self._screened(text, windows[first:][:WINDOWS_AT_ONCE], sifted.copies)
+        hits = without_outdone(hits, index.benchmark_names, self._is_twin)
         self._rank(text, _worth_ranking(hits))
         hits = [hit for hit in hits if hit.score >= verdict.FLOOR and not hit.pending]
-        translated, unchecked = self._translations.find(text) if self._translations else ([], 0)
-        hits = without_outdone(hits, index.benchmark_names) + translated
+        translated = self._translations.find(text) if self._translations else []
+        hits = without_outdone(hits, index.benchmark_names, self._is_twin) + translated
         if nearest is not None:
             hits += self._in_other_words(text, *nearest)
-        findings = Evidence(text, index, self.threshold).findings(hits)
-        findings.unchecked_bytes = unchecked
-        return findings
+        return Evidence(text, index, self.threshold).findings(hits)
+
+    def _is_twin(self, hit: Hit, copy: Hit) -> bool:
+        return may_be_twin(hit, self._index.items[hit.item], self._index.items[copy.item])
 
     def _are_short(self, places: NDArray) -> NDArray[np.bool_]:
         """Only these get a deep scan's looser cutoffs, since the reader can check them."""
         bounds, forms = self._index.forms.bounds, places[:, FORM]
         return bounds[forms + 1] - bounds[forms] <= verdict.LONGEST_READ
 
-    def _screened(self, text: Text, windows: NDArray) -> Iterator[Hit]:
+    def _screened(self, text: Text, windows: NDArray, copies: NDArray) -> Iterator[Hit]:
         index = self._index
         if self._puzzles.items:
             windows = windows[~np.isin(index.forms.items[windows[:, FORM]], [*self._puzzles.items])]
         roles, traits = index.roles[windows[:, FORM]], index.forms.traits[windows[:, FORM]]
-        rows = signals_of(text, index, windows)
+        rows = signals_of(text, index, windows, copies)
         scores = self._models.screened(rows)
         rankable = (roles <= Role.RESTATEMENT) & (traits & FOREIGN == 0) & bool(self._ranker)
         is_close = np.minimum(rows[:, Signal.aligned], rows[:, Signal.soft_covered]) >= CLOSE_COPY
@@ -153,6 +151,7 @@ class Matcher:
                 *(item, role, document, start, end, kind, round(float(scores[n]), 4), Tier.SCREEN),
                 problem="same" if same and not is_renumbered[n] else "variant",
                 is_certain=bool(verdict.is_long_alignment(row)),
+                is_edit=verdict.is_edit(row),
                 needs_support=not traits[n] & (DISTINCTIVE | STANDS_ALONE | CODE),
                 fit=float(fit + CONTEXT_FIT * context),
                 shown={signal.name: round(float(row[signal]), 3) for signal in SHOWN_SIGNALS},
@@ -189,9 +188,9 @@ class Matcher:
         odds, tiers = log_odds(models.verdict, rows), [Tier.VERDICT] * len(rows)
         reader = models.deep_reader if self._is_deep else models.reader
         for n in np.flatnonzero(verdict.are_doubtful(rows, odds, deep=self._is_deep)).tolist():
-            if (readings := self._reader.read(*pairs[n], both_ways=self._is_deep)) is not None:
-                inputs = verdict.reader_inputs(rows[[n]], odds[[n]], readings[None])
-                odds[n], tiers[n] = log_odds(reader, inputs)[0], Tier.READER
+            readings = self._reader.read(*pairs[n], both_ways=self._is_deep)
+            inputs = verdict.reader_inputs(rows[[n]], odds[[n]], readings[None])
+            odds[n], tiers[n] = log_odds(reader, inputs)[0], Tier.READER
         cosines = likenesses[:, LIKENESSES.index("embedding")].tolist()
         scores = models.scores(odds, rows).tolist()
         for n, (hit, _) in enumerate(doubts):

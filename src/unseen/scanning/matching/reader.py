@@ -10,9 +10,7 @@ import time
 import numpy as np
 from numpy.typing import NDArray
 
-from unseen.errors import UnseenError
 from unseen.inference.entailment import ENTAILMENT, LABELS, Entailment
-from unseen.results.summary import UNAVAILABLE
 
 # The form as the premise; then, in a deep scan, the window too.
 READINGS = (*LABELS, *(f"{label}_back" for label in LABELS))
@@ -27,22 +25,16 @@ class Reader:
         self.models: dict[str, str] = {}
         self.load_seconds = (0.0, 0.0)  # wall and CPU
 
-    def read(self, form: str, window: str, *, both_ways: bool) -> NDArray[np.float32] | None:
-        """The first half of READINGS, or all. None if the model cannot be had."""
-        if (model := self._loaded()) is None:
-            return None
+    def read(self, form: str, window: str, *, both_ways: bool) -> NDArray[np.float32]:
+        """The first half of READINGS, or all."""
         pairs = [(form, window), (window, form)][: 1 + both_ways]
-        return np.concatenate([model.logits(*pair) for pair in pairs])
+        return np.concatenate([self._loaded().logits(*pair) for pair in pairs])
 
-    def _loaded(self) -> Entailment | None:
+    def _loaded(self) -> Entailment:
         with self._lock:
-            if not self.models:
+            if self._model is None:
                 wall, cpu = time.perf_counter(), time.thread_time()
-                try:
-                    self._model = Entailment(self._on_gpu)
-                except UnseenError:
-                    self.models = {ENTAILMENT.repo: UNAVAILABLE}
-                else:
-                    self.models = {ENTAILMENT.repo: ENTAILMENT.revision}
+                self._model = Entailment(self._on_gpu)
+                self.models = {ENTAILMENT.repo: ENTAILMENT.revision}
                 self.load_seconds = (time.perf_counter() - wall, time.thread_time() - cpu)
             return self._model

@@ -1,6 +1,7 @@
 """The sieve: a batch of documents in, the copies and the windows worth scoring out."""
 
 import html
+import json
 import re
 from dataclasses import dataclass
 
@@ -23,6 +24,11 @@ LEXICAL_COVERAGE = 0.5
 # plain statement of the fact.
 COMPLETED = (13, 12.0)
 _TAG = re.compile(r"</?[a-zA-Z][^<>]*>")
+_ESCAPE = re.compile(r'\\+(u(?![dD][89a-fA-F])[0-9a-fA-F]{4}|n(?![a-z])|")')
+
+
+def _unescaped(escape: re.Match[str]) -> str:
+    return json.loads(f'"\\{escape[1]}"')
 
 
 @dataclass(frozen=True)
@@ -58,8 +64,9 @@ class Text:
         return self.batch.utf8()[0][first_byte:end_byte].tobytes().decode(errors="ignore")
 
     def quote(self, start: int, end: int) -> str:
-        """As a model should read it: without HTML's tags."""
+        """As a model should read it: without HTML's tags or JSON's escapes."""
         text = "\n".join(self.between(first, last) for _, first, last in self.pieces(start, end))
+        text = _ESCAPE.sub(_unescaped, text) if "\\" in text else text
         return html.unescape(_TAG.sub("", text)) if "</" in text else text
 
 
@@ -101,10 +108,24 @@ def sift(text: Text, index: Index, effort: bags.Effort | None) -> Sifted:
     return Sifted(anchored[kept] + [0, 0, 1, 0], grades[kept], chosen, glances[: len(chosen)])
 
 
-def signals_of(text: Text, index: Index, places: NDArray[np.int64]) -> NDArray[np.float32]:
-    """A row of `Signal` for each place."""
-    tables = index.words, index.forms
+def signals_of(
+    text: Text, index: Index, places: NDArray[np.int64], copied: NDArray[np.int64] | None = None
+) -> NDArray[np.float32]:
+    """A row of `Signal` for each place. An item that is `copied` there is no rival, or it would
+    hide the items that reword it."""
+    tables, spared = (index.words, index.forms), np.full(len(places), -1)
+    for group in np.unique(index.bags.form_groups[copied[:, FORM]]) if copied is not None else ():
+        assert copied is not None
+        own = copied[index.bags.form_groups[copied[:, FORM]] == group]
+        own = own[index.roles[own[:, FORM]] <= Role.WHOLE]
+        own, middles = own[np.argsort(own[:, START])], (places[:, START] + places[:, END]) // 2
+        if len(own):
+            last = own[np.searchsorted(own[:, START], middles, "right") - 1]
+            is_inside = (last[:, START] <= middles) & (middles < last[:, END])
+            is_inside &= index.bags.form_groups[places[:, FORM]] == group
+            spared[is_inside] = index.bags.form_problems[last[is_inside, FORM]]
     rows = measure(text.tokens, text.documents, *tables, places)
+    places = np.column_stack([places[:, :DOCUMENT], spared])
     rows[:, Signal.similarity :] = bags.crowding(text.tokens, *tables, index.bags, places)
     return rows
 

@@ -51,7 +51,7 @@ WELL_COVERED = 0.7
 FLOOR = 0.2
 # A long alignment: this share of the form in order, and a run that n-gram tools would accept.
 CERTAIN_ALIGNED, CERTAIN_RUN = 0.8, 13
-NEAR_ALIGNED = 0.85
+NEAR_ALIGNED, EDIT_ALIGNED = 0.85, 0.7
 # Fitting counts each variant twice. At these log-odds, both errors cost the same again.
 LEAST_SAME = -0.7
 # Under this share of its weight, a form is a pattern that many items have.
@@ -166,6 +166,11 @@ def is_long_alignment(signals: NDArray[np.float32]) -> NDArray[np.bool_]:
     """For a row of signals, or for each of many."""
     aligned = np.minimum(signals[..., Signal.aligned], signals[..., Signal.aligned_weight])
     return (aligned >= CERTAIN_ALIGNED) & (signals[..., Signal.longest_run] >= CERTAIN_RUN)
+
+
+def is_edit(row: NDArray[np.float32]) -> bool:
+    aligned = max(row[Signal.aligned], row[Signal.aligned_precision])
+    return aligned >= EDIT_ALIGNED and max(row[Signal.worst_missing], row[Signal.worst_extra]) > 0.5
 
 
 def differ_in_spelling(signals: NDArray[np.float32]) -> NDArray[np.bool_]:

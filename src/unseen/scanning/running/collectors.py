@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from unseen.results.sketch import Sketch
 from unseen.scanning.checks.canaries import Canaries
 from unseen.scanning.checks.ngrams import Ngrams
 from unseen.scanning.checks.self_test import Hosts
@@ -22,6 +23,7 @@ class Collectors:
         self.selection = Selection(settings.sample, settings.seed, settings.roles)
         self.canaries = Canaries(settings.canaries)
         self.hosts = Hosts(settings.seed) if settings.self_test else None
+        self.sketch = Sketch()
         self.runs_met: set[int] = set()
 
     def blank(self) -> "Collectors":
@@ -42,6 +44,7 @@ class Collectors:
         state = {
             "roles": sorted(self.selection.roles_met),
             "canaries": self.canaries.state(),
+            "sketch": self.sketch.hashes,
             "runs": sorted(self.runs_met),
             "hosts": self.hosts and self.hosts.kept,
             "nearest": self.top_k and self.top_k.state(),
@@ -51,6 +54,7 @@ class Collectors:
     def add(self, state: dict[str, Any], shard: int) -> None:
         self.selection.roles_met.update(state.get("roles", ()))
         self.canaries.add(state.get("canaries", []), shard)
+        self.sketch.add(state.get("sketch", ()))
         self.runs_met.update(state.get("runs", ()))
         if self.hosts and "hosts" in state:
             self.hosts.add(state["hosts"])

@@ -16,11 +16,12 @@ from unseen.corpus.shard import name_of
 from unseen.engine.journal import Journal, differences
 from unseen.engine.parts import Part, check_alike, whole_array
 from unseen.engine.progress import OnProgress, Progress, silent
-from unseen.errors import UnseenError
+from unseen.errors import UnseenError, warn
 from unseen.inference.endpoint import public_url
 from unseen.items.catalogue import known_name
 from unseen.items.layout import ItemFields
 from unseen.reporting.job import add_report
+from unseen.results import gaps
 from unseen.results.reading import ScanResult
 from unseen.results.records import from_json
 from unseen.results.writing import write_part, write_results
@@ -105,7 +106,9 @@ def merge(
     with tempfile.TemporaryDirectory(prefix="unseen-") as scratch:
         local = [fetch_parts(each, Path(scratch, str(n))) for n, each in enumerate(folders)]
         names = [name_of(each) for each in folders]
-        return _merge(whole_array(local, names), out, progress or silent)
+        result = _merge(whole_array(local, names), out, progress or silent)
+    warn(gaps.remarks(result.summary))
+    return result
 
 
 def _merge(journals: list[Journal], out: Path, report: OnProgress) -> ScanResult:

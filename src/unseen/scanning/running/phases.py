@@ -6,7 +6,7 @@ from typing import Any
 
 from unseen.arguments import Paths, as_tuple
 from unseen.corpus.memory import MemoryReader, paths_or_reader
-from unseen.corpus.shards import Shard, list_shards, printable
+from unseen.corpus.shards import Shard, list_corpus, printable
 from unseen.errors import UnseenError
 
 
@@ -19,7 +19,7 @@ class Phases:
             if not name.strip() or not paths or "" in paths:
                 raise UnseenError("a stage needs a name and a path", fix="--stage sft=data/sft")
             for path in paths:
-                self._files[path] = _real(list_shards([path], exclude=out).with_notes().shards)
+                self._files[path] = _real(list_corpus([path], out).shards)
                 if not self._files[path]:
                     raise UnseenError(f"no files to scan in {path}, of the stage {name}")
         self._names = self._assign()
@@ -33,7 +33,7 @@ class Phases:
         source = [] if corpus is None else paths_or_reader(corpus)
         if isinstance(source, MemoryReader):
             raise UnseenError("stages are paths, so they cannot go with a corpus in memory")
-        known = _real(list_shards(source, exclude=self._out).with_notes().shards)
+        known = _real(list_corpus(source, self._out).shards)
         for path, files in self._files.items():
             if not files <= known:
                 source.append(path)

@@ -101,9 +101,6 @@ class Run:
     def _why_not(self, commits: list[Commit], place: int) -> str | None:
         if self._settings.sample and commits[0].facts["place"] != place:
             return "--sample draws by a shard's place in the list"
-        is_unchecked = any(commit.facts["unchecked_bytes"] for commit in commits)
-        if is_unchecked and self._detector.matcher.can_translate():
-            return "the multilingual model can now be had"
         return None
 
     def scan(self, shards: Sequence[Pending], journal: Journal, done: Progress) -> Progress:
@@ -169,7 +166,8 @@ class Run:
             benchmarks=[self._benchmark_summary(totals, each) for each in totals.benchmarks],
             shards=totals.shards,
             timing=timing,
-            unchecked_bytes=totals.unchecked_bytes,
+            unparsed=totals.reading.unparsed,
+            sketch=self._collectors.sketch.hashes,
             unread_bytes=whole.unread_bytes + totals.skipped_bytes,
             sample=sample,
             canaries=self._collectors.canaries.summary(),

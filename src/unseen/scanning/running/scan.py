@@ -5,6 +5,7 @@ import tempfile
 import time
 import weakref
 from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any, Unpack
 
@@ -15,8 +16,9 @@ from unseen.arguments import Paths
 from unseen.corpus.reader import ShardReader
 from unseen.engine.progress import OnProgress, Progress, silent
 from unseen.engine.units import Reader
-from unseen.errors import UnseenError
+from unseen.errors import UnseenError, warn
 from unseen.reporting.job import add_report
+from unseen.results import gaps
 from unseen.results.reading import ScanResult
 from unseen.results.summary import Timing
 from unseen.results.writing import JOURNAL, write_results
@@ -52,16 +54,13 @@ def scan(
     """
     settings = ScanSettings.of(against, options)
     report = progress or silent
-    if out is not None:
-        out = Path(out).expanduser()
-        return _scan(corpus, stages, settings, out, report, restart, is_kept=True)
-    folder = Path(tempfile.mkdtemp(prefix="unseen-"))
-    try:
-        result = _scan(corpus, stages, settings, folder, report, restart, is_kept=False)
-    except BaseException:
-        shutil.rmtree(folder, ignore_errors=True)
-        raise
-    weakref.finalize(result, shutil.rmtree, folder, ignore_errors=True)
+    folder = Path(tempfile.mkdtemp(prefix="unseen-") if out is None else out).expanduser()
+    with ExitStack() as stack:
+        if out is None:
+            stack.callback(shutil.rmtree, folder, ignore_errors=True)
+        result = _scan(corpus, stages, settings, folder, report, restart, is_kept=out is not None)
+        weakref.finalize(result, stack.pop_all().close)
+    warn(gaps.remarks(result.summary))
     return result
 
 

@@ -2,7 +2,6 @@
 
 import hashlib
 import threading
-import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Literal
 
@@ -11,11 +10,13 @@ import orjson
 import unseen
 from unseen.arguments import Paths, as_tuple
 from unseen.corpus.memory import memory_reader
-from unseen.corpus.parsing import parse
+from unseen.corpus.parsing import missing_text_field, parse
 from unseen.errors import UnseenError
 from unseen.items.duplicates import read_texts, with_forms
+from unseen.items.item import Benchmark
 from unseen.items.layout import ItemFields
 from unseen.results.match import Match
+from unseen.results.reading import ScanResult
 from unseen.scanning.index.against import benchmark_files, read_against
 from unseen.scanning.index.tables import build_index
 from unseen.scanning.index.vocabulary import english
@@ -48,11 +49,13 @@ class Scanner:
     ) -> None:
         if depth not in ("lexical", "semantic"):
             raise UnseenError(f"a scanner has no depth {depth!r}", fix="lexical or semantic")
-        self._settings = ScanSettings((), depth, workers=1, text_fields=as_tuple(text_fields))
         read = read_against(benchmark_files(as_tuple(against), exclude=None), item_fields)
-        self._benchmarks = with_forms(read, as_tuple(forms))
-        self._ignored = read_texts(as_tuple(ignore))
-        state = [unseen.__version__, depth, self._benchmarks, self._ignored]
+        settings = ScanSettings((), depth, workers=1, text_fields=as_tuple(text_fields))
+        self._set(with_forms(read, as_tuple(forms)), settings, read_texts(as_tuple(ignore)))
+
+    def _set(self, benchmarks: list[Benchmark], settings: ScanSettings, ignored: list[str]) -> None:
+        self._benchmarks, self._settings, self._ignored = benchmarks, settings, ignored
+        state = [unseen.__version__, settings.depth, benchmarks, ignored]
         self._key = hashlib.sha256(orjson.dumps(state)).hexdigest()
         self._detector: Detector | None = None
 
@@ -74,14 +77,15 @@ class Scanner:
             parsed = parse(reader.name, chunk, self._settings.corpus_fields)
             for skipped in parsed.skipped:  # an empty list would pass it as clean
                 cause = f"row {skipped.row} of the batch was not read: {skipped.reason}"
-                raise UnseenError(cause, fix="Scanner(..., text_fields=NAME)")
-            found += [[] for _ in range(parsed.reading.documents + parsed.reading.empty)]
+                raise UnseenError(cause)
+            if (reading := parsed.reading).fields_present and not (
+                reading.documents or reading.text_fields
+            ):
+                raise missing_text_field("the batch", reading, self._settings.text_fields)
+            found += [[] for _ in range(reading.documents + reading.empty)]
             if not len(parsed.batch):
                 continue
             findings = detector.find(detector.read(parsed.batch))
-            if findings.unchecked_bytes:
-                reason = "the multilingual model could not be had"
-                warnings.warn(f"texts were not checked for translations: {reason}", stacklevel=2)
             for match in findings.matches:
                 found[match.row].append(match)
         return found
@@ -100,3 +104,11 @@ class Scanner:
         if self._ignored:
             benchmarks = list(map(Ignored(self._ignored, english()).cut_from_items, benchmarks))
         return Detector(build_index(benchmarks), self._settings.depth, self._ignored)
+
+
+def scanner_like(result: ScanResult, ignored: list[str]) -> Scanner:
+    """For the items of a stored scan, at its depth."""
+    scanner, is_lexical = Scanner.__new__(Scanner), result.summary.settings.depth == "lexical"
+    settings = ScanSettings((), "lexical" if is_lexical else "semantic", workers=1)
+    scanner._set(result.benchmarks, settings, ignored)
+    return scanner

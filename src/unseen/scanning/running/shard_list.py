@@ -11,7 +11,7 @@ from unseen.corpus.fields import CorpusFields
 from unseen.corpus.memory import MemoryReader, paths_or_reader
 from unseen.corpus.remote import address_of
 from unseen.corpus.shard import name_of
-from unseen.corpus.shards import list_shards, printable
+from unseen.corpus.shards import list_corpus, printable
 from unseen.engine.units import Reader
 from unseen.errors import UnseenError
 from unseen.scanning.running.phases import Phases
@@ -44,7 +44,7 @@ def open_corpus(
     if isinstance(source, MemoryReader):
         return Corpus([source.name], [], {}, [Listed(source.name)]), [source]
     given = [name_of(path) for path in source]
-    listing = list_shards(source, exclude=out).with_notes()
+    listing = list_corpus(source, out)
     if not listing.shards:
         ignored = [f"ignored: {', '.join(listing.ignored[:10])}"] if listing.ignored else []
         raise UnseenError(f"no files to scan in {', '.join(given)}", *ignored)

@@ -86,13 +86,12 @@ class _Draft:
     def __init__(self, journal: Sink) -> None:
         self._journal, self._sections = journal, SectionJoiner()
         self.reading, self._whole = Reading(), Reading()
-        self.matches = self._unchecked_bytes = 0
+        self.matches = 0
 
     def add(self, outcome: _Outcome) -> None:
         self.reading.add(outcome.reading)
         self._whole.add(outcome.whole)
         found = outcome.found
-        self._unchecked_bytes += int(found.unchecked_bytes)
         if outcome.offset is not None:
             self._sections.add(outcome.offset, found.matches, found.borderline, found.passages)
             found = Findings()
@@ -121,7 +120,6 @@ class _Draft:
             "place": outcome.shard.place,
             "documents": int(self.reading.documents),
             "matches": self.matches,
-            "unchecked_bytes": self._unchecked_bytes,
         }
         self._journal.commit(unit, facts)
 
@@ -225,6 +223,8 @@ class Stream:
             chosen, found = collectors.selection.narrow(parsed, origin), Findings()
             if len(chosen.batch):
                 collectors.canaries.see(chosen.batch, origin)
+                if not origin.offset:
+                    collectors.sketch.see(chosen.batch)
                 if alone or collectors.needs_tokens:
                     found = self._find(chosen.batch, collectors, origin)
                 else:

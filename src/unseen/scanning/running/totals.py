@@ -8,10 +8,10 @@ import json
 from dataclasses import replace
 from typing import Any
 
-import orjson
+import msgspec
 
-from unseen.corpus.chunk import Skipped
-from unseen.corpus.documents import Reading
+from unseen.corpus.chunk import NO_TEXT, Skipped
+from unseen.corpus.documents import TOKEN_IDS, Reading
 from unseen.corpus.fields import CorpusFields, dotted
 from unseen.corpus.parsing import missing_text_field
 from unseen.engine.journal import Journal
@@ -40,25 +40,23 @@ class Totals:
         self.shards: list[ShardSummary] = []
         self.skipped: list[Skipped] = []
         self.models: dict[str, str] = {}
-        self.matches = self.borderline = self.skipped_count = self.unchecked_bytes = 0
-        self.skipped_bytes = 0
+        self.matches = self.borderline = self.skipped_count = self.skipped_bytes = 0
 
     def add_shard(self, listed: Listed, journal: Journal) -> None:
         reading, skipped_before = Reading(), self.skipped_count
         for commit in journal.shards[listed.file]:
             for piece in journal.pieces(commit):
                 if piece.startswith(FOUND):
-                    self._take(orjson.loads(piece[1:]))
+                    self._take(msgspec.json.decode(piece[1:]))
                 else:
                     state = json.loads(piece)
             reading.add(Reading.of(state["reading"]))
             self.whole.add(Reading.of(state.get("whole", state["reading"])))
             self.collectors.add(state["watch"], len(self.shards))
             self.models |= state["models"]
-            self.unchecked_bytes += commit.facts["unchecked_bytes"]
         if reading.empty and not reading.text_fields and self.skipped_count == skipped_before:
             present = ", ".join(sorted(reading.fields_present)[:20])
-            self._skip([Skipped(listed.file, None, None, f"no text field among: {present}")])
+            self._skip([Skipped(listed.file, None, None, f"{NO_TEXT}: {present}")])
         self.reading.add(reading)
         shard = ShardSummary(
             **vars(listed),
@@ -104,7 +102,9 @@ def check_was_read(totals: Totals, place: str, named: CorpusFields) -> None:
     """A scan that missed the text must not end as a clean one does."""
     reading = totals.whole
     if not reading.text_bytes:
-        if reading.fields_present and (reading.fields_not_read or not reading.text_fields):
+        is_tokenised = any(TOKEN_IDS in each.reason for each in totals.skipped)
+        is_elsewhere = reading.fields_not_read or not reading.text_fields
+        if reading.fields_present and is_elsewhere and not is_tokenised:
             raise missing_text_field(place, reading, named.text)
         reasons = [f"{each.place}: {each.reason}" for each in totals.skipped[:5]]
         raise UnseenError(f"no text was read from {place}", *reasons or ["it is empty"])

@@ -9,9 +9,7 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import NDArray
 
-from unseen.errors import UnseenError
 from unseen.inference.multilingual import MULTILINGUAL, Multilingual
-from unseen.inference.table_cache import built_once
 from unseen.items.forms import Role
 from unseen.kernels.foreign_spans import STRETCH, foreign_sentences
 from unseen.kernels.network import log_odds
@@ -24,7 +22,6 @@ from unseen.scanning.matching.translation.candidates import (
     DEEP,
     DEFAULT,
     Candidates,
-    byte_ranges,
     candidates,
 )
 from unseen.scanning.matching.translation.languages import leanings
@@ -57,44 +54,33 @@ class TranslationFinder:
         self._embedded = lru_cache(CACHED_EMBEDDINGS)(self._embed)
         self.models: dict[str, str] = {}
         self.load_seconds = (0.0, 0.0)  # wall and CPU, spent once, in mid-stream
-        # Why text went unchecked, and how to get the model.
-        self.failure: UnseenError | None = None
 
-    def has_model(self) -> bool:
-        return self._loaded() is not None
-
-    def find(self, text: Text) -> tuple[list[Hit], int]:
-        """The hits from FLOOR up, and the bytes that went unchecked for want of the model."""
+    def find(self, text: Text) -> list[Hit]:
+        """The hits from FLOOR up."""
         sentences = foreign_sentences(text.batch.utf8()[0], text.tokens, self._leanings)
         if not len(sentences):
-            return [], 0
+            return []
         targets = self._loaded()
-        if targets is None:
-            return [], int(np.diff(byte_ranges(text, sentences)).sum())
         stretches = sentences[:, STRETCH]
         cuts = np.unique(np.searchsorted(stretches, stretches[::SENTENCES_AT_ONCE]))[1:]
         hits: list[Hit] = []
         for some in np.split(sentences, cuts):
             hits += self._judged(text, candidates(text, some, targets, self._effort), targets)
-        return hits, 0
+        return hits
 
-    def _loaded(self) -> Targets | None:
+    def _loaded(self) -> Targets:
         with self._lock:
-            if self._targets is None and self.failure is None:
+            if self._targets is None:
                 wall, cpu = time.perf_counter(), time.thread_time()
-                try:
-                    self._model = Multilingual(self._on_gpu)
-                except UnseenError as error:
-                    self.failure = error
-                else:
-                    key, build = self._index.key, self._built_targets
-                    self._targets = built_once("targets", key, build) if key else build()
-                    self.models[MULTILINGUAL.repo] = MULTILINGUAL.revision
+                self._model = Multilingual(self._on_gpu)
+                self._targets = self._built_targets()
+                self.models[MULTILINGUAL.repo] = MULTILINGUAL.revision
                 self.load_seconds = (time.perf_counter() - wall, time.thread_time() - cpu)
             return self._targets
 
     def _built_targets(self) -> Targets:
-        return Targets(targets_of(self._index), Lexicon(self._model, self._fitted.tables))
+        lexicon = Lexicon(self._model, self._fitted.tables)
+        return Targets(targets_of(self._index), lexicon, self._index.key)
 
     def _embed(self, text: str) -> Embedded:
         return embedded(self._model, text)

@@ -6,9 +6,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from unseen.inference.table_cache import built_once
 from unseen.items.forms import Role
 from unseen.kernels.tables import CODE, DISTINCTIVE, REWORDABLE, STANDS_ALONE
-from unseen.kernels.translation_signals import UNITS, Postings
+from unseen.kernels.translation_signals import UNITS, Postings, Texts
 from unseen.scanning.index.tables import Index
 from unseen.scanning.matching.translation.languages import asking
 from unseen.scanning.matching.translation.lexicon import Lexicon, weights_of
@@ -69,22 +70,31 @@ def targets_of(index: Index) -> list[Target]:
     return found
 
 
+class Tables(NamedTuple):
+    encoded: Texts
+    weights: NDArray[np.float32]  # by place in `encoded.units`
+    postings: Postings
+
+
 class Targets:
     """Nothing of a target depends on other benchmarks than its own."""
 
-    def __init__(self, targets: list[Target], lexicon: Lexicon) -> None:
+    def __init__(self, targets: list[Target], lexicon: Lexicon, key: bytes = b"") -> None:
+        """With the `key` of their index, the tables are cached."""
         self.lexicon = lexicon
         self.texts = [target.text for target in targets]
         self.items = np.array([target.item for target in targets], np.int64)
         self.benchmarks = np.array([target.benchmark for target in targets], np.int64)
-        self.encoded = lexicon.encoded(self.texts, asking(self.texts))
+        tables = built_once("targets", key, Tables, self._tables) if key else self._tables()
+        self.encoded, self.weights, self.postings = tables
 
-        owners = np.repeat(np.arange(len(targets)), np.diff(self.encoded.bounds))
+    def _tables(self) -> Tables:
+        self.encoded = self.lexicon.encoded(self.texts, asking(self.texts))
+        owners = np.repeat(np.arange(len(self.texts)), np.diff(self.encoded.bounds))
         keys, places = np.unique(owners * UNITS + self.encoded.units, return_inverse=True)
         holders, units = np.divmod(keys, UNITS)
         weights = weights_of(units, self._shares(holders, units))
-        self.weights = weights[places]  # by place in `encoded.units`
-        self.postings = self._postings(holders, units, weights)
+        return Tables(self.encoded, weights[places], self._postings(holders, units, weights))
 
     def _shares(self, holders: NDArray[np.int64], units: NDArray[np.int64]) -> NDArray[np.float64]:
         """The share of the texts that have each unit: in its benchmark, or in a shipped genre."""
