@@ -212,3 +212,50 @@ def test_four_models_on_gsm8k(shared_data):
         right = [row[score.model] for row in results if row["id"] in seen]
         assert (score.all.n, score.seen.n) == (1319, len(right))
         assert score.seen.score == pytest.approx(sum(right) / len(right))
+
+
+def rows_of(joined, unjoined=0, blank=0, **more):
+    rows = [{"id": f"t{n}", "score": 1} for n in range(joined)]
+    rows += [{"id": f"z{n}", "score": 0} for n in range(unjoined)]
+    rows += [{"id": f"t{joined + n}", "score": None} for n in range(blank)]
+    return [row | more for row in rows]
+
+
+@pytest.mark.parametrize(
+    ("rows", "cause"),
+    [
+        (rows_of(2, unjoined=18), "only 2 of 20 samples\n  18 did not join"),
+        (rows_of(5, blank=15), "only 5 of 20 samples\n  0 did not join, and 15 have no score"),
+        (rows_of(4, unjoined=3, blank=3), "only 4 of 10"),
+        (rows_of(8, model="a") + rows_of(2, blank=6, model="b"), "b on trivia would come from"),
+        (rows_of(2, task="birds") + rows_of(0, unjoined=18, task="fish"), "only 2 of 20"),
+    ],
+)
+def test_no_figure_comes_from_a_minority_of_the_log(scan, tmp_path, run, rows, cause):
+    code, out, error = run("rescore", scan.folder, write(tmp_path / "t.jsonl", jsonl(rows)))
+    assert (code, out) == (2, "") and cause in error and "t.jsonl" in error
+
+
+@pytest.mark.parametrize(
+    ("rows", "scored"),
+    [
+        (rows_of(2), 2),
+        (rows_of(4, unjoined=2, blank=2), 4),
+        (rows_of(8, unjoined=40), 8),  # the scan was of a subset
+        (rows_of(3, benchmark="trivia") + rows_of(0, unjoined=18, benchmark="other"), 3),
+    ],
+)
+def test_a_short_log_or_one_with_other_benchmarks_is_scored(scan, tmp_path, rows, scored):
+    write(tmp_path / "t.jsonl", jsonl(rows))
+    write(tmp_path / "other.jsonl", jsonl(rows_of(0, unjoined=30, model="t")))
+    assert [each.all.n for each in unseen.rescore(scan, tmp_path).results] == [scored]
+
+
+def test_row_numbers_join_only_if_the_benchmarks_order_is_known(scan, tmp_path):
+    log = write(tmp_path / "t.jsonl", jsonl({"id": n, "score": n in SEEN} for n in range(8)))
+    assert unseen.rescore(scan, log).results[0].seen.score == 1
+    shuffled = write(tmp_path / "b.jsonl", jsonl(ITEMS[3:] + ITEMS[:3]))
+    other = scan_of(shuffled, [ITEMS[3]["question"]])
+    with pytest.raises(unseen.UnseenError, match="may have in another order"):
+        unseen.rescore(other, log)
+    assert unseen.rescore(other, log, id_field="id").results[0].seen.score == 1

@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from statistics import fmean
 
+from unseen.errors import UnseenError
 from unseen.eval_logs.joining import Joined, Joiner, Twins
 from unseen.eval_logs.samples import Log, Sample, score_of
 from unseen.results.rescoring import JoinedLog
@@ -11,6 +12,8 @@ from unseen.results.rescoring import JoinedLog
 # Benchmarks share a few items by chance. A log is of a benchmark only past this share of the
 # samples that its likeliest benchmark joins, or if it has half of the benchmark's items.
 _STRAY_SHARE = 0.05
+# With this share of a benchmark's items, a score is the benchmark's, whatever else the log holds.
+_WHOLE_SHARE = 0.9
 
 
 @dataclass
@@ -25,6 +28,17 @@ class ModelRun:
         again = sum(all(n in self.scores for n in twins) for twins in items)
         is_same_task = any(log.task == other.task for other in self.logs)
         return again <= (0 if is_same_task else min(len(items), len(self.scores)) / 2)
+
+    def is_from(self, log: Log) -> bool:
+        """Counts the shards of its tasks and the subjects of its tables that gave it nothing."""
+        return any(
+            (log.model, log.metric) == (own.model, own.metric)
+            and (
+                (log.file == own.file and own.task.lower() != self.benchmark.lower())
+                or (bool(log.task) and (log.task, log.run) == (own.task, own.run))
+            )
+            for own in self.logs
+        )
 
 
 @dataclass
@@ -77,6 +91,26 @@ class Runs:
             self._runs += runs if len(runs) == 1 else _added_up(parts, across_starts=False)
         for each in read:
             self._account_for(*each)
+        for run in self._runs:
+            self._refuse_minority(run, logs)
+
+    def _refuse_minority(self, run: ModelRun, logs: list[Log]) -> None:
+        """The samples that fail to join or to be scored are seldom a random part of a log."""
+        items = next(j.benchmark.items for j in self._joiners if j.benchmark.name == run.benchmark)
+        own = [told for log, told in zip(logs, self.logs, strict=True) if run.is_from(log)]
+        unjoined, blank = sum(log.unjoined for log in own), sum(log.unscored for log in own)
+        total = blank + sum(log.samples for log in own)
+        if unjoined + blank > total / 2 and len(run.scores) < _WHOLE_SHARE * len(items):
+            first = run.logs[0]
+            raise UnseenError(
+                f"{first.file}: the score of {first.model} on {run.benchmark} would come from "
+                f"only {total - unjoined - blank:,} of {total:,} samples",
+                f"{unjoined:,} did not join, and {blank:,} have no {first.metric}",
+                *list(dict.fromkeys(self.warnings))[:3],
+                fix="--score-field NAME, or a log of the scored samples alone"
+                if blank > unjoined
+                else "a scan against the benchmark that was run, or --id-field NAME",
+            )
 
     def _account_for(
         self, log: Log, samples: list[Sample], parts: list[_Part], unscored: int
