@@ -118,3 +118,22 @@ def test_a_closing_row_is_set_aside_and_not_lost(tmp_path):
     lines = ["name,a,b", *(f"n{n},{n * n},{n % 3}" for n in range(20)), "Total,2470,19"]
     unseen.split(write(tmp_path / "a.csv", "\n".join(lines).encode()), tmp_path / "out")
     assert (tmp_path / "out/left_out.csv").read_text().split() == [lines[0], lines[-1]]
+
+
+@pytest.mark.parametrize(
+    ("closing", "left_out"),
+    [
+        (["Total;184,5;97;FR"], 0),  # a company
+        (["Total;;;FR"], 0),
+        (["Total;10,0;0;FR"], 0),  # which is the mean of one column, and the sum of none
+        (["Total;200,0;2.470;"], 1),
+        (["TOTAL:;200,1;123,5;"], 1),  # a rounded sum and a mean
+        (["Total;184,5;97;FR", "Total;384,5;2.567;"], 1),
+        (["Total;200,0;2.470;", "Grand total;200,0;2.470;", "Source: the register;;;"], 3),
+    ],
+)
+def test_a_row_is_a_total_only_if_its_numbers_add_up(tmp_path, closing, left_out):
+    lines = ["firm;sales;staff;land", *(f"f{n};{n},5;{n * n};L{n % 3}" for n in range(20))]
+    source = write(tmp_path / "a.csv", "\n".join(lines + closing).encode())
+    rows = unseen.split(source, tmp_path / "out").rows
+    assert rows.get("left_out", 0) == left_out and sum(rows.values()) == 20 + len(closing)

@@ -104,7 +104,8 @@ def typed(
     table = Table({}, parts, names, {part: set() for part in tables}, notes)
     named = set(map(plain, times))
     files = {
-        part: _Habits(each.name, numbers.decimal_mark(each), named) for part, each in tables.items()
+        part: _Habits(each.name, numbers.decimal_mark(each.data, each.delimiter), named)
+        for part, each in tables.items()
     }
     for name, spellings in _same_columns(tables).items():
         pieces = {}

@@ -8,8 +8,6 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from unseen.guard.tables.sources import Cells
-
 Floats = NDArray[np.float64]
 
 # A column is numbers if this share of its filled cells are. Less would take codes for numbers.
@@ -50,11 +48,11 @@ def _marks_that_fit(strings: pa.ChunkedArray) -> set[str]:
     return {mark for mark, share in shares.items() if share >= max(MOSTLY, *shares.values())}
 
 
-def decimal_mark(cells: Cells) -> str:
+def decimal_mark(data: pa.Table, delimiter: str) -> str:
     """For a column such as 1,234, which reads both ways: what the table's other columns use.
     It is ";" if all that speaks for a comma is semicolons between the cells."""
-    votes = Counter({"," if cells.delimiter == ";" else ".": 0.5})
-    for values in cells.data.columns:
+    votes = Counter({"," if delimiter == ";" else ".": 0.5})
+    for values in data.columns:
         if values.type == pa.large_string() and len(marks := _marks_that_fit(values)) == 1:
             votes.update(marks)
     return "," if votes[","] > max(votes["."], 0.5) else ";" if votes[","] > votes["."] else "."

@@ -8,6 +8,7 @@ from datetime import date
 from functools import reduce
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -23,10 +24,12 @@ from unseen.corpus.json_records import JsonChunk
 from unseen.corpus.shards import Shard, list_shards
 from unseen.errors import UnseenError
 from unseen.guard.tables.layout import TableReader, is_header, numbered, plain
+from unseen.guard.tables.numbers import as_numbers, decimal_mark, mark_for
 
 # A table is held in memory, at about 8 to 30 bytes a cell.
 MAX_CELLS = 500_000_000
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_ROUNDING = 0.005  # of a total, since the figures above it may each be rounded
 
 
 @dataclass
@@ -236,7 +239,7 @@ def _without_margins(cells: Cells) -> Cells:
         if cells.has_header and pc.any(is_repeat).as_py():
             data = data.filter(pc.invert(is_repeat))
         end = len(data)
-        while end > 1 and _ends_in_footer(data[:end]):
+        while end > 1 and _ends_in_footer(data[:end], cells.delimiter):
             end -= 1
             first = str(data[0][end])[:40]
             cells.notes.append(f"{cells.name}: the closing row {first!r} was left out")
@@ -245,10 +248,32 @@ def _without_margins(cells: Cells) -> Cells:
     return cells
 
 
-def _ends_in_footer(data: pa.Table) -> bool:
-    first, *others = (as_text(column[-1].as_py()) for column in data.columns)
-    if not first or pc.any(pc.equal(as_strings(data[0][:-1]), first)).as_py():
-        return False
+def _ends_in_footer(data: pa.Table, delimiter: str) -> bool:
+    first, *others = (as_text(column[-1].as_py()) or "" for column in data.columns)
+    is_total = plain(first) in ("total", "totals", "grandtotal")
+    if any(others):
+        return is_total and _adds_up(data, delimiter)
     is_prose = " " in first or first.startswith(("#", "```"))
-    is_note = is_prose and len(others) > 1 and not any(others)
-    return is_note or plain(first) in ("total", "totals", "grandtotal")
+    is_new = not pc.any(pc.equal(as_strings(data[0][:-1]), first)).as_py()
+    return is_new and len(others) > 1 and (is_prose or is_total)
+
+
+def _adds_up(data: pa.Table, delimiter: str) -> bool:
+    """Whether the last row sums the others. Beside its sums it may hold means, and a few rates."""
+    names = as_strings(data[0][:-1]).fill_null("")
+    is_subtotal = pc.match_substring(names, "total", ignore_case=True).to_numpy()
+    usual, figures, sums, means = decimal_mark(data, delimiter), 0, 0, 0
+    for column in data.columns[1:]:
+        strings = pc.utf8_trim_whitespace(as_strings(column))
+        found = as_numbers(strings, mark_for(strings, usual) or ".")
+        if not found or not np.isfinite(last := found.values[-1]):
+            continue
+        above = found.values[:-1]
+        parts = [each[np.isfinite(each)] for each in (above, above[~is_subtotal])]
+        parts = [each for each in parts if len(each)]
+        # A figure that equals the only one above it has added nothing.
+        added = [each.sum() for each in parts if np.count_nonzero(each) > 1]
+        is_sum = np.isclose(added, last, _ROUNDING).any()
+        is_mean = np.isclose([each.mean() for each in parts], last, _ROUNDING).any()
+        figures, sums, means = figures + 1, sums + is_sum, means + (is_mean and not is_sum)
+    return sums > 0 and sums + means >= figures / 2

@@ -57,7 +57,8 @@ def answers_of(cells: Cells, column: str, as_floats: bool, what: str) -> list[An
         return [spelled[each] for each in strings.to_pylist()]
     for word, digit in (("true|yes", "1"), ("false|no", "0")):
         strings = pc.replace_substring_regex(strings, f"^(?i:{word})$", digit)
-    numbers = as_numbers(strings, mark_for(strings, decimal_mark(cells)) or ".")
+    usual = decimal_mark(cells.data, cells.delimiter)
+    numbers = as_numbers(strings, mark_for(strings, usual) or ".")
     values = numbers.values.tolist() if numbers else [math.nan]
     if not all(abs(each) < _LARGEST for each in values):
         row = next(n for n, each in enumerate(values) if not abs(each) < _LARGEST)
