@@ -89,11 +89,41 @@ def test_a_date_that_reads_two_ways_is_named_or_settled_by_the_other_file():
         unseen.UnseenError, match=r"'01/03/2024' .* reads two ways[\s\S]*--date-order"
     ):
         unseen.audit(early, late, time="day")
-    assert any("--date-order" in each.reason for each in unseen.audit(early, late).not_checked)
+    unnamed = unseen.audit(early, late)
+    assert unnamed.findings[0].severity == "warning" and "--date-order" in unnamed.notes[0]
     assert unseen.audit(early, late, time="day", date_order="dmy").passed
     assert not unseen.audit(early, late, time="day", date_order="mdy").passed
     late["day"][1] = "04/30/2024"
     assert not unseen.audit(early, late, time="day").passed
+
+
+def dated(years, layout, months=range(1, 13)):
+    days = [dt.date(y, m, d) for y in years for m in months for d in range(1, 13)]
+    rng = np.random.default_rng(years[0] + months[0])
+    return {"day": [f"{each:{layout}}" for each in days], "x": rng.random(len(days))}
+
+
+@pytest.mark.parametrize("layout", ["%d/%m/%Y", "%m/%d/%y", "%d.%m.%Y 09:30"])
+@pytest.mark.parametrize("time", [None, "day"])
+def test_dates_that_read_two_ways_are_checked_in_both(layout, time):
+    early, late = dated([2020], layout), dated([2024], layout)
+    (finding,) = unseen.audit(late, early, time=time).findings
+    assert (finding.pattern, finding.severity) == ("temporal", "error")
+    assert not unseen.audit(early, late, time=time).findings
+    (finding,) = unseen.audit(early, late, as_of="2022-06-30").findings
+    assert (finding.pattern, finding.severity) == ("feature", "error")
+    # Autumn before spring leaks in one reading, and is a mere overlap in the other.
+    with pytest.raises(unseen.UnseenError, match=r"reads two ways[\s\S]*--date-order"):
+        unseen.audit(dated([2020], layout, [9, 10]), dated([2020], layout, [2, 3]))
+
+
+def test_a_split_asks_for_the_order_of_dates_only_if_the_rows_order_hangs_on_it(tmp_path):
+    firsts = {"day": [f"01/{m:02}/{y}" for y in range(2010, 2020) for m in range(1, 13)]}
+    result = unseen.split(firsts, tmp_path / "a")
+    assert pd.read_parquet(tmp_path / "a/holdout.parquet").day.tolist() == firsts["day"][-12:]
+    assert result.time == "day"
+    with pytest.raises(unseen.UnseenError, match="--date-order"):
+        unseen.split(dated([2020], "%d/%m/%Y"), tmp_path / "b")
 
 
 def test_long_ids_and_versions_stay_strings():

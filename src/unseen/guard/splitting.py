@@ -14,7 +14,7 @@ from unseen.guard import assign_parts
 from unseen.guard.auditing.roles import Roles, assign
 from unseen.guard.auditing.time_columns import as_flags
 from unseen.guard.clusters import clusters_of
-from unseen.guard.tables.columns import Column, Rows, Table, typed
+from unseen.guard.tables.columns import Column, Rows, Table, codes_of, typed
 from unseen.guard.tables.dates import DateOrder
 from unseen.guard.tables.sources import read_cells
 from unseen.guard.tables.writing import suffix_for, write_rows
@@ -71,7 +71,8 @@ def split(
         roles, rng = assign(table, target, named, times), np.random.default_rng(seed)
         groups = [c for c in roles.groups if c in roles.named or (detect and roles.is_subject(c))]
         clusters = clusters_of(table, roles, groups)
-        when = _time_column(table, roles, groups, clusters) if time or detect else None
+        readings = [roles, *(assign(each, target, named, times) for each in table.readings()[1:])]
+        when = _agreed_time(table, readings, groups, clusters) if time or detect else None
         sizes = np.array(list(wanted.values()))
         order = rng.permutation(len(table))
         if when:
@@ -113,12 +114,21 @@ def split(
     return result
 
 
+def _agreed_time(
+    table: Table, readings: list[Roles], groups: list[Column], clusters: Rows
+) -> Column | None:
+    """Dates that read in several ways will do if each way puts the rows in the same order."""
+    times = [_time_column(table, roles, groups, clusters) for roles in readings]
+    if len({each and codes_of(each.values).tobytes() for each in times}) > 1:
+        cause = f"{table.doubt}, and the order of the rows hangs on which"
+        raise UnseenError(cause, fix="--date-order dmy, mdy or ymd")
+    return times[0]
+
+
 def _time_column(table: Table, roles: Roles, groups: list[Column], clusters: Rows) -> Column | None:
     if not roles.times or roles.times[0] in roles.named:
         return next(iter(roles.times), None)
     first = roles.times[0]
-    if first.doubt:
-        raise UnseenError(first.doubt, fix="--date-order dmy, mdy or ymd; or --no-detect")
     # A guess must not cost many rows, or leave a part empty.
     if len(roles.times) == 1 and not groups and first.distinct >= 5 * len(PARTS):
         rng = np.random.default_rng(0)

@@ -87,9 +87,12 @@ def audit(
         if table.absent[part] | table.absent[TRAIN] == table.columns.keys():
             cause = f"{table.names[TRAIN]} and {table.names[part]} have no column in common"
             raise UnseenError(cause, fix="a header row in each, with the same names")
-    roles = assign(table, target, named, when)
-    moment = times.prediction_time(table, as_of, date_order) if as_of else None
-    splits = Splits(table, roles, moment, corpus, vault)
+    readings = []
+    for reading in table.readings():
+        roles = assign(reading, target, named, when)
+        moment = times.prediction_time(reading, as_of, date_order) if as_of else None
+        readings.append(Splits(reading, roles, moment, corpus, vault))
+    splits = times.gravest_reading(readings)
 
     not_checked = list[NotChecked]()
     for check in CHECKS:

@@ -83,8 +83,6 @@ def one_time(parts: Sequence[Column]) -> Column:
 
 
 def ordered(column: Column, flag: str) -> Column:
-    if column.doubt:
-        raise UnseenError(column.doubt, fix="--date-order dmy, mdy or ymd")
     if column.levels is not None or not column.distinct:
         example = f", such as {column.levels[0].as_py()[:40]!r}" if column.levels else ""
         cause = f"{flag} {column.name} holds neither dates nor numbers{example}"

@@ -35,6 +35,7 @@ class Column:
     values: Floats  # NaN is missing; for strings, the place in `levels`
     levels: pa.Array | None = None  # sorted
     doubt: str = ""  # why the order of its dates is not known
+    readings: dict[DateOrder, Floats] = field(default_factory=dict)  # its values in each order
 
     @cached_property
     def distinct(self) -> int:
@@ -89,6 +90,23 @@ class Table:
         part = next(iter(self.parts))
         names = [each for each in self.columns if each not in self.absent[part]]
         return self.columns[find_column(names, name, flag, self.names[part])]
+
+    @property
+    def doubt(self) -> str:
+        return next((each.doubt for each in self.columns.values() if each.doubt), "")
+
+    def readings(self) -> list["Table"]:
+        """The table with its dates in each order that they can have."""
+
+        def read(column: Column, order: DateOrder) -> Column:
+            values = column.readings.get(order)
+            return column if values is None else replace(column, values=values)
+
+        orders = dict.fromkeys(way for each in self.columns.values() for way in each.readings)
+        return [
+            replace(self, columns={name: read(each, way) for name, each in self.columns.items()})
+            for way in orders
+        ] or [self]
 
 
 def typed(
@@ -190,7 +208,7 @@ def _trimmed(values: pa.ChunkedArray) -> pa.ChunkedArray:
 def _of_dates(name: str, found: dates.Dates, habits: _Habits) -> Column:
     habits.order = found.order or habits.order
     doubt = f"{found.doubt!r} in {name} of {habits.file} reads two ways"
-    return Column(name, "time", found.values, doubt=doubt if found.doubt else "")
+    return Column(name, "time", found.values, None, doubt if found.doubt else "", found.readings)
 
 
 def _without_stops(column: Column, notes: list[str]) -> Column:
@@ -225,7 +243,11 @@ def _stacked(name: str, pieces: list[Column], notes: list[str]) -> Column:
     if (kinds := {each.kind for each in filled}) in ({"number"}, {"time"}):
         values = np.concatenate([each.values for each in pieces])
         doubt = next((each.doubt for each in filled if each.doubt), "")
-        return replace(filled[0], values=values, doubt=doubt)
+        readings = {
+            way: np.concatenate([each.readings.get(way, each.values) for each in pieces])
+            for way in dict.fromkeys(way for each in filled for way in each.readings)
+        }
+        return replace(filled[0], values=values, doubt=doubt, readings=readings)
     if kinds & {"number", "time"}:
         mixed = " and ".join(sorted(kinds))
         notes.append(f"{name} is {mixed} in different files, so it is compared as text")

@@ -2,7 +2,7 @@
 
 import calendar
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from typing import Literal
 
@@ -35,6 +35,7 @@ class Dates:
     values: Floats
     order: DateOrder | None = None  # that the cells prove
     doubt: str = ""  # a cell that reads both ways, where none proves either
+    readings: dict[DateOrder, Floats] = field(default_factory=dict)  # if there is doubt
 
 
 def as_dates(strings: pa.ChunkedArray, order: DateOrder | None) -> Dates | None:
@@ -59,11 +60,13 @@ def as_dates(strings: pa.ChunkedArray, order: DateOrder | None) -> Dates | None:
     if (fewest := min(failures.values())) > (1 - MOSTLY) * len(texts):
         return None
     fitting = [way for way in orders if failures[way] == fewest]
-    chosen = readings[order if order in fitting else fitting[0]]
     differing = np.flatnonzero(np.ptp([readings[way] for way in fitting], axis=0) > 0)
     doubt = texts[differing[0]] if len(differing) and order not in fitting else ""
-    values = np.append(chosen, np.nan)[coded.indices.fill_null(-1).to_numpy()]
-    return Dates(values, fitting[0] if len(fitting) == 1 else None, doubt)
+    rows = coded.indices.fill_null(-1).to_numpy()
+    by_row = {way: np.append(readings[way], np.nan)[rows] for way in fitting}
+    proven = fitting[0] if len(fitting) == 1 else None
+    chosen = by_row[order if order in fitting else fitting[0]]
+    return Dates(chosen, proven, doubt, by_row if doubt else {})
 
 
 def as_serial_dates(strings: pa.ChunkedArray, order: DateOrder | None) -> Dates | None:
@@ -77,7 +80,10 @@ def as_serial_dates(strings: pa.ChunkedArray, order: DateOrder | None) -> Dates 
     )
     days = pc.replace_substring(pc.if_else(is_serial, strings, None), ",", ".").cast(pa.float64())
     moments = np.round((days.to_numpy() - _SERIAL_OF_1970) * 86400)
-    return found and replace(found, values=np.where(is_serial, moments, found.values))
+    if not found:
+        return None
+    readings = {way: np.where(is_serial, moments, each) for way, each in found.readings.items()}
+    return replace(found, values=np.where(is_serial, moments, found.values), readings=readings)
 
 
 def _read(found: re.Match[str] | None, order: DateOrder) -> float:

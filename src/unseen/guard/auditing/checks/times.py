@@ -13,7 +13,7 @@ from unseen.guard.tables.columns import Column, Table
 from unseen.guard.tables.dates import DateOrder, as_dates
 from unseen.guard.tables.layout import plain, words
 from unseen.phrases import some_of
-from unseen.results.audit import Finding, NotChecked, Pattern, Severity
+from unseen.results.audit import Finding, NotChecked, Severity
 
 # Of pairs of a training row and a test row. A random split has a half the wrong way round.
 _BACKWARDS, _MIN_ROWS = 0.85, 20
@@ -26,10 +26,9 @@ def check_order(splits: Splits) -> Outcomes:
     """However many columns show it, the cause is one: the split does not run forward."""
     if not splits.roles.times:
         yield NotChecked("temporal", "no column looks like the time of a row: name one with --time")
-    yield from _in_doubt("temporal", splits.roles.times)
     found: list[tuple[Finding, float, Column, Sides]] = []  # with how likely it is to matter
     empty, runs_forward = dict[str, list[str]](), False
-    for column in (each for each in splits.roles.times if not each.doubt):
+    for column in splits.roles.times:
         count, is_filled = len(found), ~np.isnan(column.values)
         filled = float(is_filled.mean())
         for sides in splits.sides():
@@ -55,9 +54,25 @@ def check_order(splits: Splits) -> Outcomes:
         yield causes.as_one(sorted(findings, key=causes.rank))
 
 
-def _in_doubt(pattern: Pattern, columns: list[Column]) -> Outcomes:
-    if doubts := [each.doubt for each in columns if each.doubt]:
-        yield NotChecked(pattern, f"{some_of(doubts, 1)}: give --date-order dmy or mdy")
+def gravest_reading(readings: list[Splits]) -> Splits:
+    """Of dates that read in several ways. The user is asked only if the verdict hangs on it."""
+    if len(readings) == 1:
+        return readings[0]
+    errors, counts = [], []
+    for splits in readings:
+        trial = replace(splits)  # so that its model keeps its count of measurements
+        found = [f for f in (*check_order(trial), *check_as_of(trial)) if isinstance(f, Finding)]
+        errors.append({each.pattern for each in found if each.severity == "error"})
+        counts.append(len(found))
+    table = readings[0].table
+    if any(each != errors[0] for each in errors):
+        cause = f"{table.doubt}, and whether the splits leak hangs on which"
+        raise UnseenError(cause, fix="--date-order dmy, mdy or ymd")
+    if len(set(counts)) > 1:
+        table.notes.append(f"{table.doubt}, and a warning holds for only one: see --date-order")
+    else:
+        table.notes.append(f"{table.doubt}, and each gives the same verdict")
+    return readings[counts.index(max(counts))]
 
 
 def _backwards(splits: Splits, column: Column, sides: Sides) -> Finding | None:
@@ -97,10 +112,9 @@ def check_as_of(splits: Splits) -> Outcomes:
     stamps = [each for each in stamps if each.kind == as_of.kind]
     if not stamps:
         yield NotChecked("feature", f"no other column holds times to compare with {as_of.name}")
-    yield from _in_doubt("feature", stamps)
     findings = []
     for column in stamps:
-        if not column.doubt and len(late := np.flatnonzero(column.values > as_of.values)):
+        if len(late := np.flatnonzero(column.values > as_of.values)):
             # `lab_date` dates `lab_result`.
             stem = set(words(column.name)) - _WHEN
             dated = [c for c in others if c not in stamps and stem and stem <= set(words(c.name))]
