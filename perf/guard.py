@@ -21,6 +21,7 @@ from perf.process import measure
 Ask = Callable[[np.ndarray], float]
 
 SEEDS = range(100, 105)  # none that the tests use
+KEY = "a key for vaults that last a minute"
 PUBLISHED_FOLDER = data.DATA / "wide/tables"
 # Each one's label, and how pandas reads it.
 PUBLISHED: dict[str, tuple[str, dict]] = {
@@ -141,7 +142,7 @@ def vault_of(labels: np.ndarray, folder: Path, budget: int = 1000, submitters: i
     ids, names = pa.array(map(str, range(len(labels)))), [f"team {n}" for n in range(submitters)]
     settings = {"id_field": "id", "label_field": "y", "metric": "accuracy", "budget": budget}
     data, turns = pa.table({"id": ids, "y": labels}), itertools.cycle(names)
-    vault = unseen.Vault.create(data, folder, key="k", submitters=names, **settings)
+    vault = unseen.Vault.create(data, folder, key=KEY, submitters=names, **settings)
     return lambda guess: (
         vault.score(pa.table({"id": ids, "prediction": guess}), who=next(turns)).score
     )

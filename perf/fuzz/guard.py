@@ -21,7 +21,7 @@ from unseen.guard.vault.creating import read_holdout
 from unseen.guard.vault.metrics import METRICS
 from unseen.guard.vault.vault import Vault
 
-_KEY, _LABELS = "a key for fuzzing", {"1": 1, "2": 0, "c": 1}
+_KEY, _LABELS = "a key that is only for fuzzing", {"1": 1, "2": 0, "c": 1}
 _ROWS = [
     {"id": 1, "label": True, "price": 1.5, "when": datetime(2024, 3, 1, 9), "note": "café"},
     {"id": 2, "label": False, "price": None, "when": datetime(2024, 3, 25), "note": "1.234,5"},

@@ -1,11 +1,13 @@
+import errno
 import hashlib
 import json
 import os
+import secrets
 import shutil
 import sqlite3
 import subprocess
 import sys
-from contextlib import closing
+from contextlib import closing, suppress
 
 import numpy as np
 import pyarrow as pa
@@ -13,9 +15,11 @@ import pytest
 from sklearn import metrics
 
 import unseen
-from perf.guard import attack, vault_of
+from perf.guard import KEY, attack, vault_of
 from tests.support import jsonl, write
 from unseen.guard.vault.ledger import Entry
+from unseen.guard.vault.metrics import METRICS
+from unseen.guard.vault.sealing import refuse_guessable
 
 LABELS = np.random.default_rng(0).choice(["heron", "egret"], 400).tolist()
 ROWS = [{"id": f"q{n}", "question": f"Bird {n}?", "answer": each} for n, each in enumerate(LABELS)]
@@ -33,7 +37,7 @@ def files_in(folder):
 @pytest.fixture
 def vault(tmp_path, monkeypatch, run):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("UNSEEN_VAULT_KEY", "correct horse")
+    monkeypatch.setenv("UNSEEN_VAULT_KEY", KEY)
     write(tmp_path / "data.jsonl", jsonl(ROWS))
     write(tmp_path / "p.jsonl", jsonl({"id": k, "prediction": v} for k, v in guesses(281).items()))
     assert run("vault", "create", "data.jsonl", *FLAGS, "--out", "v")[0] == 0
@@ -43,7 +47,7 @@ def vault(tmp_path, monkeypatch, run):
 def test_nothing_at_rest_holds_a_label_or_the_key(vault):
     vault.score(guesses(300))
     stored = b"".join(files_in(vault.folder).values())
-    assert not any(word in stored for word in (b"heron", b"egret", b"correct horse"))
+    assert not any(word in stored for word in (b"heron", b"egret", KEY.encode()))
     status = vault.status()
     questions = list(map(json.loads, (vault.folder / "questions.jsonl").read_text().splitlines()))
     assert {each.pop("canary") for each in questions} == {status.canary}
@@ -148,7 +152,7 @@ def test_a_time_past_the_year_9999_is_published(tmp_path):
     until = pa.array([[2**62]] * len(ROWS), pa.list_(pa.timestamp("us")))
     data = pa.Table.from_pylist(ROWS).append_column("until", until)
     options = {"id_field": "id", "label_field": "answer", "metric": "accuracy", "budget": 1}
-    unseen.Vault.create(data, tmp_path / "v", key="k", **options)
+    unseen.Vault.create(data, tmp_path / "v", key=KEY, **options)
     assert (tmp_path / "v/questions.jsonl").read_text().count(str(2**62)) == len(ROWS)
 
 
@@ -167,7 +171,7 @@ def test_a_wrong_or_missing_key_is_named_and_a_new_key_file_is_private(
     for command in (["score", "v", "p.jsonl"], ["verify", "v"], ["retire", "v"]):
         code, _, error = run("vault", *command)
         assert code == 2 and "wrong key" in error
-    write(tmp_path / "saved.txt", "correct horse\r\n".encode("utf-16"))
+    write(tmp_path / "saved.txt", f"{KEY}\r\n".encode("utf-16"))
     assert run("vault", "verify", "v", "--key-file", "saved.txt")[0] == 0
     monkeypatch.delenv("UNSEEN_VAULT_KEY")
     assert run("vault", "status", "v")[0] == 0 and "no key" in run("vault", "verify", "v")[2]
@@ -191,7 +195,7 @@ def test_retiring_ends_scoring_and_can_open_the_commitment(vault, tmp_path):
 
 def test_a_column_that_repeats_the_label_is_not_published(tmp_path):
     rows = [row | {"gold": row["answer"]} for row in ROWS]
-    settings = {"id_field": "id", "label_field": "answer", "metric": "f1", "budget": 1, "key": "k"}
+    settings = {"id_field": "id", "label_field": "answer", "metric": "f1", "budget": 1, "key": KEY}
     with pytest.raises(unseen.UnseenError, match="--drop-field gold"):
         unseen.Vault.create(rows, tmp_path / "v", **settings)
     unseen.Vault.create(rows, tmp_path / "v", drop_fields="gold", **settings)
@@ -215,7 +219,7 @@ def test_each_metric_is_scikit_learns_rounded_however_the_file_was_saved(
     labels = rng.integers(0, 2, 3000)
     guessed = labels + rng.normal(0, 0.5, 3000)
     guessed = (guessed > 0.5) * 1.0 if metric in ("accuracy", "macro_f1") else guessed
-    settings = {"id_field": "id", "label_field": "y", "metric": metric, "budget": 1, "key": "k"}
+    settings = {"id_field": "id", "label_field": "y", "metric": metric, "budget": 1, "key": KEY}
     vault = unseen.Vault.create({"id": range(3000), "y": labels == 1}, tmp_path / "v", **settings)
     lines = [
         "Run 7",
@@ -235,7 +239,8 @@ if sys.argv[1] == "dies":
     Ledger.append = lambda *given: (append(*given), os._exit(9))
 print("ready", flush=True), sys.stdin.read()
 while True:
-    print(vault.score({f"q{n}": os.urandom(8).hex() for n in range(400)}).query, flush=True)
+    guesses = {f"q{n}": os.urandom(8).hex() for n in range(400)} | {"q0": "heron"}
+    print(vault.score(guesses).query, flush=True)
 """
 
 
@@ -261,7 +266,7 @@ def test_boosting_gains_little_and_a_better_model_still_shows(tmp_path):
     labels = np.random.default_rng(1).integers(0, 2, 1000)
     plain = attack(labels, lambda guess: np.mean(guess == labels), seed=0)
     assert plain > 0.15 and attack(labels, vault_of(labels, tmp_path / "a"), seed=0) < plain / 4
-    assert unseen.Vault(tmp_path / "a", key="k").status().used >= 999
+    assert unseen.Vault(tmp_path / "a", key=KEY).status().used >= 999
     ask = vault_of(labels, tmp_path / "b")
     worse = [ask(labels ^ np.roll(np.arange(1000) >= 704, n)) for n in range(50)]
     assert ask(labels ^ (np.arange(1000) >= 754)) > worse[-1]
@@ -272,9 +277,10 @@ def test_a_telling_field_is_named_and_probabilities_are_not_scored_as_classes(tm
         {"id": n, "y": int(name == "heron"), "meta": {"name": name}}
         for n, name in enumerate(LABELS)
     ]
-    settings = {"id_field": "id", "label_field": "y", "metric": "accuracy", "budget": 1, "key": "k"}
-    vault = unseen.Vault.create(rows, tmp_path / "v", **settings)
-    assert vault.notes[0].startswith("meta.name is published")
+    settings = {"id_field": "id", "label_field": "y", "metric": "accuracy", "budget": 1, "key": KEY}
+    with pytest.raises(unseen.UnseenError, match="meta.* decides the label"):
+        unseen.Vault.create(rows, tmp_path / "v", **settings)
+    vault = unseen.Vault.create(rows, tmp_path / "v", keep_fields="meta", **settings)
     with pytest.raises(unseen.UnseenError, match="fractions"):
         vault.score(dict.fromkeys(range(400), 0.3))
     assert vault.status().used == 0
@@ -318,4 +324,91 @@ def test_submitters_who_collude_gain_far_less_than_from_a_plain_holdout(tmp_path
     plain = attack(labels, lambda guess: np.mean(guess == labels), seed=0, queries=200)
     ask = vault_of(labels, tmp_path / "a", budget=200, submitters=4)
     assert attack(labels, ask, seed=0, queries=200, submitters=4) < plain / 2
-    assert unseen.Vault(tmp_path / "a", key="k").status().used >= 198
+    assert unseen.Vault(tmp_path / "a", key=KEY).status().used >= 198
+
+
+def sealed(labels, folder, metric="accuracy", **options):
+    settings = {"id_field": "id", "label_field": "y", "metric": metric, "budget": 9, "key": KEY}
+    return unseen.Vault.create(
+        {"id": range(len(labels)), "y": labels}, folder, **settings | options
+    )
+
+
+@pytest.mark.parametrize(
+    ("metric", "classes", "wrong"),
+    [
+        ("accuracy", ["yes", "no"], ["Yes", "No"]),
+        ("macro_f1", ["yes", "no"], [1, 0]),
+        ("accuracy", [0, 1, 2], ["cat", "dog", "eel"]),
+        ("choice", ["A", "B"], [0, 1]),
+        ("choice", ["A", "B"], ["a heron", "an egret"]),
+        ("exact_match", ["yes", "no"], [None, ""]),
+    ],
+)
+def test_predictions_that_use_no_class_cost_nothing(tmp_path, metric, classes, wrong):
+    vault = sealed(classes * 4, tmp_path / "v", metric)
+    with pytest.raises(unseen.UnseenError, match="no query was spent") as error:
+        vault.score(dict(enumerate(wrong * 4)))
+    assert "yes" not in str(error.value) and vault.status().used == 0
+    assert vault.score(dict(enumerate([classes[0]] * len(classes) * 4))).query == 1
+
+
+@pytest.mark.parametrize(
+    ("labels", "is_free"),
+    [
+        (["Oslo", "Lima", "Bern"], False),
+        ([f"town {n}" for n in range(11)] * 2 + ["Oslo"] * 2, False),
+        ([f"town {n}" for n in range(50)] * 9 + ["Oslo"] * 9, False),
+        (["none"] * 99 + ["Oslo"], True),
+    ],
+)
+def test_a_refusal_does_not_tell_a_right_free_answer_from_a_wrong_one(tmp_path, labels, is_free):
+    vault = sealed(labels, tmp_path / "v")
+    for guess in ("Oslo", "Rome"):
+        with suppress(unseen.UnseenError):
+            vault.score(dict.fromkeys(range(len(labels)), guess))
+    assert vault.status().used == (0 if is_free else 2)
+
+
+@pytest.mark.parametrize(
+    "key",
+    ["k", "correct horse", "a" * 40, "1234567890" * 3, "Password12345678", "qwertyuiopasdfghjkl"],
+)
+def test_a_guessable_key_is_refused_for_a_new_vault(tmp_path, key):
+    for given in ({"key": key}, {"key": None, "key_file": write(tmp_path / "k", key.encode())}):
+        with pytest.raises(unseen.UnseenError, match="easy to guess"):
+            sealed(LABELS, tmp_path / "v", **given)
+    assert not (tmp_path / "v").exists()
+
+
+def test_random_keys_and_phrases_are_not():
+    for key in (*(secrets.token_hex(16) for _ in range(2000)), "moss kettle ninety oar"):
+        refuse_guessable(key.encode())
+
+
+def test_a_full_disk_leaves_no_key_file_in_the_way(tmp_path, monkeypatch):
+    def full(descriptor):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    with monkeypatch.context() as patch, pytest.raises(unseen.UnseenError, match="No space"):
+        patch.setattr(os, "fsync", full)
+        sealed(LABELS, tmp_path / "v", key=None, key_file=tmp_path / "key")
+    assert not list(tmp_path.iterdir())
+    assert sealed(LABELS, tmp_path / "v", key=None, key_file=tmp_path / "key").verify().ok
+
+
+def test_the_card_leaves_out_the_canary(vault):
+    assert vault.status().canary[-12:] not in (vault.folder / "card.md").read_text()
+
+
+@pytest.mark.parametrize("metric", ["auc", "macro_f1"])
+def test_the_interval_widens_where_a_class_is_rare(tmp_path, metric):
+    rng, labels = np.random.default_rng(0), (np.arange(2000) < 20).astype(int)
+
+    def draw():
+        scores = 2.5 * labels + rng.normal(size=2000)
+        return scores if metric == "auc" else (scores > 2.5).astype(int)
+
+    spread = np.std([METRICS[metric].score(labels, draw()) for _ in range(40)])
+    low, high = sealed(labels, tmp_path / "v", metric).score(dict(enumerate(draw()))).interval
+    assert 2 * 1.96 * spread < high - low < 0.5

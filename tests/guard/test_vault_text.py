@@ -11,6 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import unseen
+from perf.guard import KEY
 from tests.support import jsonl, parquet, write
 from unseen.guard.vault import free_text
 
@@ -19,7 +20,7 @@ TRIVIA = list(map(json.loads, (LOGS / "trivia.jsonl").read_text().splitlines()))
 
 
 def vault_of(rows, folder, metric, **options):
-    fields = {"id_field": "id", "label_field": "answer", "budget": 9, "key": "k"}
+    fields = {"id_field": "id", "label_field": "answer", "budget": 9, "key": KEY}
     return unseen.Vault.create(rows, folder / "v", metric=metric, **fields | options)
 
 
@@ -157,7 +158,7 @@ def test_any_accepted_answer_is_right_and_no_answer_is_wrong_aloud(
     path = write(
         tmp_path / "p.jsonl", jsonl({"id": n, "prediction": p} for n, p in enumerate(replies))
     )
-    monkeypatch.setenv("UNSEEN_VAULT_KEY", "k")
+    monkeypatch.setenv("UNSEEN_VAULT_KEY", KEY)
     code, printed, error = run("vault", "score", vault.folder, path, "--json")
     assert (code, json.loads(printed)["score"], json.loads(printed)["unanswered"]) == (0, 0.5, 3)
     assert "3 predictions are null or empty" in error

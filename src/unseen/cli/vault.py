@@ -32,6 +32,9 @@ def create(
     drop_field: Annotated[
         list[str] | None, valued("F", "Another field not to publish; repeatable.")
     ] = None,
+    keep_field: Annotated[
+        list[str] | None, valued("F", "Publish it though it gives labels away; repeatable.")
+    ] = None,
     submitter: Annotated[
         list[str] | None, valued("NAME", "One who may ask, with a share of the budget; repeatable.")
     ] = None,
@@ -47,6 +50,7 @@ def create(
         metric=metric,
         budget=budget,
         drop_fields=drop_field or (),
+        keep_fields=keep_field or (),
         submitters=submitter or (),
         key_file=key_file,
     )

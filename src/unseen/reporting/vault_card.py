@@ -55,8 +55,8 @@ sealed on {escaped(status.created[:10])}.
 {_counts("Being tuned", status.tuned)}{askers}## Contamination controls
 
 - The labels are encrypted. A query gets one rounded score, if it clearly beats the best so far.
-- Each question carries the canary `{status.canary}`.
-  `unseen scan --canary` finds it in a corpus.
+- Each question carries a canary, which `unseen scan --canary` finds in a corpus. It is left off
+  this card, so that a copy of the card is never taken for a copy of the questions.
 - The questions and labels are fixed by the commitment `{status.commitment}`.
 - Every query is in a hash-chained ledger, whose head is `{status.head}`.
 

@@ -89,8 +89,12 @@ def _entity(name: str) -> str:
     return parts[-1] if is_named else ""
 
 
+def names_an_entity(name: str) -> bool:
+    return bool(_entity(name))
+
+
 def is_named_entity(column: Column) -> bool:
-    return bool(_entity(column.name)) or (words(column.name) or [""])[-1] in _SURE_KEYS
+    return names_an_entity(column.name) or (words(column.name) or [""])[-1] in _SURE_KEYS
 
 
 def is_named_as_key(name: str) -> bool:

@@ -273,7 +273,7 @@ def _adds_up(data: pa.Table, delimiter: str) -> bool:
         parts = [each for each in parts if len(each)]
         # A figure that equals the only one above it has added nothing.
         added = [each.sum() for each in parts if np.count_nonzero(each) > 1]
-        is_sum = np.isclose(added, last, _ROUNDING).any()
-        is_mean = np.isclose([each.mean() for each in parts], last, _ROUNDING).any()
+        is_sum = any(np.isclose(added, last, _ROUNDING))
+        is_mean = any(np.isclose([each.mean() for each in parts], last, _ROUNDING))
         figures, sums, means = figures + 1, sums + is_sum, means + (is_mean and not is_sum)
     return sums > 0 and sums + means >= figures / 2

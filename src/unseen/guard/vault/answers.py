@@ -1,13 +1,10 @@
 """Labels and predictions by id, in one spelling however their file was saved."""
 
-import ast
-import json
 import math
 import re
 import unicodedata
 from collections import Counter
 from collections.abc import Collection, Mapping
-from contextlib import suppress
 from fractions import Fraction
 from string import ascii_uppercase
 from typing import Any
@@ -21,6 +18,7 @@ from unseen.guard.tables.layout import plain
 from unseen.guard.tables.numbers import as_numbers, decimal_mark, mark_for
 from unseen.guard.tables.sources import Cells, as_strings, as_text, read_cells
 from unseen.guard.vault import free_text
+from unseen.guard.vault.fields import parsed
 from unseen.guard.vault.metrics import Metric
 
 Answer = str | float | list[str]
@@ -30,6 +28,8 @@ _OTHER_NAMES = ("answer", "output", "response", "completion", "label", "score")
 _NUMBER = re.compile(r"[-+]?(\d{1,99}|[1-9]\d{0,2}(,\d{3})+|(?=\.\d))(\.\d{0,99})?(e[-+]?\d{1,3})?")
 _LIST_OF_NUMBERS = re.compile(r"\[[-\d\s.,]+\]")
 _LARGEST = 1e100  # squares must not overflow
+# Labels are classes if so few of them, with so many rows each, cover this share of the rows.
+_FEW_CLASSES, _ROWS_A_CLASS, _CLASSES_SHARE = 20, 4, 0.8
 
 
 def _filled(cells: Cells, column: str, what: str) -> pa.ChunkedArray:
@@ -97,16 +97,10 @@ def accepted_answers(cells: Cells, column: str, metric: str) -> list[list[str]]:
 
 def _listed(value: Any, metric: str) -> list[Any]:
     """A list may be spelled out in a cell, or lie in a record as in SQuAD and TriviaQA."""
-    if isinstance(value, str) and value.lstrip()[:1] in ("[", "{"):
-        for parse in (json.loads, ast.literal_eval):
-            with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
-                parsed = parse(value.strip())
-                is_texts = isinstance(parsed, list | dict) and all(
-                    isinstance(a, str) for a in parsed
-                )
-                # In mathematics, [1, 2] is one answer.
-                if is_texts or (isinstance(parsed, list) and metric == "choice"):
-                    return _listed(parsed, metric)
+    if isinstance(value, str) and isinstance(inner := parsed(value), list | dict):
+        # In mathematics, [1, 2] is one answer, and so is [] as a program's output.
+        is_texts = all(isinstance(each, str) for each in inner) and any(map(str.strip, inner))
+        value = inner if is_texts or (isinstance(inner, list) and metric == "choice") else value
     if isinstance(value, dict):
         keys = [key for key in ("text", "value", "aliases") if key in value]
         return [each for key in keys for each in _listed(value[key], metric)] if keys else [value]
@@ -125,6 +119,14 @@ def is_fraction(answer: Answer) -> bool:
     return bool(re.fullmatch(r"-?\d+/\d+", str(answer)))
 
 
+def misses_the_classes(labels: Collection[Answer], guesses: Collection[Answer]) -> bool:
+    """A label that occurs once may be a free answer, so it never sways the result."""
+    sizes = {label: count for label, count in Counter(labels).items() if count > 1}
+    least = max(len(sizes) * min(len(sizes), _ROWS_A_CLASS), _CLASSES_SHARE * len(labels))
+    are_classes = len(sizes) <= _FEW_CLASSES and sum(sizes.values()) >= least
+    return are_classes and sizes.keys().isdisjoint(guesses)
+
+
 def read_table(source: Any, id_field: str, label_field: str) -> Cells:
     if isinstance(source, Mapping) and id_field not in source:
         source = {id_field: list(source), _NAMES[0]: list(source.values())}
@@ -132,9 +134,17 @@ def read_table(source: Any, id_field: str, label_field: str) -> Cells:
 
 
 def predictions_in(
-    cells: Cells, id_field: str, label_field: str, ids: Collection[str], metric: Metric
+    cells: Cells,
+    id_field: str,
+    label_field: str,
+    ids: Collection[str],
+    metric: Metric,
+    sealed_ids: Collection[str] = (),
 ) -> list[Answer]:
-    """In the order of `ids`. What is refused depends on the questions, and never on the labels."""
+    """In the order of `ids`. What is refused depends on the questions, and never on the labels.
+
+    `sealed_ids` may stand in for `ids`, but only all at once, so that none can be guessed alone.
+    """
     names = {plain(name): name for name in cells.data.column_names}
     if not (key := names.pop(plain(id_field), None) or names.pop("id", None)):
         cause = f"no column {id_field!r} in {cells.name}"
@@ -149,7 +159,11 @@ def predictions_in(
     else:
         guesses = answers_of(cells, column, metric.takes_numbers, "prediction")
     given = dict(zip(ids_of(cells, key), guesses, strict=True))
+    if given.keys() == set(sealed_ids):
+        return [given[each] for each in sealed_ids]
     sides = ("missing", [n for n in ids if n not in given]), ("unknown", sorted(given.keys() - ids))
     if details := [f"{len(some):,} {how}, such as {some[0][:80]!r}" for how, some in sides if some]:
-        raise UnseenError(f"{cells.name} must have each of the vault's ids once", *details)
+        fix = "all the published ids, or all the original ones" if sealed_ids else None
+        cause = f"{cells.name} must have each of the vault's ids once"
+        raise UnseenError(cause, *details, fix=fix)
     return [given[each] for each in ids]

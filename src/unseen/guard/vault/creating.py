@@ -1,31 +1,32 @@
 """Parts a labelled table into public questions and sealed labels."""
 
 import secrets
+import shlex
 import uuid
-from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import orjson
-import pyarrow as pa
 
 from unseen.corpus.columnar import python_values
 from unseen.errors import UnseenError
-from unseen.guard.tables.sources import Cells, as_strings, read_cells
+from unseen.guard.tables.sources import as_strings, read_cells
 from unseen.guard.vault import manifest as files
 from unseen.guard.vault.answers import Answer, accepted_answers, answers_of, ids_of
+from unseen.guard.vault.giveaways import giveaways
 from unseen.guard.vault.ledger import open_ledger
 from unseen.guard.vault.manifest import Manifest, digest, read_manifest
-from unseen.guard.vault.metrics import METRICS
+from unseen.guard.vault.metrics import METRICS, rarity
 from unseen.guard.vault.sealing import Seal
 from unseen.results.records import to_document
 
 KEY_CHECK = "is this the key?"
 _CANARY_FIELD = "canary"
-_MIN_TELLING, _MOST, _FEW_ITEMS = 20, 0.95, 500
+_FEW_ITEMS = 500
 
 
 @dataclass(frozen=True)
@@ -34,17 +35,26 @@ class Holdout:
     label_field: str
     labels: dict[str, Answer]
     questions: list[dict[str, Any]]
+    neutral_ids: list[str]  # in the order of the labels, if the real ones are not published
     notes: list[str]
 
 
 def read_holdout(
-    data: Any, id_field: str, label_field: str, drop: Sequence[str], metric: str
+    data: Any,
+    id_field: str,
+    label_field: str,
+    drop: Sequence[str],
+    metric: str,
+    keep: Sequence[str] = (),
 ) -> Holdout:
     cells = read_cells(data, "the data", [id_field, label_field], with_records=True)
     key, label = cells.find(id_field, "--id-field"), cells.find(label_field, "--label-field")
     hidden = {label, *(cells.find(name, "--drop-field") for name in drop)}
     if key in hidden:
         raise UnseenError(f"{key} is the id, so it cannot be hidden")
+    kept = {cells.find(name, "--keep-field") for name in keep}
+    if both := kept & hidden:
+        raise UnseenError(f"--keep-field {min(both)} is the label, or is dropped")
     ids, labels = ids_of(cells, key), list[Answer]()
     if METRICS[metric].takes_text:
         labels += accepted_answers(cells, label, metric)
@@ -53,36 +63,28 @@ def read_holdout(
     if metric == "auc" and len(set(labels)) != 2:
         raise UnseenError(f"auc needs two labels, and {label} has {len(set(labels)):,}")
     shown = [name for name in cells.data.column_names if name not in hidden]
-    notes = [*cells.notes, *_giveaways(cells, shown, label, labels)]
-    if len(ids) < _FEW_ITEMS:
-        notes.append(f"with under {_FEW_ITEMS} items, luck alone can pass the ladder's step")
-    rows = list(zip(*(python_values(cells.data[name]) for name in shown), strict=True))
     # A file's order may follow its labels.
     order = secrets.SystemRandom().sample(range(len(ids)), len(ids))
-    questions = [dict(zip(shown, rows[n], strict=True)) for n in order]
-    return Holdout(key, label, {ids[n]: labels[n] for n in order}, questions, notes)
-
-
-def _giveaways(cells: Cells, shown: list[str], label: str, answers: list[Answer]) -> Iterator[str]:
-    """A copy of the labels is refused. A field that only goes with them may be meant to."""
-    labels = as_strings(cells.data[label]).to_pylist()
-    if len(labels) < _MIN_TELLING or Counter(labels).most_common(1)[0][1] > _MOST * len(labels):
-        return
-    for name in shown:
-        fields = cells.data.select([name])
-        while any(pa.types.is_struct(kind) for kind in fields.schema.types):
-            fields = fields.flatten()
-        for field, values in zip(fields.column_names, fields.columns, strict=True):
-            published = as_strings(values).to_pylist()
-            pairs = Counter(zip(published, labels, strict=True))
-            rows = zip(published, labels, answers, strict=True)
-            copies = sum(a == b or (isinstance(some, list) and a in some) for a, b, some in rows)
-            if copies > _MOST * len(labels):
-                cause = f"{field} in {cells.name} holds the labels, and would be published"
-                raise UnseenError(cause, fix=f"--drop-field {name}")
-            usual = {value: count for (value, _), count in reversed(pairs.most_common())}
-            if len(usual) <= len(labels) / 5 and sum(usual.values()) > _MOST * len(labels):
-                yield f"{field} is published, and gives the labels away: see --drop-field"
+    columns = {name: python_values(cells.data[name]) for name in shown}
+    written = as_strings(cells.data[label]).to_pylist()
+    accepted = [a if isinstance(a, list) else [b] for a, b in zip(labels, written, strict=True)]
+    numbers = np.array(labels if METRICS[metric].is_error else [np.nan] * len(labels))
+    causes, notes, neutral = giveaways(columns, key, accepted, numbers), cells.notes, []
+    if refused := [name for name in causes if name not in (key, *kept)]:
+        drops = " ".join(f"--drop-field {shlex.quote(name)}" for name in refused)
+        raise UnseenError(
+            f"the questions from {cells.name} would give the labels away",
+            *(causes[name] for name in refused),
+            fix=f"{drops}; or {drops.replace('--drop-', '--keep-')}, if a model is meant to see it",
+        )
+    questions = [{name: columns[name][n] for name in shown} for n in order]
+    if key in causes.keys() - kept:
+        neutral = [f"item-{secrets.token_hex(8)}" for _ in order]
+        questions = [row | {key: each} for row, each in zip(questions, neutral, strict=True)]
+        notes.append(f"{causes[key]}, so the questions have neutral ids; `score` takes either")
+    if len(ids) < _FEW_ITEMS:
+        notes.append(f"with under {_FEW_ITEMS} items, luck alone can pass the ladder's step")
+    return Holdout(key, label, {ids[n]: labels[n] for n in order}, questions, neutral, notes)
 
 
 def write_vault(
@@ -101,7 +103,10 @@ def write_vault(
     questions, seal = b"".join(lines), Seal(key, salt)
     # Without a secret in it, a commitment would confirm a guess at the labels.
     secret = {"format_version": files.FORMAT_VERSION, "salt": secrets.token_hex(32)}
-    labels = orjson.dumps(secret | {"questions_hash": digest(questions), "labels": holdout.labels})
+    sealed = {"questions_hash": digest(questions), "labels": holdout.labels}
+    if holdout.neutral_ids:
+        sealed["ids"] = dict(zip(holdout.neutral_ids, holdout.labels, strict=True))
+    labels = orjson.dumps(secret | sealed)
     manifest = Manifest(
         format=files.FORMAT,
         format_version=files.FORMAT_VERSION,
@@ -118,6 +123,7 @@ def write_vault(
         salt=salt,
         key_check=seal.sign(KEY_CHECK),
         submitters=submitters,
+        rarity=rarity(metric, list(holdout.labels.values())),
     )
     (folder / files.MANIFEST).write_bytes(to_document(manifest))
     (folder / files.QUESTIONS).write_bytes(questions)

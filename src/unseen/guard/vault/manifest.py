@@ -31,6 +31,7 @@ class Manifest:
     salt: str  # for the key
     key_check: str
     submitters: list[str] = field(default_factory=list)  # if there are none, anyone may ask
+    rarity: int = 1  # how many times less the items tell than if their classes were even
 
     @property
     def has_free_repeats(self) -> bool:

@@ -1,5 +1,6 @@
 """How a list of predictions is scored against the labels."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from operator import eq
@@ -57,6 +58,16 @@ METRICS = {
     "math": _by_best_answer(free_text.same_value),
 }
 _OTHER_NAMES = {"em": "exact_match", "acc": "accuracy", "f1": "macro_f1", "roc_auc": "auc"}
+
+
+def rarity(metric: str, labels: Sequence) -> int:
+    """A power of two, so that the public figure does not count a class."""
+    if METRICS[metric].thinning == 1:
+        return 1
+    shares = np.array(list(Counter(labels).values())) / len(labels)
+    # An AUC is as sure as its rarer class allows, and a macro F1 is a mean over the classes.
+    times = 1 / (2 * shares.min()) if metric == "auc" else np.mean(1 / shares) / len(shares)
+    return 2 ** round(np.log2(times))
 
 
 def metric_name(given: str) -> str:

@@ -15,6 +15,9 @@ from unseen.errors import UnseenError, writing_to
 
 VARIABLE = "UNSEEN_VAULT_KEY"
 _NONCE_BYTES, _MAX_KEY_BYTES = 12, 4096
+_MIN_KEY, _MIN_UNFORESEEN = 16, 14  # characters: all, and those that no pattern foretells
+_PATTERNS = "abcdefghijklmnopqrstuvwxyz 01234567890 qwertyuiop asdfghjkl zxcvbnm 1qaz2wsx3edc"
+_USUAL_WORDS = "password passw0rd passphrase secret changeme letmein unseen vault admin"
 
 
 def find_key(key: str | None, file: str | Path | None) -> bytes | None:
@@ -27,7 +30,9 @@ def find_key(key: str | None, file: str | Path | None) -> bytes | None:
         except OSError as error:
             raise UnseenError(f"cannot read the key file {file}: {error.strerror}") from None
         if not found.strip():
-            raise UnseenError(f"the key file {file} is empty")
+            raise UnseenError(
+                f"the key file {file} is empty", fix="its key; for a new vault, delete it"
+            )
     else:
         found = os.fsencode(os.environ.get(VARIABLE, ""))
     return found.strip() or None
@@ -37,13 +42,31 @@ def no_key() -> UnseenError:
     return UnseenError("no key for the vault", fix=f"--key-file FILE, or the key in {VARIABLE}")
 
 
+def refuse_guessable(key: bytes) -> None:
+    """Whoever has a vault's folder can try keys at leisure."""
+    text = key.decode(errors="replace").lower()
+    known = f"{_PATTERNS} {_PATTERNS[::-1]} {_USUAL_WORDS} "
+    foreseen = sum(text[n - 3 : n] in known + text[: n - 1] for n in range(3, len(text) + 1))
+    if len(text) < _MIN_KEY or len(text) - foreseen < _MIN_UNFORESEEN:
+        raise UnseenError(
+            "the key for a new vault is easy to guess",
+            f"it needs {_MIN_KEY} characters or more, and not mostly repeats, runs or usual words",
+            fix="--key-file with a new file's name, which gets a random key",
+        )
+
+
 def write_new_key(file: Path) -> None:
     with writing_to(file):
         file.parent.mkdir(parents=True, exist_ok=True)
-        with open(file, "x", opener=lambda path, flags: os.open(path, flags, 0o600)) as opened:
-            opened.write(secrets.token_urlsafe(32) + "\n")
-            opened.flush()
-            os.fsync(opened.fileno())
+        descriptor = os.open(file, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600)
+        try:
+            with os.fdopen(descriptor, "w") as opened:
+                opened.write(secrets.token_urlsafe(32) + "\n")
+                opened.flush()
+                os.fsync(descriptor)
+        except BaseException:
+            file.unlink()  # part of a key would block the next try, or weaken it
+            raise
 
 
 class Seal:

@@ -16,7 +16,13 @@ from unseen.corpus.staging import whole_file, whole_folder
 from unseen.errors import UnseenError
 from unseen.guard.vault import manifest as files
 from unseen.guard.vault import sealing
-from unseen.guard.vault.answers import Answer, is_fraction, predictions_in, read_table
+from unseen.guard.vault.answers import (
+    Answer,
+    is_fraction,
+    misses_the_classes,
+    predictions_in,
+    read_table,
+)
 from unseen.guard.vault.creating import KEY_CHECK, read_holdout, write_vault
 from unseen.guard.vault.free_text import choice_in, math_library
 from unseen.guard.vault.ladder import Ladder
@@ -25,6 +31,7 @@ from unseen.guard.vault.log_replies import replies_in
 from unseen.guard.vault.manifest import digest, read_manifest
 from unseen.guard.vault.metrics import METRICS, metric_name
 from unseen.guard.vault.sealing import Seal
+from unseen.phrases import some_of
 from unseen.reporting import vault_card
 from unseen.results.vault import SubmitterStatus, VaultCheck, VaultScore, VaultStatus
 
@@ -43,7 +50,8 @@ class Vault:
         self.folder = Path(folder).expanduser()
         self._manifest, self._origin = read_manifest(self.folder)
         self._metric = METRICS[metric_name(self._manifest.metric)]
-        self._ladder = Ladder(self._metric, self._manifest.items)
+        thinning = self._metric.thinning * self._manifest.rarity
+        self._ladder = Ladder(replace(self._metric, thinning=thinning), self._manifest.items)
         self._key = sealing.find_key(key, key_file)
         self.notes: list[str] = []  # from `create`
 
@@ -58,13 +66,15 @@ class Vault:
         metric: str,
         budget: int,
         drop_fields: str | Sequence[str] = (),
+        keep_fields: str | Sequence[str] = (),
         submitters: str | Sequence[str] = (),
         key: str | None = None,
         key_file: str | Path | None = None,
     ) -> "Vault":
-        """All fields but the label and `drop_fields` are published. A `key_file` that does not
-        exist is made, with a random key. If there are `submitters`, only they may ask, and each
-        has a ladder and a share of the budget."""
+        """All fields but the label and `drop_fields` are published. One that gives the labels away
+        is refused, unless it is in `keep_fields`. A `key_file` that does not exist is made, with a
+        random key. If there are `submitters`, only they may ask, and each has a ladder and a share
+        of the budget."""
         out, metric = Path(out).expanduser(), metric_name(metric)
         if not isinstance(budget, int) or not 0 < budget < 2**63:
             raise UnseenError(f"--budget must be a whole number from 1, not {budget}")
@@ -80,12 +90,14 @@ class Vault:
         file = Path(key_file).expanduser() if key_file and key is None else None
         if file and file.resolve().is_relative_to(out.resolve()):
             raise UnseenError(f"the key file {file} is inside the vault", fix="a place outside it")
-        holdout = read_holdout(data, id_field, label_field, as_tuple(drop_fields), metric)
+        drop, keep = as_tuple(drop_fields), as_tuple(keep_fields)
+        holdout = read_holdout(data, id_field, label_field, drop, metric, keep)
         with whole_folder(out) as folder:
             if file and not file.exists():
                 sealing.write_new_key(file)
             if not (found := sealing.find_key(key, file)):
                 raise sealing.no_key()
+            sealing.refuse_guessable(found)
             write_vault(folder, holdout, metric, budget, names, found, _who(None))
         vault = cls(out, key=key, key_file=file)
         vault.notes = holdout.notes
@@ -101,8 +113,10 @@ class Vault:
         if manifest.submitters and who not in manifest.submitters:
             fix = f"--who NAME, with one of: {', '.join(manifest.submitters)}"
             raise UnseenError(f"{who!r} is not a submitter of the vault {self.folder}", fix=fix)
-        labels = orjson.loads(self._labels(seal))["labels"]
-        guesses, notes = self._predictions(predictions, labels.keys())
+        sealed = orjson.loads(self._labels(seal))
+        labels, neutral = list(sealed["labels"].values()), sealed.get("ids", {})
+        ids = (neutral or sealed["labels"]).keys()
+        guesses, notes = self._predictions(predictions, ids, neutral.values())
         submission, share = digest(orjson.dumps(guesses)), manifest.share(who)
         with self._ledger(seal, write=True) as ledger:
             if ledger.is_retired:
@@ -114,7 +128,8 @@ class Vault:
                     whose = f"{who}'s share" if manifest.submitters else "the vault's budget"
                     cause = f"{whose} of {share:,} queries is spent"
                     raise UnseenError(cause, fix="a new vault, of fresh items")
-                exact = float(self._metric.score(list(labels.values()), guesses))
+                self._refuse_unscorable(labels, guesses)
+                exact = float(self._metric.score(labels, guesses))
                 best = queries[-1].score if queries else None
                 score, improved = self._ladder.release(exact, best, len(queries) + 1)
                 ledger.append(seal, "score", who, tuning, submission, score, int(improved))
@@ -141,13 +156,15 @@ class Vault:
             notes=notes,
         )
 
-    def _predictions(self, source: Any, ids: Collection[str]) -> tuple[list[Answer], list[str]]:
+    def _predictions(
+        self, source: Any, ids: Collection[str], sealed_ids: Collection[str]
+    ) -> tuple[list[Answer], list[str]]:
         """With notes on how they were read."""
         manifest = self._manifest
         fields, questions = (manifest.id_field, manifest.label_field), self.folder / files.QUESTIONS
         cells = replies_in(source, questions, manifest.id_field, manifest.metric == "choice")
         cells = cells or read_table(source, *fields)
-        guesses = predictions_in(cells, *fields, ids, self._metric)
+        guesses = predictions_in(cells, *fields, ids, self._metric, sealed_ids)
         if manifest.takes_whole_numbers and sum(map(is_fraction, guesses)) > len(guesses) / 2:
             cause = f"{manifest.metric} needs classes, and most of these predictions are fractions"
             raise UnseenError(cause, fix="the class itself, where these are probabilities")
@@ -156,6 +173,24 @@ class Vault:
         ):
             cells.notes.append(f"{vague:,} predictions settle on no one letter, and count as wrong")
         return guesses, cells.notes
+
+    def _refuse_unscorable(self, labels: list[Any], guesses: list[Answer]) -> None:
+        """A slip of spelling must not cost a query. The message names no label."""
+        metric = self._manifest.metric
+        if self._metric.takes_text and not any(guesses):
+            raise UnseenError("every prediction is null or empty, so no query was spent")
+        if metric == "choice":
+            # Only whether the labels are numbers counts, and never which letters they have.
+            fits = str.isalnum if any(each[0].isdecimal() for each in labels) else str.isalpha
+            is_off = not any(fits(choice_in(str(each)) or "") for each in guesses)
+        else:
+            is_off = metric in ("accuracy", "macro_f1") and misses_the_classes(labels, guesses)
+        if is_off:
+            raise UnseenError(
+                "none of these predictions is one of the vault's classes, so no query was spent",
+                f"predictions: {some_of(repr(str(each)[:40]) for each in dict.fromkeys(guesses))}",
+                fix=f"the classes as {self._manifest.label_field} spells them, in the same case",
+            )
 
     def status(self, *, card: bool | str | Path = True) -> VaultStatus:
         """Also writes the benchmark card: to card.md in the vault, or to the file `card`."""
