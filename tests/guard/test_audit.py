@@ -15,6 +15,7 @@ from perf import data, leaks
 from perf.leaks import LABEL, at_random, table
 from tests.scanning.test_scan import FILLER, QUESTIONS
 from tests.support import jsonl, write
+from unseen.guard.auditing.checks import texts
 
 SIX = ("iris", "wine", "breast_cancer", "diabetes", "anes96", "star98")  # the small ones
 
@@ -233,3 +234,31 @@ def test_copies_with_a_fresh_time_are_found_and_small_sizes_are_no_entities():
     test = pd.concat([train[:120], test[120:]]).assign(loaded=pd.Timestamp("2024-02-01"))
     result = unseen.audit(train.assign(loaded=pd.Timestamp("2024-01-01")), test, LABEL)
     assert {pattern for pattern, *_ in errors(result)} == {"duplicate"}
+
+
+@pytest.mark.slow
+def test_a_search_that_was_cut_short_is_undecided(tmp_path, run, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    write(tmp_path / "train.jsonl", jsonl({"q": text} for text in QUESTIONS[:6]))
+    write(tmp_path / "test.jsonl", jsonl({"q": text} for text in QUESTIONS[6:]))
+    write(tmp_path / "web.jsonl", jsonl([{"text": FILLER}]))
+    with monkeypatch.context() as patch:
+        patch.setattr(texts, "MAX_ITEMS", 2)
+        code, printed, _ = run("audit", "train.jsonl", "test.jsonl", "--corpus", "web.jsonl")
+        assert code == 3 and "undecided: q: only 2 of 4" in printed
+        (finding,) = unseen.audit(
+            {"q": QUESTIONS}, {"q": [f"Try: {q}" for q in QUESTIONS[5:]]}
+        ).findings
+        assert finding.evidence.startswith("5 of 5")
+    scan = unseen.scan
+
+    def offline(*given, depth=None, **options):
+        if depth != "lexical":
+            raise unseen.UnseenError("cannot download the model")
+        return scan(*given, depth=depth, **options)
+
+    monkeypatch.setattr(unseen, "scan", offline)
+    for command in (["audit", "train.jsonl", "test.jsonl"], ["split", "train.jsonl", "--out", "p"]):
+        code, printed, _ = run(*command)
+        assert code == 3 and "undecided: q was searched for close copies alone" in printed
+    assert "Undecided" in (tmp_path / "audit.html").read_text()

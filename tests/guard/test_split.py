@@ -137,3 +137,14 @@ def test_a_row_is_a_total_only_if_its_numbers_add_up(tmp_path, closing, left_out
     source = write(tmp_path / "a.csv", "\n".join(lines + closing).encode())
     rows = unseen.split(source, tmp_path / "out").rows
     assert rows.get("left_out", 0) == left_out and sum(rows.values()) == 20 + len(closing)
+
+
+def test_a_long_chain_of_similar_rows_does_not_part_the_copies_beside_it(tmp_path):
+    rng = np.random.default_rng(0)
+    rows = rng.normal(size=(300, 8))
+    crowd = rng.normal(0, 0.001, (60, 8))
+    frame = pd.DataFrame(np.r_[rows, rows[:40] + rng.normal(0, 0.001, (40, 8)), crowd])
+    frame = frame.assign(row_id=range(400))
+    whole = pd.concat(parts_of(unseen.split(frame, tmp_path / "out")), names=["part"])
+    parts = whole.reset_index().sort_values("row_id").part.tolist()
+    assert parts[:40] == parts[300:340]

@@ -278,7 +278,7 @@ def test_a_telling_field_is_named_and_probabilities_are_not_scored_as_classes(tm
         for n, name in enumerate(LABELS)
     ]
     settings = {"id_field": "id", "label_field": "y", "metric": "accuracy", "budget": 1, "key": KEY}
-    with pytest.raises(unseen.UnseenError, match="meta.* decides the label"):
+    with pytest.raises(unseen.UnseenError, match=r"meta.* decides the label"):
         unseen.Vault.create(rows, tmp_path / "v", **settings)
     vault = unseen.Vault.create(rows, tmp_path / "v", keep_fields="meta", **settings)
     with pytest.raises(unseen.UnseenError, match="fractions"):

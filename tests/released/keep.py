@@ -11,6 +11,7 @@ import sys
 import tempfile
 import zipfile
 from pathlib import Path
+from unittest import mock
 
 import unseen
 from tests.lab.configs import write_config
@@ -50,7 +51,8 @@ def main(archive):
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name).resolve() / "project"
         runpy.run_path(str(ROOT / "docs/examples.py"))["main"](folder)
-        with contextlib.chdir(folder):
+        # Every archive has the one key, which is too weak for a new vault.
+        with contextlib.chdir(folder), mock.patch("unseen.guard.vault.sealing.refuse_guessable"):
             store()
         with zipfile.ZipFile(archive, "x", zipfile.ZIP_DEFLATED) as kept:
             for path in sorted(folder.rglob("*")):

@@ -7,7 +7,7 @@ import typer
 
 import unseen
 from unseen.cli import options
-from unseen.cli.exits import GATE_FAILED
+from unseen.cli.exits import GATE_FAILED, SKIPPED_INPUT
 from unseen.cli.options import valued
 from unseen.cli.terminal import counted, print_json, print_lines
 
@@ -54,7 +54,7 @@ def command(
     else:
         print_lines(_lines(result))
     if not result.passed:
-        raise typer.Exit(GATE_FAILED)
+        raise typer.Exit(GATE_FAILED if result.has_errors else SKIPPED_INPUT)
 
 
 def _lines(result: "AuditResult") -> list[str]:
@@ -68,6 +68,7 @@ def _lines(result: "AuditResult") -> list[str]:
         lines += [f"  fix: {finding.fix}", ""]
     lines += [f"not checked: {each.pattern}: {each.reason}" for each in result.not_checked]
     lines += [f"note: {note}" for note in result.notes]
+    lines += [f"undecided: {each}" for each in result.unchecked]
     counts = [
         counted(sum(each.severity == severity for each in result.findings), severity)
         for severity in ("error", "warning")

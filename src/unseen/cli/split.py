@@ -1,13 +1,17 @@
 """unseen split"""
 
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 import unseen
 from unseen.cli import options
+from unseen.cli.exits import SKIPPED_INPUT
 from unseen.cli.options import valued
 from unseen.cli.terminal import counted, print_json, print_lines
+
+if TYPE_CHECKING:
+    from unseen.guard.splitting import SplitResult
 
 
 def command(
@@ -44,7 +48,13 @@ def command(
     )
     if json:
         print_json(result)
-        return
+    else:
+        print_lines(_lines(result, out))
+    if result.unchecked:
+        raise typer.Exit(SKIPPED_INPUT)
+
+
+def _lines(result: "SplitResult", out: str) -> list[str]:
     lines = [
         f"{out}/{name}: {counted(result.rows[part], 'row')}" for part, name in result.files.items()
     ]
@@ -52,4 +62,5 @@ def command(
         by = ", ".join([*result.groups, "copies"])
         lines.append(f"{counted(result.clusters, 'cluster')} kept together, by {by}.")
     lines += [f"Time runs forward in {result.time}."] * bool(result.time)
-    print_lines([*lines, *(f"note: {note}" for note in result.notes)])
+    lines += [f"note: {note}" for note in result.notes]
+    return lines + [f"undecided: {each}" for each in result.unchecked]

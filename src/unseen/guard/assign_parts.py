@@ -1,12 +1,16 @@
 """Assigns clusters, which are sets of rows that stay together, to parts of given shares."""
 
+from itertools import product
+
 import numpy as np
 
+from unseen.guard.auditing.overlaps.windows import Windows
 from unseen.guard.tables.columns import Rows, codes_of
 from unseen.guard.tables.numbers import Floats
 
 # With fewer clusters, each one's size matters, and they are placed one at a time.
 _MANY_CLUSTERS = 5000
+_TRIES = 6  # at making up to each part for the rows that it loses to a gap
 
 
 def at_random(
@@ -60,4 +64,19 @@ def by_time(clusters: Rows, times: Floats, shares: Floats, rng: np.random.Genera
         filled[home] += held[cluster, home]
     parts = homes[clusters]
     parts[is_dated] = np.where(periods == parts[is_dated], periods, -1)
+    return parts
+
+
+def with_gaps(
+    clusters: Rows, times: Floats, windows: list[Windows], shares: Floats, rng: np.random.Generator
+) -> Rows:
+    """As `by_time`, but a window is -1 too if it, or the step after it, reaches a later part."""
+    asked = shares
+    for _ in range(_TRIES if windows else 1):
+        parts = (cut := by_time(clusters, times, asked, rng)).copy()
+        for each, part, side in product(windows, range(len(shares) - 1), (-1, 1)):
+            own, later = np.flatnonzero(cut == part), np.flatnonzero(cut > part)
+            parts[own[each.nearest(own, later, side, each.width) >= 0]] = -1
+        lost = np.bincount(cut[parts != cut], minlength=len(shares)) / len(cut)
+        asked = shares * (1 - lost.sum()) + lost
     return parts

@@ -9,6 +9,8 @@ from scipy.sparse.csgraph import connected_components
 from unseen.guard.auditing import similar_rows
 from unseen.guard.auditing.checks import swapped, texts
 from unseen.guard.auditing.checks.duplicates import UNLIKELY, may_differ
+from unseen.guard.auditing.overlaps.kinship import kinships
+from unseen.guard.auditing.overlaps.windows import Windows
 from unseen.guard.auditing.roles import Roles
 from unseen.guard.tables.columns import Column, Rows, Table
 
@@ -20,19 +22,31 @@ _BY_CHANCE = 1.0
 _CHAIN_SHARE, _CHAIN_ROWS = 0.02, 6
 
 
-def clusters_of(table: Table, roles: Roles, groups: list[Column]) -> Rows:
+def clusters_of(table: Table, roles: Roles, groups: list[Column], windows: list[Windows]) -> Rows:
     """For each row, the number of its cluster."""
     rows = np.arange(len(table))
     links = [_sharing(each) for each in (*groups, *texts.varied_texts(roles))]
     if columns := roles.features:
         links.append(_equal(columns, _BY_CHANCE))
+    for _, families, _ in kinships(roles, windows):
+        links.append(_to_first(families, rows[families >= 0]))
     halves = np.array_split(np.random.default_rng(0).permutation(rows), 2)
     for swap in swapped.swaps(roles, *map(np.sort, halves)):
         low, high = np.sort(swap.ends, axis=0)
         links.append(_to_first(low * (high.max() + 1) + high, rows[low >= 0]))
     for choices in _similarities(table, roles):
         limit = max(_CHAIN_SHARE * len(rows), _CHAIN_ROWS)
-        links += [c for c in choices if np.bincount(_joined([c], len(rows))).max() <= limit][:1]
+        for first, second in choices:
+            chains = _joined([(first, second)], len(rows))
+            is_short = np.bincount(chains)[chains[first]] <= limit
+            links.append((first[is_short], second[is_short]))
+    return _joined(links, len(rows))
+
+
+def with_series(clusters: Rows, windows: list[Windows]) -> Rows:
+    """Clusters in which each series is whole too."""
+    rows = np.arange(len(clusters))
+    links = [_to_first(each, rows) for each in (clusters, *(each.series for each in windows))]
     return _joined(links, len(rows))
 
 
@@ -47,12 +61,10 @@ def _similarities(table: Table, roles: Roles) -> Iterator[list[Links]]:
         near = near[near.chance * len(rows) < UNLIKELY]
         yield [(each.first, each.second) for each in (near, near[near.is_tight])]
     for column in texts.varied_texts(roles):
-        if texts.is_templated(column, rows, table.notes):
+        if texts.is_templated(column, rows, table.unchecked):
             continue
         distinct = np.unique(column.values, return_index=True)[1]
-        batches = np.array_split(distinct, len(distinct) // texts.MAX_ITEMS + 1)
-        searches = (texts.matches_of(column, some, distinct, table.notes) for some in batches)
-        found = [each for matches in searches for each in matches]
+        found = texts.matches_of(column, distinct, distinct, table.unchecked)
         pairs = np.array([(each.item, each.row) for each in found], int).reshape(-1, 2)
         yield [tuple(pairs.T), tuple(pairs[[each.kind == "exact" for each in found]].T)]
 

@@ -1,7 +1,7 @@
 """Splits a table so that groups and copies stay together, and time runs forward."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -11,11 +11,13 @@ from unseen.arguments import as_tuple
 from unseen.corpus.staging import whole_folder
 from unseen.errors import UnseenError
 from unseen.guard import assign_parts
+from unseen.guard.auditing.overlaps.windows import Windows, windows_in
 from unseen.guard.auditing.roles import Roles, assign
 from unseen.guard.auditing.time_columns import as_flags
-from unseen.guard.clusters import clusters_of
+from unseen.guard.clusters import clusters_of, with_series
 from unseen.guard.tables.columns import Column, Rows, Table, codes_of, typed
 from unseen.guard.tables.dates import DateOrder
+from unseen.guard.tables.numbers import Floats
 from unseen.guard.tables.sources import read_cells
 from unseen.guard.tables.writing import suffix_for, write_rows
 from unseen.results.records import to_document
@@ -38,6 +40,7 @@ class SplitResult:
     notes: list[str]
     format: str = "unseen-split"
     format_version: int = 1
+    unchecked: list[str] = field(default_factory=list)  # copies that could not be looked for
 
 
 def split(
@@ -70,32 +73,35 @@ def split(
         table = typed({"data": replace(cells)}, date_order, times)
         roles, rng = assign(table, target, named, times), np.random.default_rng(seed)
         groups = [c for c in roles.groups if c in roles.named or (detect and roles.is_subject(c))]
-        clusters = clusters_of(table, roles, groups)
+        windows = list(windows_in(roles))
+        clusters = clusters_of(table, roles, groups, windows)
         readings = [roles, *(assign(each, target, named, times) for each in table.readings()[1:])]
         when = _agreed_time(table, readings, groups, clusters) if time or detect else None
         sizes = np.array(list(wanted.values()))
         order = rng.permutation(len(table))
         if when:
-            parts = assign_parts.by_time(clusters, when.values, sizes, rng)
+            parts = assign_parts.with_gaps(clusters, when.values, windows, sizes, rng)
             order = order[np.argsort(when.values[order], kind="stable")]
         else:
             classes = roles.target.values if roles.target and roles.is_classes else None
-            parts = assign_parts.at_random(clusters, classes, sizes, rng)
+            clusters, parts = _at_random(clusters, classes, windows, sizes, rng)
 
         chosen = {part: order[parts[order] == number] for number, part in enumerate(wanted)}
         if empty := [part for part, rows in chosen.items() if not len(rows)]:
             kept = f"{clusters.max() + 1:,} rows or clusters of rows"
             kept += f" at {when.distinct:,} times" if when else ""
+            kept += f", in windows of {windows[0].width:,} steps that overlap" if windows else ""
             cause = f"{cells.name} has {kept}, which leaves nothing for {' and '.join(empty)}"
             raise UnseenError(cause, fix="a share of 0 for some parts, or --no-detect")
         if len(left := order[parts[order] < 0]):
             chosen[LEFT_OUT] = left
             why = "their group or their copies are in another period"
+            why = "their windows or their copies reach into another part" if windows else why
             table.notes.append(f"{len(left):,} rows are in {LEFT_OUT}, since {why}")
         if closing := len(cells.footer or ()):
             chosen[LEFT_OUT] = np.concatenate([left, len(table) + np.arange(closing)])
         for part, share in wanted.items():
-            if not 0.5 <= (got := len(chosen[part]) / len(table)) / share <= 2:
+            if _is_off(got := len(chosen[part]) / len(table), share):
                 table.notes.append(f"{part} has {got:.1%} of the rows, where {share:.0%} was asked")
         files = {part: part + suffix_for(cells) for part in chosen}
         for part, rows in chosen.items():
@@ -109,9 +115,33 @@ def split(
             clusters=int((np.bincount(clusters) > 1).sum()),
             seed=seed,
             notes=list(dict.fromkeys(table.notes)),
+            unchecked=list(dict.fromkeys(table.unchecked)),
         )
         (folder / "split.json").write_bytes(to_document(result))
     return result
+
+
+def _is_off(got: float, asked: float) -> bool:
+    return not asked / 2 <= got <= 2 * asked
+
+
+def _at_random(
+    clusters: Rows,
+    classes: Floats | None,
+    windows: list[Windows],
+    shares: Floats,
+    rng: np.random.Generator,
+) -> tuple[Rows, Rows]:
+    """Each row's cluster and part. Series stay whole, unless they are too few to fill the parts."""
+    whole = with_series(clusters, windows) if windows else clusters
+    parts = assign_parts.at_random(whole, classes, shares, rng)
+    got = np.bincount(parts, minlength=len(shares)) / len(parts)
+    if whole.max() == clusters.max() or not any(map(_is_off, got, shares)):
+        return whole, parts
+    longest = min(windows, key=lambda each: each.series.max())
+    turns = rng.permutation(longest.series.max() + 1)[longest.series]
+    times = turns * (longest.starts.max() + 1.0) + longest.starts
+    return clusters, assign_parts.with_gaps(clusters, times, windows, shares, rng)
 
 
 def _agreed_time(

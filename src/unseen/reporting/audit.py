@@ -23,5 +23,6 @@ def is_report(path: Path) -> bool:
 
 
 def to_page(result: AuditResult) -> bytes:
-    title = "No error found" if result.passed else "The splits leak"
+    title = "No error found" if result.passed else "Undecided"
+    title = "The splits leak" if result.has_errors else title
     return static_page("audit", _KIND, title, result=result, meanings=_MEANINGS)

@@ -50,7 +50,7 @@ class NotChecked:
 class AuditResult:
     findings: list[Finding]  # by severity, and then the costliest first
     not_checked: list[NotChecked]
-    passed: bool  # no finding is an error
+    passed: bool  # no finding is an error, and nothing is unchecked
     target: str | None
     files: dict[str, str]  # by part
     rows: dict[str, int]
@@ -58,3 +58,8 @@ class AuditResult:
     report: str | None = None
     format: str = "unseen-audit"
     format_version: int = 1
+    unchecked: list[str] = field(default_factory=list)  # input that was to be searched, and was not
+
+    @property
+    def has_errors(self) -> bool:
+        return any(each.severity == "error" for each in self.findings)

@@ -17,6 +17,7 @@ from unseen.guard.auditing.checks import (
     interpolated,
     label_words,
     leaderboard,
+    partial,
     preprocessing,
     rules,
     swapped,
@@ -40,6 +41,7 @@ CHECKS = (
     interpolated.check,
     duplicates.check,
     swapped.check,
+    partial.check,
     texts.check_splits,
     targets.check,
     label_words.check,
@@ -103,11 +105,12 @@ def audit(
     result = AuditResult(
         findings=sorted(splits.findings, key=causes.rank),
         not_checked=list(dict.fromkeys(not_checked)),
-        passed=not any(each.severity == "error" for each in splits.findings),
+        passed=not table.unchecked and all(each.severity != "error" for each in splits.findings),
         target=roles.target.name if roles.target else None,
         files=table.names,
         rows={part: len(table.rows(part)) for part in table.parts},
         notes=list(dict.fromkeys(table.notes)),
+        unchecked=list(dict.fromkeys(table.unchecked)),
     )
     if out is None:
         return result

@@ -78,6 +78,9 @@ class Table:
     names: dict[str, str]  # of each part's file
     absent: dict[str, set[str]]  # by part, the columns that it does not have
     notes: list[str] = field(default_factory=list)
+    unchecked: list[str] = field(
+        default_factory=list
+    )  # what should have been searched, and was not
 
     def __len__(self) -> int:
         return max(part.stop for part in self.parts.values())

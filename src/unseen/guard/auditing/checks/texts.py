@@ -16,7 +16,7 @@ from unseen.guard.auditing.roles import Roles
 from unseen.guard.auditing.similar_rows import sample_of
 from unseen.guard.auditing.splits import EXAMPLES, TEST, Outcomes, Sides, Splits
 from unseen.guard.tables.columns import Column, Rows
-from unseen.results.audit import Finding, NotChecked, Pattern, Severity
+from unseen.results.audit import Finding, NotChecked, Severity
 from unseen.results.records import to_lines
 
 # Each is an item of a scan. More take longer to index, and more memory.
@@ -42,7 +42,7 @@ def varied_texts(roles: Roles) -> list[Column]:
 
 
 def _scan(
-    column: Column, items: Rows, corpus: Any, notes: list[str], benchmarks: int = 1
+    column: Column, items: Rows, corpus: Any, unchecked: list[str], benchmarks: int = 1
 ) -> "unseen.ScanResult":
     shuffled = np.random.default_rng(0).permutation(items)
     with tempfile.TemporaryDirectory(prefix="unseen-") as path:
@@ -55,54 +55,49 @@ def _scan(
         except UnseenError as error:  # such as no network for the model; any other comes again
             result = unseen.scan(corpus, path, depth="lexical", decoys=False)
             cause = str(error).partition("\n")[0]
-            notes.append(f"{column.name} was searched for close copies alone: {cause}")
+            unchecked.append(f"{column.name} was searched for close copies alone: {cause}")
             return result
 
 
-def matches_of(column: Column, items: Rows, rows: Rows, notes: list[str]) -> list[TextMatch]:
+def matches_of(column: Column, items: Rows, rows: Rows, unchecked: list[str]) -> list[TextMatch]:
     """Where the texts of `items` are found among those of `rows`, copied or reworded."""
     items, rows = (each[np.isfinite(column.values[each])] for each in (items, rows))
     if not len(items) or not len(rows):
         return []
     benchmarks = _BENCHMARKS if np.isin(items, rows).any() else 1
     corpus = pa.table({"text": column.strings(rows)})
-    matches = _scan(column, items, corpus, notes, benchmarks).iter_matches()
+    batches = np.array_split(items, -(-len(items) // MAX_ITEMS))
+    scans = (_scan(column, some, corpus, unchecked, benchmarks) for some in batches)
+    matches = (match for scan in scans for match in scan.iter_matches())
     found = (TextMatch(int(m.item_id), rows[m.row], m.kind, m.certainty) for m in matches)
     return [each for each in found if each.item != each.row]
 
 
-def is_templated(column: Column, rows: Rows, notes: list[str]) -> bool:
+def is_templated(column: Column, rows: Rows, unchecked: list[str]) -> bool:
     """Then every row would match every other, slowly and to no purpose."""
     if len(rows) <= 3 * _TRIAL_ROWS:
         return False
     some = sample_of(rows, _TRIAL_ROWS)
     items = some[:: _TRIAL_ROWS // _TRIAL_ITEMS]
-    return len(matches_of(column, items, some, notes)) > 2 * _TRIAL_ITEMS
+    return len(matches_of(column, items, some, unchecked)) > 2 * _TRIAL_ITEMS
 
 
 def check_splits(splits: Splits) -> Outcomes:
     for column in varied_texts(splits.roles):
         for sides in splits.sides():
-            if is_templated(column, sides.known_rows, splits.table.notes):
+            if is_templated(column, sides.known_rows, splits.table.unchecked):
                 reason = "its texts follow a few templates, so they were only compared whole"
                 yield NotChecked("duplicate", f"rewordings in {column.name}: {reason}")
                 break
             yield from _check_split(splits, column, sides)
 
 
-def _too_many(pattern: Pattern, column: Column, rows: Rows) -> Outcomes:
-    if len(rows) > MAX_ITEMS:
-        reason = f"{column.name}: only {MAX_ITEMS:,} of {len(rows):,} texts were sought"
-        yield NotChecked(pattern, reason)
-
-
 def _check_split(splits: Splits, column: Column, sides: Sides) -> Outcomes:
-    yield from _too_many("duplicate", column, sides.new_rows)
-    known, new = sides.known_rows, sample_of(sides.new_rows, MAX_ITEMS)
-    baseline, notes = sample_of(known, _BASELINE_ITEMS), splits.table.notes
-    if not (across := matches_of(column, new, known, notes)):
+    known, new = sides.known_rows, sides.new_rows
+    baseline, unchecked = sample_of(known, _BASELINE_ITEMS), splits.table.unchecked
+    if not (across := matches_of(column, new, known, unchecked)):
         return
-    usual = len({each.item for each in matches_of(column, baseline, known, notes)})
+    usual = len({each.item for each in matches_of(column, baseline, known, unchecked)})
     usual = usual * len(new) // len(baseline)
     by_item = {each.item: each for each in sorted(across, key=lambda each: each.kind == "exact")}
     copies = sum((each.kind, each.certainty) == ("exact", "certain") for each in by_item.values())
@@ -148,12 +143,14 @@ def check_corpus(splits: Splits) -> Outcomes:
         return
     for column in columns:
         filled = rows[np.isfinite(column.values[rows])]
-        yield from _too_many("benchmark", column, filled)
+        if len(filled) > MAX_ITEMS:
+            sought = f"only {MAX_ITEMS:,} of {len(filled):,} texts were sought in the corpus"
+            splits.table.unchecked.append(f"{column.name}: {sought}")
         items = sample_of(filled, MAX_ITEMS)
-        result = _scan(column, items, corpus, splits.table.notes)
+        result = _scan(column, items, corpus, splits.table.unchecked)
         (found,) = result.summary.benchmarks
         if skipped := result.summary.skipped_count:
-            yield NotChecked("benchmark", f"{skipped:,} places in the corpus could not be read")
+            splits.table.unchecked.append(f"{skipped:,} places in the corpus could not be read")
         if short := len(found.unscannable):
             reason = f"{short:,} texts of {column.name} are too short to look for"
             yield NotChecked("benchmark", reason)
