@@ -127,6 +127,7 @@ def test_a_closing_row_is_set_aside_and_not_lost(tmp_path):
         (["Total;;;FR"], 0),
         (["Total;10,0;0;FR"], 0),  # which is the mean of one column, and the sum of none
         (["Total;200,0;2.470;"], 1),
+        ([";200,0;2.470;Total"], 1),
         (["TOTAL:;200,1;123,5;"], 1),  # a rounded sum and a mean
         (["Total;184,5;97;FR", "Total;384,5;2.567;"], 1),
         (["Total;200,0;2.470;", "Grand total;200,0;2.470;", "Source: the register;;;"], 3),

@@ -249,21 +249,21 @@ def _without_margins(cells: Cells) -> Cells:
 
 
 def _ends_in_footer(data: pa.Table, delimiter: str) -> bool:
-    first, *others = (as_text(column[-1].as_py()) or "" for column in data.columns)
-    is_total = plain(first) in ("total", "totals", "grandtotal")
+    first, *others = row = [as_text(column[-1].as_py()) or "" for column in data.columns]
+    totals = [n for n, cell in enumerate(row) if plain(cell) in ("total", "totals", "grandtotal")]
     if any(others):
-        return is_total and _adds_up(data, delimiter)
+        return bool(totals) and _adds_up(data, totals[0], delimiter)
     is_prose = " " in first or first.startswith(("#", "```"))
     is_new = not pc.any(pc.equal(as_strings(data[0][:-1]), first)).as_py()
-    return is_new and len(others) > 1 and (is_prose or is_total)
+    return is_new and len(others) > 1 and (is_prose or bool(totals))
 
 
-def _adds_up(data: pa.Table, delimiter: str) -> bool:
+def _adds_up(data: pa.Table, named_in: int, delimiter: str) -> bool:
     """Whether the last row sums the others. Beside its sums it may hold means, and a few rates."""
-    names = as_strings(data[0][:-1]).fill_null("")
+    names = as_strings(data[named_in][:-1]).fill_null("")
     is_subtotal = pc.match_substring(names, "total", ignore_case=True).to_numpy()
     usual, figures, sums, means = decimal_mark(data, delimiter), 0, 0, 0
-    for column in data.columns[1:]:
+    for column in data.columns:
         strings = pc.utf8_trim_whitespace(as_strings(column))
         found = as_numbers(strings, mark_for(strings, usual) or ".")
         if not found or not np.isfinite(last := found.values[-1]):
