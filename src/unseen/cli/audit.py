@@ -7,7 +7,7 @@ import typer
 
 import unseen
 from unseen.cli import options
-from unseen.cli.exits import GATE_FAILED, SKIPPED_INPUT
+from unseen.cli.exits import GATE_FAILED, UNCHECKED
 from unseen.cli.options import valued
 from unseen.cli.terminal import counted, print_json, print_lines
 
@@ -54,7 +54,7 @@ def command(
     else:
         print_lines(_lines(result))
     if not result.passed:
-        raise typer.Exit(GATE_FAILED if result.has_errors else SKIPPED_INPUT)
+        raise typer.Exit(GATE_FAILED if result.has_errors else UNCHECKED)
 
 
 def _lines(result: "AuditResult") -> list[str]:

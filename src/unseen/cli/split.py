@@ -6,7 +6,7 @@ import typer
 
 import unseen
 from unseen.cli import options
-from unseen.cli.exits import SKIPPED_INPUT
+from unseen.cli.exits import UNCHECKED
 from unseen.cli.options import valued
 from unseen.cli.terminal import counted, print_json, print_lines
 
@@ -51,7 +51,7 @@ def command(
     else:
         print_lines(_lines(result, out))
     if result.unchecked:
-        raise typer.Exit(SKIPPED_INPUT)
+        raise typer.Exit(UNCHECKED)
 
 
 def _lines(result: "SplitResult", out: str) -> list[str]:
