@@ -7,7 +7,7 @@ from pathlib import Path
 from random import Random
 from typing import Any, TypeVar
 
-from unseen.corpus.fields import CorpusFields
+from unseen.corpus.fields import UNPARSED, CorpusFields
 from unseen.corpus.parsing import parse
 from unseen.corpus.plain import Section
 from unseen.corpus.reader import ShardReader
@@ -68,7 +68,9 @@ def documents_in(shard: Shard, text_field: str = "") -> Iterator[str]:
         if isinstance(chunk, Section) and pieces:
             pieces[0] = pieces[0].encode()[chunk.repeated_bytes :].decode()
         for n in range(len(batch)):
-            yield "\n".join(pieces[bounds[n] : bounds[n + 1]])
+            fields = batch.piece_fields[bounds[n] : bounds[n + 1]]
+            if not any(batch.field_names[field] == UNPARSED for field in fields):
+                yield "\n".join(pieces[bounds[n] : bounds[n + 1]])
 
 
 def read_items(path: str | Path, fields: ItemFields) -> Benchmark:

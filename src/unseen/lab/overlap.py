@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from unseen.corpus.fields import UNPARSED
 from unseen.lab.inputs import documents_in, shards_of
 from unseen.lab.sources import Items, item_rows
 from unseen.lab.workspace import Workspace
@@ -64,7 +65,8 @@ def check_overlap(space: Workspace, data: TrainingData, tests: Sequence[Items]) 
                 f"scanning {data.name} for the test items", now.bytes_done, now.bytes_total or 0
             ),
         )
-        found = _Found([_count(result, data, each) for each in tests], result.summary.skipped_count)
+        left_out = result.summary.skipped_count + result.summary.fields_read.get(UNPARSED, 0)
+        found = _Found([_count(result, data, each) for each in tests], left_out)
         if not found.skipped and not any(each.unintended for each in found.overlap):
             shutil.rmtree(folder)  # look-alikes by the thousand are of no interest
         return found
