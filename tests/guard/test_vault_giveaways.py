@@ -14,7 +14,7 @@ from unseen.guard.vault.creating import read_holdout
 
 BIRDS = "heron egret crane stork ibis rail coot grebe loon tern skua auk".split()
 # Rows, and how many of them are of the rarer class.
-SIZES = [(6, 3), (12, 5), (19, 2), (100, 1), (300, 150), (400, 8), (9000, 3)]
+SIZES = [(5, 1), (6, 3), (8, 1), (12, 5), (19, 2), (100, 1), (300, 150), (400, 8), (9000, 3)]
 
 
 def seal(rows, folder, metric="accuracy", **options):
@@ -80,6 +80,21 @@ def test_so_is_a_partial_a_noisy_or_a_finer_copy(extra):
     check_refused(pets(300, 150, extra))
 
 
+@pytest.mark.parametrize(("count", "classes"), [(20, 2), (600, 3), (3000, 300)])
+@pytest.mark.parametrize("form", ["{}", "scans/img{}.png", "2024-03-01T10:00:00.{:04}Z"])
+def test_so_is_any_field_in_the_order_of_the_labels(count, classes, form):
+    labels = np.arange(count) * classes // count
+    rows = {"id": range(count), "answer": labels, "extra": list(map(form.format, range(count)))}
+    check_refused(rows)
+    rows["answer"] = np.random.default_rng(0).permutation(labels)
+    assert "extra" in read_holdout(rows, "id", "answer", (), "accuracy").questions[0]
+
+
+def test_so_is_a_flag_for_the_commonest_class():
+    labels = ["ok"] * 54 + ["fraud", "error"] * 3
+    check_refused({"id": range(60), "answer": labels, "extra": [each == "ok" for each in labels]})
+
+
 def quiz(count):
     rng = np.random.default_rng(count)
     for n in range(count):
@@ -102,6 +117,7 @@ FORMS = {
     "letter": lambda options, n: "ABCD"[n],
     "text": lambda options, n: options[n],
     "reason": lambda options, n: f"It is not {options[n - 1]}, so it must be {options[n]}.",
+    "distractors": lambda options, n: [*options[:n], *options[n + 1 :]],
 }
 
 

@@ -14,8 +14,7 @@ from unseen.guard.tables.numbers import Floats
 _SURE = 0.9  # from 0 for a constant guess to 1. Less would refuse columns that are only strong
 _SURE_CUT, _SURE_R2 = 0.98, 0.999  # honest measurements come nearer than honest categories do
 _ROWS_A_CODE = 5  # with fewer, a value names a case, and nobody knows which label it has
-# How often luck may refuse an honest field: one that is the labels renamed, and any other.
-_LUCK_OF_RENAMING, _LUCK = 0.1, 1e-3
+_LUCK = 1e-3  # that an honest field is refused. The labels renamed are refused at any size
 # A needless neutral id costs next to nothing, so an order need tell far less than a field.
 _TELLING_ORDER, _DEVIATIONS, _LONGEST_CYCLE = 0.4, 4, 10
 
@@ -25,21 +24,21 @@ def coded(values: Sequence[object]) -> Rows:
     return np.array([codes.setdefault(each, len(codes)) for each in values], np.int64)
 
 
-def _luck_of_grouping(classes: Rows) -> float:
-    """That shuffled rows fall into groups of just these classes, in one given order."""
-    return float(np.exp(gammaln(np.bincount(classes) + 1).sum() - gammaln(len(classes) + 1)))
+def _log_luck_of_grouping(classes: Rows) -> float:
+    """That shuffled rows fall into groups of just these classes, in any order."""
+    sizes = np.bincount(classes)
+    return gammaln(sizes + 1).sum() + gammaln(len(sizes) + 1) - gammaln(len(classes) + 1)
 
 
 def decides(codes: Rows, classes: Rows) -> bool:
     """Whether a short list of the codes would give the labels, or all the rows of one class."""
     rows, values, sizes = len(codes), codes.max() + 1, np.bincount(classes)
-    if min(values, len(sizes)) < 2 or values > rows / 2:
+    if min(values, len(sizes)) < 2 or values > (rows + 1) / 2:
         return False
     counts = np.zeros((values, len(sizes)))
     np.add.at(counts, (codes, classes), 1)
     if np.count_nonzero(counts) == values == len(sizes):
-        orders = np.exp(gammaln(np.bincount(sizes) + 1).sum().clip(max=700))
-        return _luck_of_grouping(classes) * orders <= _LUCK_OF_RENAMING * (1 + 1e-9)
+        return True
     if values > rows / _ROWS_A_CODE:
         return False
     totals = counts.sum(axis=1)
@@ -48,8 +47,10 @@ def decides(codes: Rows, classes: Rows) -> bool:
     # A rare class is given away by a code that most of its rows have, and few others.
     balanced = (counts / sizes).max(axis=1).mean()
     is_sure |= values == len(sizes) and balanced >= (1 + _SURE) / 2
-    dice = (2 * counts / (totals[:, None] + sizes))[totals.argmin()]  # a flag for one class
-    is_sure |= values == 2 and any(dice[sizes >= _ROWS_A_CODE] >= (1 + _SURE) / 2)
+    if values == 2:  # a flag for one class
+        dice = 2 * counts / (totals[:, None] + sizes)
+        is_sure |= any(dice[totals.argmin(), sizes >= _ROWS_A_CODE] >= (1 + _SURE) / 2)
+        is_sure |= dice.max() == 1
     return is_sure and chi2_contingency(counts, False, "log-likelihood").pvalue < _LUCK
 
 
@@ -71,6 +72,12 @@ def _is_grouped(classes: Rows) -> bool:
     return np.count_nonzero(np.diff(classes)) == classes.max() < len(classes) / 2
 
 
+def is_sorted(classes: Rows) -> bool:
+    """Whether each class comes in one run, and not by luck."""
+    classes = codes_of(classes)
+    return _is_grouped(classes) and _log_luck_of_grouping(classes) < np.log(_LUCK)
+
+
 def separates(numbers: Floats, classes: Rows) -> bool:
     """Whether a few cutoffs give the classes. The rows are in random order, which breaks ties."""
     classes = codes_of(classes)
@@ -78,7 +85,7 @@ def separates(numbers: Floats, classes: Rows) -> bool:
         return False
     ordered = classes[np.argsort(numbers, kind="stable")]
     if _is_grouped(ordered):
-        return _luck_of_grouping(classes) < _LUCK * np.exp(-gammaln(classes.max() + 2))
+        return is_sorted(ordered)
     is_near = _agreement(ordered) >= _SURE
     return is_near and skill_of(numbers, classes.astype(float), True) >= _SURE_CUT
 

@@ -103,6 +103,8 @@ class _Search:
             return True
         # A question, a patient or a measurement may come several times, with the same label.
         is_case = is_prose or names_an_entity(path) or any(numbers[rows] % 1)
+        # A file's name or a time may follow the order of the labels, as a row's number may.
+        orders = [] if is_prose or rows.all() else _sortings(list(texts.values()))
         views = [coded(self._by_row(each)) for each in self._views(field, texts, is_prose)]
         for target in self._targets:
             most = 2 * (target.max() + 1) if is_case else len(target)
@@ -110,6 +112,7 @@ class _Search:
                 any(coded_labels.decides(each, target) for each in views if each.max() < most)
                 or coded_labels.marks_a_class(is_filled, target)
                 or coded_labels.separates(numbers[rows], target[rows])
+                or any(coded_labels.is_sorted(target[list(texts)][each]) for each in orders)
             ):
                 return True
         return False

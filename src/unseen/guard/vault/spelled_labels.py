@@ -121,7 +121,17 @@ def spells(
         names = {each for row in ways[0].values() for each in (*row.right, *row.wrong)}
         views.append(View({row: each for row, each in worded.items() if each in names}, "start"))
     least = _LIFT_OF_NUMBERS if is_numbers else _LIFT
+    if not is_input and any(_leaves_out(View(worded, "anywhere"), way) for way in ways):
+        return True
     return any(_lifts(view, way, classes, least) for way in ways for view in views)
+
+
+def _leaves_out(view: View, way: dict[int, Spelling]) -> bool:
+    """Whether the view lists the wrong answers and not the right one, as distractors do."""
+    rows = [row for row in view.words.keys() & way.keys() if len(way[row].wrong) > 1]
+    listing = (row for row in rows if all(view.holds(row, each) for each in way[row].wrong))
+    hits = sum(not any(view.holds(row, each) for each in way[row].right) for row in listing)
+    return hits >= max(_LIFT * len(rows), min(_WITNESSES, len(way)), 1)
 
 
 def _lifts(view: View, way: dict[int, Spelling], classes: list[int], least: float) -> bool:
