@@ -38,6 +38,10 @@ def turns(keys, roles, first, second):
     "layout",
     [
         lambda *asked: {"turns": asked},
+        lambda *asked: {"prompt": asked},
+        lambda *asked: {"turns": str(list(asked))},
+        lambda *asked: {"question": [[{"role": "user", "content": each}] for each in asked]},
+        lambda *asked: {"input": json.dumps(turns(("role", "content"), ("user", "gpt"), *asked))},
         lambda *asked: {"messages": turns(("role", "content"), ("user", "assistant"), *asked)},
         lambda *asked: {"conversations": turns(("from", "value"), ("human", "gpt"), *asked)},
         lambda first, second: {"question": first, "follow_up_question": second},

@@ -12,6 +12,7 @@ from unseen.corpus.fields import is_prose
 from unseen.items.answer_keys import AnswerKey
 from unseen.items.item import Item
 
+_CHATS = ("turns", "messages", "conversations", "conversation")
 # For each role, the fields that can fill it, best first. Case, spaces and hyphens do not count.
 _NAMES = {
     "question": (
@@ -19,7 +20,7 @@ _NAMES = {
         *("question_stem", "question.stem", "informal_statement", "informal_stmt"),
         *("informal_prefix", "formal_statement", "prompt", "complete_prompt", "ctx", "goal"),
         *("query", "instruction", "puzzle", "sentence", "text", "description", "input", "inputs"),
-        *("turns", "messages", "conversations", "conversation"),
+        *_CHATS,
     ),
     "restatement": ("instruct_prompt",),
     "passage": ("passage", "context", "narrative", "article", "story", "paragraph", "puzzle"),
@@ -127,7 +128,8 @@ def to_item(
         values = dict(zip(("question", *"ABCD", "answer"), values.values(), strict=True))
     source = _Row(values, named)
     asked = source.take("question", text_only=True)
-    turns, instructions, reply = _chat(asked, plain_name(source.used.get("question", "")))
+    asked = _stored_turns(asked, plain_name(source.used.get("question", "")))
+    turns, instructions, reply = _chat(asked)
     question = turns[0] if turns else _text(asked)
     if plain_name(source.used.get("question", "")) == "description":
         parts = [name for name in _STATEMENT_PARTS if source.get(name)]
@@ -175,12 +177,21 @@ def to_item(
     return item, key, source.used
 
 
-def _chat(asked: Any, field: str) -> tuple[list[str], str, str]:
+def _stored_turns(asked: Any, field: str) -> Any:
+    """A CSV has its chats as strings. Elsewhere a list of strings may be a task's own input."""
+    if not isinstance(asked, str) or not re.match(r"""\s*\[\s*[{"']""", asked):
+        return asked
+    is_chat = field in _CHATS or re.search(r"""["'](role|from)["']\s*:""", asked)
+    return turns if is_chat and isinstance(turns := _parse_list(asked), list) else asked
+
+
+def _chat(asked: Any) -> tuple[list[str], str, str]:
     """What the user says in each turn, what the system does, and the reply that ends the chat."""
     if not isinstance(asked, list):
         return [], "", ""
-    if not all(isinstance(turn, dict) for turn in asked):
-        return [*filter(None, map(_text, asked))] if field == "turns" else [], "", ""
+    asked = [turn for each in asked for turn in (each if isinstance(each, list) else [each])]
+    if not asked or not all(isinstance(turn, dict) for turn in asked):
+        return [*filter(None, map(_text, asked))], "", ""
     roles = [str(turn.get("role") or turn.get("from")).lower() for turn in asked]
     said = [
         (role, _said(turn.get("content") or turn)) for role, turn in zip(roles, asked, strict=True)
