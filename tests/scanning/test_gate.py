@@ -22,7 +22,12 @@ CHINESE = "一个养蜂人把四十八罐蜂蜜带到港口市场，每罐卖七
 RUSSIAN = "Пчеловод привёз на рынок сорок восемь банок мёда. Сколько монет он выручит за весь мёд?"
 LINES = 'Read the note:\n"Nine kites rose\tover the quay."\nHow many kites stayed, $x \\neq 3$?'
 SHORT = "who painted the harbour mural in old grimsby"
-ITEMS = [QUESTION, CHINESE, RUSSIAN, LINES, SHORT]
+POLISH = "Żółw przeszedł pięćdziesiąt metrów w ciągu ośmiu minut. Jaką odległość pokona w godzinę?"
+FRENCH = "Élodie achète trois crêpes à côté du théâtre. Combien dépense-t-elle après la réduction ?"
+AROUND = {
+    FRENCH: "Les élèves répondent à la question, et le maître corrige les réponses de chacun."
+}
+ITEMS = [QUESTION, CHINESE, RUSSIAN, LINES, SHORT, POLISH, FRENCH]
 
 
 @pytest.fixture
@@ -80,6 +85,32 @@ def test_another_encoding_is_read_or_named_but_never_passes(gate, name, item, en
     assert code == 3 and name in said and "not UTF-8" in said and "gate undecided" in said
 
 
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        (POLISH, "cp1250"),
+        (POLISH, "iso8859-2"),
+        (FRENCH, "mac-roman"),
+        (FRENCH, "cp850"),
+        (RUSSIAN, "iso8859-5"),
+    ],
+)
+def test_so_is_one_that_differs_from_windows_1252_in_a_few_letters(gate, text, encoding):
+    (match,) = gate({"a.txt": f"{text}\n{AROUND.get(text, '')}".encode(encoding)})[1]
+    assert (match.item_id, match.kind) == (str(ITEMS.index(text)), "exact")
+
+
+def test_a_licence_or_a_notice_among_texts_is_one_of_them(gate):
+    names = ["LICENSE", "notice.txt", "chapter.asc"]
+    files = dict.fromkeys(names, QUESTION.encode()) | {"a.txt": PROSE.encode()}
+    assert len(gate(files)[1]) == len(names)
+
+
+def test_a_column_of_bytes_is_read_in_its_own_encoding(gate):
+    rows = [{"text": PROSE, "raw": CHINESE.encode("gb18030"), "hash": bytes(range(99, 255))}]
+    assert [(m.item_id, m.field) for m in gate({"a.parquet": parquet(rows)})[1]] == [("1", "raw")]
+
+
 @pytest.mark.parametrize("save", [jsonl, parquet])
 @pytest.mark.parametrize("rows", [1, 40])
 @pytest.mark.parametrize(
@@ -88,6 +119,7 @@ def test_another_encoding_is_read_or_named_but_never_passes(gate, name, item, en
         ({"metadata": {"original_question": QUESTION}}, "metadata.original_question"),
         ({"stats": {"seeds": ["a", SHORT]}}, "stats.seeds[1]"),
         ({"source": SHORT}, "source"),
+        ({"tokens": QUESTION.split()}, "tokens"),
         ({"pairs": {QUESTION: "118"}}, "pairs.(key)"),
     ],
 )
@@ -147,6 +179,7 @@ def test_a_packed_page_is_read(gate, coding, pack):
             [],
             "token ids",
         ),
+        ({"b.csv": b"n,input_ids\n" + b'1,"[101, 7, 9, 102]"\n' * 20}, [], "token ids"),
         ({}, ["--sample", 0.99], "outside the sample"),
         (
             {"b.jsonl": jsonl([{"text": "Hi.", "more": PROSE * 99}])},
@@ -168,12 +201,12 @@ def test_a_row_or_turn_that_is_the_item_is_certain(gate, row):
     assert match.certainty == "likely"
 
 
-@pytest.mark.parametrize("ids", [[101, 7, 9], np.arange(30)])
+@pytest.mark.parametrize("ids", [[101, 7, 9], np.arange(30), "[101, 7, 9, 102]"])
 @pytest.mark.parametrize("more", [{}, {"source": "a mix of several sets"}])
 def test_token_ids_are_refused(tmp_path, ids, more):
     quiz = write(tmp_path / "quiz.jsonl", jsonl([{"question": QUESTION}]))
     scanner = unseen.Scanner(quiz, depth="lexical")
-    for batch in ([{"input_ids": ids} | more] * 20, [list(ids)]):
+    for batch in ([{"input_ids": ids} | more] * 20, [[101, 7, 9]]):
         with pytest.raises(unseen.UnseenError, match="token ids"):
             scanner.match(batch)
     assert scanner.match([{"input_ids": ids, "text": QUESTION}])[0]

@@ -16,10 +16,11 @@ _UNICODE = ("utf-8", "utf-16", "utf-32", "utf-16-le", "utf-16-be", "utf-32-le", 
 _MARKS = (codecs.BOM_UTF8, codecs.BOM_LE, codecs.BOM_BE)
 _LEGACY = (
     *("gb18030", "big5", "cp932", "euc-jp", "iso-2022-jp", "cp949", "cp874", "koi8-r", "cp866"),
+    *("iso8859-2", "iso8859-5", "iso8859-6", "iso8859-7", "mac-roman", "mac-cyrillic", "cp850"),
     *(f"cp{number}" for number in range(1250, 1259)),
 )
-# A guess that is less sure is more often a few stray bytes in UTF-8 than another encoding.
-_LEAST_CONFIDENCE = 0.3
+# A guess that is less sure is more often Windows-1252 than another encoding.
+_LEAST_CONFIDENCE = 0.15
 _EXAMINED_BYTES = 1 << 16
 _LINE_BEYOND_ASCII = re.compile(rb"^.*(?:[\x80-\xff]|\x1b\$).*\n?", re.MULTILINE)
 # Western text has an accent here and there. Other scripts have nothing else for whole words.

@@ -35,6 +35,8 @@ _NUMERIC = frozenset(
     {"answer", "answers", "final_answer", "output", "target", "choices", "options"}
 )
 _TOKEN_NAMES = ("ids", "tokens", "token_ids", "labels")
+SPELLED_IDS = r"^\[ *\d+[, ] *\d"  # as a CSV has them
+_WORD_LISTS = ("tokens", "words")
 _CHOICE_COLUMNS = frozenset("ABCDE")
 _ID_NAMES = ("id", "doc_id", "document_id", "_id", "uuid", "uid")
 ROLE_NAMES = ("role", "from", "speaker")
@@ -104,6 +106,7 @@ class Field:
         self.reads_numbers = False
         self.reads_prose = named.any_prose and not named.text
         self.may_hold_tokens = False  # whole numbers in it may be a tokenised text
+        self.may_hold_words = False  # a list of strings in it is one text
         self.is_prose_key = False
         self.order: tuple[int, str] = (0, "")
 
@@ -136,6 +139,7 @@ class Field:
         child.may_hold_tokens = self._named.any_prose and (
             rank is not None or plain in _TOKEN_NAMES
         )
+        child.may_hold_words = self.reads_prose and plain in _WORD_LISTS
         child.is_prose_key = self.reads_prose and is_prose_key(name)
         child._searching = self._searching and not self.is_text and plain not in _METADATA
         if child.path in map(dotted, self._named.text):

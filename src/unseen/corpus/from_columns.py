@@ -15,7 +15,7 @@ from unseen.corpus import fields
 from unseen.corpus.batch import TextBatch
 from unseen.corpus.chunk import Chunk
 from unseen.corpus.documents import Documents, Reading
-from unseen.corpus.fields import CorpusFields, Field
+from unseen.corpus.fields import SPELLED_IDS, CorpusFields, Field
 
 Indices = NDArray[np.int64]
 _STRINGS = (pa.string(), pa.large_string(), pa.string_view())
@@ -84,6 +84,8 @@ class _Collector:
             if field.may_hold_tokens and pa.types.is_integer(inner):
                 self.unread.append(place.rows[lengths > 0])
             return
+        if field.may_hold_words and inner in _STRINGS:
+            raise _DeclinedError
         parents = np.repeat(np.arange(len(array)), lengths)
         indices = np.arange(len(parents)) - (np.cumsum(lengths) - lengths)[parents]
         place = place.take(parents)
@@ -111,6 +113,8 @@ class _Collector:
             self.reading.text_bytes += int(sizes[filled].sum())
 
     def _watch(self, texts: pa.LargeStringArray, field: Field, place: _Place) -> None:
+        if field.may_hold_tokens and pc.any(pc.match_substring_regex(texts, SPELLED_IDS)).as_py():
+            raise _DeclinedError
         sizes = pc.binary_length(texts).fill_null(0).to_numpy()
         long = np.flatnonzero(sizes >= fields.PROSE_BYTES)
         if not len(long):

@@ -1,5 +1,6 @@
 """Python rows to a batch of text: the path that takes anything. `from_columns` is the fast one."""
 
+import re
 from collections.abc import Iterable
 from typing import Any
 
@@ -10,10 +11,18 @@ from unseen.corpus import limits
 from unseen.corpus.batch import TextBatch
 from unseen.corpus.chunk import Record, Skipped, Unparsed
 from unseen.corpus.documents import Documents, Reading, no_text_field
-from unseen.corpus.encoding import OTHER_ENCODING, decode, is_garbled, without_surrogates
+from unseen.corpus.encoding import (
+    OTHER_ENCODING,
+    decode,
+    encoding_of,
+    is_garbled,
+    text_of,
+    without_surrogates,
+)
 from unseen.corpus.fields import (
     PROSE_BYTES,
     ROLE_NAMES,
+    SPELLED_IDS,
     UNPARSED,
     CorpusFields,
     Field,
@@ -23,6 +32,7 @@ from unseen.corpus.fields import (
 
 _SCALARS = frozenset({str, int, float, bool, type(None)})
 _MIN_PROSE_CHARS = PROSE_BYTES // 4
+_NO_CONTROLS = re.compile(rb"[^\0-\x08\x0e-\x1f]{33,}")  # unlike a picture, and longer than a hash
 
 
 class _Collector:
@@ -58,12 +68,17 @@ class _Collector:
             if field.may_hold_tokens and not field.reads_numbers and _are_integers(value):
                 self.tokens.append(field.path)
                 return
+            if field.may_hold_words and len(value) and all(type(each) is str for each in value):
+                self._leaf(" ".join(value), field, name, role)
+                return
             for index, each in enumerate(value):
                 if field.reads_numbers or not isinstance(each, int | float):  # token ids, vectors
                     self.visit(each, field, f"{name}[{index}]", role, depth + 1)
         elif isinstance(value, bytes):
             if not is_garbled(value):
                 self._leaf(decode(value), field, name, role)
+            elif _NO_CONTROLS.fullmatch(value) and encoding_of(value)[1] != "utf-8":
+                self._leaf(text_of(value), field, name, role)
             elif field.is_text:
                 raise ValueError(OTHER_ENCODING)
         elif field.reads_numbers and type(value) in (int, float) and value == value:
@@ -71,6 +86,9 @@ class _Collector:
 
     def _leaf(self, text: str, field: Field, name: str, role: str | None) -> None:
         self.has_text_field |= field.is_text
+        if field.may_hold_tokens and not field.is_text and re.match(SPELLED_IDS, text):
+            self.tokens.append(field.path)
+            return
         if not text or not (field.is_text or is_prose(text)):
             return
         if field.is_text or field.reads_prose:

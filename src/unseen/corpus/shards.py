@@ -39,7 +39,7 @@ _SIDE_FILE = re.compile(
       | \.git(attributes|ignore|keep|modules)? | cachedir\.tag | .*\.(metadata|incomplete)""",
     re.VERBOSE | re.IGNORECASE | re.DOTALL,
 )
-_NOTE = re.compile(r"(readme|changelog)(\.\w+)?", re.IGNORECASE)
+_NOTE = re.compile(r"(readme|licen[cs]e|copying|notice|citation|changelog)(\.\w+)?|.*\.asc", re.I)
 _SAVED_DATA_SET = ("state.json", "dataset_info.json", "dataset_dict.json")
 _SHARD = re.compile(r"\.(jsonl?|ndjson|parquet|arrow|feather|[ct]sv|warc|wet|tar|tgz|zip)\b", re.I)
 
