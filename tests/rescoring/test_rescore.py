@@ -226,6 +226,7 @@ def rows_of(joined, unjoined=0, blank=0, **more):
     [
         (rows_of(2, unjoined=18), "only 2 of 20 samples\n  18 did not join"),
         (rows_of(5, blank=15), "only 5 of 20 samples\n  0 did not join, and 15 have no score"),
+        (rows_of(2) + [{"id": "unknown", "score": 0}] * 18, "only 2 of 20"),
         (rows_of(4, unjoined=3, blank=3), "only 4 of 10"),
         (rows_of(8, model="a") + rows_of(2, blank=6, model="b"), "b on trivia would come from"),
         (rows_of(2, task="birds") + rows_of(0, unjoined=18, task="fish"), "only 2 of 20"),

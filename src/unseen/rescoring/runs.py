@@ -75,6 +75,7 @@ class Runs:
         self._runs: list[ModelRun] = []
         self.logs: list[JoinedLog] = []
         self.warnings: list[str] = []
+        self._rows: list[tuple[int, int, int]] = []  # of each log: all, unjoined, and blank
         read = []
         groups = defaultdict(list)
         for log in logs:
@@ -97,9 +98,8 @@ class Runs:
     def _refuse_minority(self, run: ModelRun, logs: list[Log]) -> None:
         """The samples that fail to join or to be scored are seldom a random part of a log."""
         items = next(j.benchmark.items for j in self._joiners if j.benchmark.name == run.benchmark)
-        own = [told for log, told in zip(logs, self.logs, strict=True) if run.is_from(log)]
-        unjoined, blank = sum(log.unjoined for log in own), sum(log.unscored for log in own)
-        total = blank + sum(log.samples for log in own)
+        own = [rows for log, rows in zip(logs, self._rows, strict=True) if run.is_from(log)]
+        total, unjoined, blank = map(sum, zip(*own, strict=True))
         if unjoined + blank > total / 2 and len(run.scores) < _WHOLE_SHARE * len(items):
             first = run.logs[0]
             raise UnseenError(
@@ -123,6 +123,10 @@ class Runs:
             self.warnings.append(f"{counts} did not join; the first is {left[0].place}")
         if unscored:
             self.warnings.append(f"{log.file}: {unscored:,} left out for having no {log.metric}")
+        # By rows, since many may share one id that joins nothing, such as "unknown".
+        rows, scored = Counter(each.key for each in log.samples), {each.key for each in samples}
+        blank = sum(count for key, count in rows.items() if key not in scored)
+        self._rows.append((rows.total(), sum(rows[each.key] for each in left), blank))
         about = log.file, log.format, log.model, log.task, log.metric, log.other_metrics
         joins = len(by_text), len(used - by_text), len(left)
         self.logs.append(JoinedLog(*about, len(samples), *joins, unscored))
