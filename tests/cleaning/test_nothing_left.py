@@ -7,6 +7,7 @@ import re
 import tarfile
 import warnings
 
+import nbformat
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
@@ -54,6 +55,52 @@ def test_a_solution_of_twelve_steps_goes_to_the_end_of_its_section(tmp_path, ste
     assert left.startswith(FILLER[:500]) and left.endswith(FILLER)
 
 
+def cells_of(texts):
+    cells = [nbformat.v4.new_markdown_cell(text) for text in texts]
+    return nbformat.writes(nbformat.v4.new_notebook(cells=cells)).encode()
+
+
+@pytest.mark.parametrize(
+    ("name", "data"),
+    [
+        ("a.ipynb", cells_of([FILLER, QUESTION, *STEPS, f"## Ferries\n{FILLER}"])),
+        ("a.jsonl", jsonl([{"text": FILLER + QUESTION, "best_answer": STEPS}, {"text": FILLER}])),
+        ("a.jsonl", jsonl([{"text": FILLER + QUESTION, QUESTION[:50]: 1}, {"text": FILLER}])),
+        (
+            "a.md",
+            "\n".join([*LINES, FILLER, QUESTION, *UNMARKED[:2], *UNMARKED[1:], "# F"]).encode(),
+        ),
+    ],
+    ids=["cells", "field", "key", "book"],
+)
+def test_it_goes_wherever_it_is_in_the_document(tmp_path, name, data):
+    unseen.clean(scanned(tmp_path, {name: data}), tmp_path / "clean", mode="cut")
+    left = (tmp_path / "clean" / name).read_text()
+    assert not re.search("Step|follows|slip|forty-one|beekeeper", left) and FILLER[:300] in left
+    assert ("## Ferries" in left) == (name == "a.ipynb")
+
+
+def test_it_goes_though_the_benchmark_has_no_answers(tmp_path):
+    write(tmp_path / "quiz.jsonl", jsonl([{"question": QUESTION}]))
+    write(tmp_path / "corpus/a.md", "\n".join([FILLER, QUESTION, *STEPS]).encode())
+    unseen.clean(rescan(tmp_path, "corpus"), tmp_path / "clean", mode="cut")
+    assert "Step" not in (tmp_path / "clean/a.md").read_text()
+
+
+@pytest.mark.filterwarnings("ignore::unseen.UnseenWarning")
+def test_a_book_that_could_not_all_be_read_is_not_kept_for_having_a_match(tmp_path):
+    data = "\n".join([QUESTION, *LINES]).encode() + "一个养蜂人把蜂蜜带到港口".encode("gb18030")
+    result = unseen.clean(scanned(tmp_path, {"a.txt": data}), tmp_path / "clean")
+    assert (result.cut, result.dropped) == (0, 1)
+
+
+def test_the_list_leaves_out_an_address_that_quotes_the_item(tmp_path):
+    ids = [f"https://example.org/a/b/c/{end}" for end in ("17", "-".join(QUESTION.split()[:9]))]
+    scan = scanned(tmp_path, {"a.jsonl": jsonl({"id": each, "text": QUESTION} for each in ids)})
+    unseen.clean(scan, tmp_path / "clean")
+    assert [entry["doc_id"] for entry in removed(tmp_path)] == [ids[0], None]
+
+
 def test_what_was_cut_is_scanned_again(tmp_path, run):
     rows = [{"text": f"{FILLER}{QUESTION} {FILLER * 3}{OTHER} {FILLER}"}, {"text": QUESTION}]
     scan = scanned(tmp_path, {"a.jsonl": jsonl([*rows, {"text": QUESTION.replace("48", "9")}])})
@@ -67,14 +114,20 @@ def test_what_was_cut_is_scanned_again(tmp_path, run):
 
 
 @pytest.mark.parametrize("name", ["a.parquet", "file.arrow", "stream.arrow"])
-@pytest.mark.parametrize("shape", ["category", "nested", "view"])
+@pytest.mark.parametrize("shape", ["category", "nested", "view", "bytes", "fixed", "map"])
 @pytest.mark.parametrize("mode", ["drop", "cut"])
 def test_a_category_or_view_is_gone_from_the_bytes_of_every_shard(tmp_path, name, shape, mode):
     texts = pa.array(
         [FILLER, f"{FILLER}{QUESTION} {FILLER}", "Another row of no interest.", FILLER]
     )
     column = texts.cast(pa.string_view()) if shape == "view" else texts.dictionary_encode()
-    column = pa.StructArray.from_arrays([column], ["text"]) if shape == "nested" else column
+    column = {
+        "nested": lambda: pa.StructArray.from_arrays([column], ["text"]),
+        "bytes": lambda: texts.cast(pa.binary()).dictionary_encode(),
+        "fixed": lambda: pa.FixedSizeListArray.from_arrays(column, 1),
+        "map": lambda: pa.MapArray.from_arrays(range(5), list("abcd"), column),
+    }.get(shape, lambda: column)()
+    is_cut = mode == "cut" and shape != "fixed"
     table = pa.table({"body": column, "grade": pa.array(list("abca")).dictionary_encode()})
 
     def saved(part):
@@ -90,7 +143,7 @@ def test_a_category_or_view_is_gone_from_the_bytes_of_every_shard(tmp_path, name
 
     files = {f"all/{name}": saved(table), f"rest/{name}": saved(table[2:])}
     unseen.clean(scanned(tmp_path, files), tmp_path / "clean", mode=mode)
-    for file, rows in zip(files, (3 + (mode == "cut"), 2), strict=True):
+    for file, rows in zip(files, (3 + is_cut, 2), strict=True):
         path = tmp_path / "clean" / file
         assert b"beekeeper" not in path.read_bytes()
         tables = [chunk.rows for chunk in open_shard(path).chunks()]
@@ -152,6 +205,13 @@ def test_the_card_takes_only_an_equal_scan_of_the_cleaned_corpus(tmp_path, name,
         unseen.report(scan, after=rescan(tmp_path, name, **options))
     (tmp_path / "clean/a.jsonl").rename(tmp_path / "clean/renamed.jsonl")
     unseen.report(scan, after=rescan(tmp_path, depth="semantic"))
+
+
+def test_nor_does_it_take_a_first_scan_of_a_sample(tmp_path):
+    scan = scanned(tmp_path, {"a.jsonl": jsonl({"text": line} for line in LINES)}, sample=0.5)
+    write(tmp_path / "other/a.jsonl", jsonl([{"text": FILLER}]))
+    with pytest.raises(unseen.UnseenError, match="only a sample"):
+        unseen.report(scan, after=rescan(tmp_path, "other"))
 
 
 def tar(members):

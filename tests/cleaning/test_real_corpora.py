@@ -331,7 +331,8 @@ def test_a_notebook_is_its_cells_and_their_outputs(cleaned, mode):
     assert copy.exists() == (mode != "drop")
     if mode != "drop":
         nbformat.validate(written := nbformat.read(copy, 4))
-        assert written.cells[1].source == "print(report())"
+        # What follows a question, and prints its like, may be its solution.
+        assert written.cells[1].source == "print(report())" * (mode == "tag")
         assert ("unseen_matches" in written.metadata) == (mode == "tag")
 
 

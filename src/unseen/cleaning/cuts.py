@@ -5,12 +5,14 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
 
 from unseen.cleaning.solutions import solution_end
 from unseen.corpus.batch import TextBatch
+from unseen.corpus.fields import is_prose, is_prose_key
 from unseen.items.item import Item
 from unseen.results.match import Span
 from unseen.scanning.index.vocabulary import english
@@ -34,8 +36,12 @@ _TASK_FIELDS = frozenset(
     """messages conversation conversations instruction prompt query problem question answer output
     response completion solution chosen rejected""".split()
 )
+# A solution in such a field is out of the reach of a cut in another.
+_SOLUTION_FIELD = re.compile(
+    r"(?i)(answer|solution|response|explanation|rationale|step)s?$|reasoning$|repl(y|ies)$"
+)
 _IN_CELL = re.compile(r"cells\[\d+\]\.(content|outputs\[\d+\])")
-_SPACE = re.compile(r"\s")
+_SPACE, _WORD = re.compile(r"\s"), re.compile(r"[^\W_]+")
 
 Place = tuple[Span, Item]
 Range = tuple[int, int]
@@ -68,12 +74,17 @@ def cut_out(
     edited, cuts, rounds = copy.deepcopy(row), list[Cut](), 0
     strings = list(_strings(edited, "", None))
     is_task = any(value and key.lower() in _TASK_FIELDS for key, value in row.items())
+    is_task |= any(_SOLUTION_FIELD.search(key) and _holds_prose(row[key]) for key in row)
     if is_task or by_field.keys() - {path for path, *_ in strings}:
         return "a chat, instruction or preference row" if is_task else "the match is in no field"
     remnants, changed = _runs_of({item.id: item for _, item in places}.values()), {}
+    if any(any(_remnants(key, remnants)) for key in _keys(row) if is_prose_key(key)):
+        return "a key quotes the item"
+    cells = {path: holder[key] for path, holder, key, _ in strings if _IN_CELL.fullmatch(path)}
+    run_on = _solutions_in_later(cells, places)
     for path, holder, key, top in strings:
         text, own = holder[key], by_field[path]
-        ranges = _merged(_ranges(text, own, is_book))
+        ranges = _merged([*_ranges(text, own, is_book), *run_on[path]])
         if not is_book and len(ranges) > max(MOST_CUTS, len(text) // CHARACTERS_A_CUT):
             return "cut too often"
         if not (ranges := _merged([*ranges, *_remnants(text, remnants)])):
@@ -92,6 +103,38 @@ def cut_out(
         changed[top] = edited[top]
         cuts += [Cut(path, start, end) for start, end in ranges]
     return Trimmed(changed, cuts, rounds > 0)
+
+
+def quotes(name: str, items: Iterable[Item]) -> bool:
+    """As the address of a page may quote its question."""
+    return len(_WORD.findall(name)) >= REMNANT_TOKENS and any(_remnants(name, _runs_of(items)))
+
+
+def _holds_prose(value: Any) -> bool:
+    return any(is_prose(holder[key]) for _, holder, key, _ in _strings([value], "", None))
+
+
+def _solutions_in_later(cells: dict[str, str], places: list[Place]) -> dict[str, list[Range]]:
+    """In a notebook, a solution runs on from the question's cell into the next ones."""
+    whole, ranges = JOINT.join(cells.values()), defaultdict[str, list[Range]](list)
+    sizes = (len(text) + len(JOINT) for text in cells.values())
+    starts = dict(zip(cells, accumulate(sizes, initial=0), strict=False))
+    for span, item in places:
+        if span.field in cells and span.part != "answer":
+            start = starts[span.field] + span.end
+            end = solution_end(whole, start, item, is_book=False)
+            for path, at in starts.items():
+                if start < at < end and cells[path]:
+                    ranges[path].append((0, min(end - at, len(cells[path]))))
+    return ranges
+
+
+def _keys(value: Any) -> Iterator[str]:
+    if isinstance(value, dict):
+        yield from map(str, value)
+        value = list(value.values())
+    for each in value if isinstance(value, list) else ():
+        yield from _keys(each)
 
 
 def _strings(value: Any, path: str, top: Any) -> Iterator[tuple[str, Any, Any, Any]]:

@@ -10,7 +10,7 @@ from functools import partial
 from typing import Any, BinaryIO, Literal
 
 from unseen.cleaning import descriptions
-from unseen.cleaning.cuts import Place, Trimmed, cut_out
+from unseen.cleaning.cuts import Place, Trimmed, cut_out, quotes
 from unseen.cleaning.findings import Found, Key, Scanned
 from unseen.cleaning.sources import changed
 from unseen.corpus.container_rewriting import rewrite_shard
@@ -27,6 +27,7 @@ TAG_FIELD = "unseen_matches"
 REMOVED, REMOVED_TEXT, REMOVED_VERSION = "removed.jsonl", "text.jsonl", 2
 # A plain text of this size is a book or many documents, and is cut rather than dropped.
 BOOK_BYTES = 20_000
+_UNCHECKED = "it could not be checked"
 
 
 @dataclass(frozen=True)
@@ -57,7 +58,7 @@ class Cleaner:
             for each in unread:
                 # A parser's complaint may quote the record.
                 entry = _entry(each.file, each.row, Found()) | {"action": "drop"}
-                lists[0].write(as_line(entry | {"reason": "it could not be checked"}))
+                lists[0].write(as_line(entry | {"reason": _UNCHECKED}))
             if not (unread and scanned.is_all_unread):
                 own = (each.row for each in unread if each.file == task.shard.name)
                 rows = {row for row in own if row is not None} | scanned.rows.keys()
@@ -81,10 +82,14 @@ class Cleaner:
         if task.given.format == "warc" and value["id"] != found.doc_id:
             raise changed(f"row {row} of {task.shard.name} is another record")
         entry, fields = _entry(task.shard.name, row, found) | {"action": self.mode}, None
+        is_unread = is_plain and any(each.row == row for each in task.given.unread)
+        unread = _UNCHECKED if is_unread else None
+        if quotes(found.doc_id or "", (self.items[key] for key in found.places)):
+            entry["doc_id"] = None
         if self.mode == "tag":
             # As a JSON list, which also keeps a spreadsheet from taking it for a formula.
             fields = {TAG_FIELD: json.dumps(["/".join(item) for item in found.places])}
-        elif isinstance(outcome := self._cut(found, value, is_plain), str):
+        elif isinstance(outcome := unread or self._cut(found, value, is_plain), str):
             entry |= {"action": "drop", "reason": outcome}
             counts["certain"] += found.is_certain
         else:

@@ -45,9 +45,7 @@ class _Sign:
 
 
 def solution_end(text: str, start: int, item: Item, is_book: bool) -> int:
-    """`start` is the end of the question. In a book, a section ends where the signs have."""
-    if item.answer is None and not item.tests:
-        return start
+    """`start` is the end of the question. In a book, a long section ends where the signs have."""
     end, horizon, at, signs, is_closed = start, start + REACH, start, list[int](), False
     while at < min(horizon, len(text)):
         stop = text.find("\n", horizon, horizon + QUIET) + 1 or horizon
@@ -59,8 +57,9 @@ def solution_end(text: str, start: int, item: Item, is_book: bool) -> int:
         at = stop
     if is_closed or not signs or (len(signs) == 1 and end - start > AT_ONCE):
         return end
-    limit = min(len(text), end + QUIET) if is_book else len(text)
-    return heading.start() if (heading := _HEADING.search(text, end, limit)) else limit
+    if heading := _HEADING.search(text, end, end + REACH if is_book else len(text)):
+        return heading.start()
+    return min(len(text), end + QUIET) if is_book else len(text)
 
 
 def _signs(text: str, start: int, end: int, item: Item) -> Iterator[_Sign]:

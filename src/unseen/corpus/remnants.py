@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from unseen.corpus.encoding import decode
 from unseen.corpus.fields import is_prose
 
 
@@ -33,7 +34,8 @@ def _has_remnants(array: pa.Array) -> bool:
             unused = leaf.dictionary.filter(
                 pc.invert(pc.is_in(leaf.dictionary, leaf.unique().dictionary_decode()))
             )
-            if any(isinstance(each, str) and is_prose(each) for each in unused.to_pylist()):
+            texts = (decode(each) if type(each) is bytes else each for each in unused.to_pylist())
+            if any(isinstance(each, str) and is_prose(each) for each in texts):
                 return True
     return False
 
@@ -41,7 +43,9 @@ def _has_remnants(array: pa.Array) -> bool:
 def _leaves(array: pa.Array) -> Iterator[pa.Array]:
     if pa.types.is_struct(array.type):
         yield from (leaf for child in array.flatten() for leaf in _leaves(child))
-    elif pa.types.is_list(array.type) or pa.types.is_large_list(array.type):
+    elif pa.types.is_map(array.type):
+        yield from _leaves(array.values[array.offsets[0].as_py() : array.offsets[-1].as_py()])
+    elif isinstance(array.type, pa.ListType | pa.LargeListType | pa.FixedSizeListType):
         yield from _leaves(array.flatten())
     else:
         yield array
@@ -53,6 +57,11 @@ def _plain(kind: pa.DataType) -> pa.DataType:
     if pa.types.is_list(kind) or pa.types.is_large_list(kind):
         make = pa.list_ if pa.types.is_list(kind) else pa.large_list
         return make(kind.value_field.with_type(_plain(kind.value_type)))
+    if pa.types.is_fixed_size_list(kind):
+        return pa.list_(kind.value_field.with_type(_plain(kind.value_type)), kind.list_size)
+    if pa.types.is_map(kind):
+        fields = (each.with_type(_plain(each.type)) for each in (kind.key_field, kind.item_field))
+        return pa.map_(*fields, kind.keys_sorted)
     if pa.types.is_dictionary(kind):
         return _plain(kind.value_type)
     return {pa.string_view(): pa.large_string(), pa.binary_view(): pa.large_binary()}.get(

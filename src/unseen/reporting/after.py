@@ -56,7 +56,8 @@ def _weaker(before: Summary, after: Summary) -> Iterator[str]:
 
 def _other_corpus(result: ScanResult, after: Summary) -> Iterator[str]:
     before = result.summary
-    if before.sample:  # the documents that it did not read may be anything
+    if before.sample and before.sample.share < 1:
+        yield "the first scan read only a sample, so the corpus cannot be told from another"
         return
     pairs = chain(result.iter_matches(), result.iter_borderline())
     touched = len({(pair.file, pair.row) for pair in pairs})
