@@ -146,6 +146,24 @@ def test_options_that_mark_the_right_one_are_refused(options_of):
     check_refused(rows, "exact_match")
 
 
+@pytest.mark.parametrize("count", [12, 120])
+@pytest.mark.parametrize("layout", LAYOUTS)
+@pytest.mark.parametrize("label", ["letter", "text"])
+@pytest.mark.parametrize("tick", ["*{}", "{} ✓"])
+def test_so_are_options_with_a_tick(count, layout, label, tick):
+    def rows(ticked):
+        return [
+            row
+            | layout([tick.format(a) if ticked(m, n) else a for m, a in enumerate(options)])
+            | {"answer": FORMS[label](options, n)}
+            for row, options, n in quiz(count)
+        ]
+
+    with pytest.raises(unseen.UnseenError, match="decides the label"):
+        read_holdout(rows(lambda m, n: m == n), "id", "answer", (), "accuracy")
+    assert read_holdout(rows(lambda m, n: True), "id", "answer", (), "accuracy").questions
+
+
 @pytest.mark.parametrize("count", [5, 200])
 @pytest.mark.parametrize(
     "solution",

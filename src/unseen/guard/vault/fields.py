@@ -15,7 +15,7 @@ Field = dict[int, Any]  # by row, where it is filled
 
 _MAX_OPTIONS = 26
 _FEW_GROUPS = 3  # of like columns. Among more, only those named as options are worth the time
-_LISTED = re.compile(r"(?:^|\s)\(?[A-J][).:]\s+|\s*\|\s*")  # before each option, in one text
+LISTED = re.compile(r"(?:^|\s)\(?[A-J][).:]\s+|\s*\|\s*")  # before each option, in one text
 
 
 def parsed(text: str) -> Any:
@@ -80,6 +80,6 @@ def option_lists(columns: dict[str, dict[str, Field]]) -> Iterator[dict[int, lis
 
 def _options(value: Any) -> list[str]:
     if isinstance(value, str):
-        value = _LISTED.split(value)[0 if "|" in value else 1 :]
+        value = LISTED.split(value)[0 if "|" in value else 1 :]
     is_list = isinstance(value, list) and 1 < len(value) <= _MAX_OPTIONS
     return list(map(text_of, value)) if is_list else []

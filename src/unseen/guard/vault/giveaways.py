@@ -13,11 +13,12 @@ from unseen.guard.tables.layout import words
 from unseen.guard.tables.numbers import Floats
 from unseen.guard.vault import coded_labels
 from unseen.guard.vault.coded_labels import coded
-from unseen.guard.vault.fields import Field, fields_in, option_lists, text_of
+from unseen.guard.vault.fields import LISTED, Field, fields_in, option_lists, text_of
 from unseen.guard.vault.spelled_labels import places_in, spellings, spells
 
 _SAMPLE_ROWS = 2000  # more would find a leak in fewer rows, and take longer
 _PROSE_WORDS, _PIECES = 5, 6
+_TICK = re.compile("[*✓✔☑✅]")  # as an answer key marks the right option
 # Fields named so are what the model reads, and in an extractive task they hold the answer.
 _INPUTS = set(
     "question prompt query input inputs problem context contexts ctx ctxs passage passages "
@@ -72,7 +73,7 @@ class _Search:
         self._rows, self._numbers = range(len(labels)), numbers
         self._classes = coded([each[0] for each in labels])
         lists = [each for each in option_lists(self._columns) if len(each) > len(labels) / 2]
-        self._spellings = list(spellings(labels, lists))
+        self._lists, self._spellings = lists, list(spellings(labels, lists))
         # Where the label is an option's text, the option's place is as good as the label.
         places = filter(None, (places_in(each, labels) for each in lists))
         self._targets = [self._classes, *(coded(self._by_row(each)) for each in places)]
@@ -120,6 +121,9 @@ class _Search:
     def _views(self, field: Field, texts: dict[int, str], is_prose: bool) -> Iterator[Field]:
         """The ways in which the field may be a code for the label."""
         yield texts
+        if any(map(_TICK.search, texts.values())):
+            for options in (field, *self._lists):
+                yield {row: _ticked(options.get(row)) for row in self._rows}
         if all(isinstance(each, list) for each in field.values()):  # a score for each option
             scores = {row: [_number(text_of(a)) for a in each] for row, each in field.items()}
             yield {row: np.argmax(each) for row, each in scores.items() if each}
@@ -129,6 +133,13 @@ class _Search:
             pieces = {row: re.split(r"[\W_]+", each) for row, each in texts.items()}
             for place in range(-_PIECES, _PIECES):
                 yield {row: tuple(each[place:][:1]) for row, each in pieces.items()}
+
+
+def _ticked(value: Any) -> int:
+    """Where among its options the first tick is, or -1."""
+    text = "|".join(map(text_of, value)) if isinstance(value, list) else text_of(value)
+    before, *after = _TICK.split(text)
+    return len(LISTED.findall(before)) if after else -1
 
 
 def _number(text: str | None) -> float:
