@@ -100,6 +100,23 @@ def test_so_is_one_that_differs_from_windows_1252_in_a_few_letters(gate, text, e
     assert (match.item_id, match.kind) == (str(ITEMS.index(text)), "exact")
 
 
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-16-le", "utf-16-be"])
+@pytest.mark.parametrize("name", ["a.txt", "a.jsonl", "a.csv"])
+@pytest.mark.parametrize(
+    ("first", "appended"),
+    [*(([PROSE] * 400, text) for text in ITEMS[:3]), ([SHORT], PROSE)],
+    ids=["English", "Chinese", "Russian", "before"],
+)
+def test_utf_16_appended_to_utf_8_never_passes(gate, name, encoding, first, appended):
+    def saved(texts):
+        lines = (json.dumps({"text": t}, ensure_ascii=False) if "json" in name else t for t in texts)
+        return "".join(line.replace(",", "") + "\n" for line in lines)
+
+    data = saved(["text"] * ("csv" in name) + first).encode() + saved([appended]).encode(encoding)
+    code, _, said = gate({name: data, "z.jsonl": jsonl([{"text": PROSE}])})
+    assert code in (1, 3) and name in said
+
+
 def test_a_licence_or_a_notice_among_texts_is_one_of_them(gate):
     names = ["LICENSE", "notice.txt", "chapter.asc"]
     files = dict.fromkeys(names, QUESTION.encode()) | {"a.txt": PROSE.encode()}
@@ -119,6 +136,7 @@ def test_a_column_of_bytes_is_read_in_its_own_encoding(gate):
         ({"metadata": {"original_question": QUESTION}}, "metadata.original_question"),
         ({"stats": {"seeds": ["a", SHORT]}}, "stats.seeds[1]"),
         ({"source": SHORT}, "source"),
+        ({"meta": {"seed": SHORT.replace(" ", "\n")}}, "meta.seed"),
         ({"tokens": QUESTION.split()}, "tokens"),
         ({"pairs": {QUESTION: "118"}}, "pairs.(key)"),
     ],

@@ -93,7 +93,7 @@ class DelimitedChunk:
         # With no names, Arrow would take the first row for them.
         if not names or not self.dialect.is_quoted or self._may_hold_stray_quotes():
             return None
-        if self.dialect.title and not self.first_row:
+        if (self.dialect.title and not self.first_row) or b"\0" in data:
             return None
         if self.dialect.delimiter == " ":  # Arrow cannot take a run of blanks for one delimiter
             return None

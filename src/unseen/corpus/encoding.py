@@ -25,6 +25,8 @@ _EXAMINED_BYTES = 1 << 16
 _LINE_BEYOND_ASCII = re.compile(rb"^.*(?:[\x80-\xff]|\x1b\$).*\n?", re.MULTILINE)
 # Western text has an accent here and there. Other scripts have nothing else for whole words.
 _UNDECODED_RUN = re.compile("(?:[\udc80-\udcff][^\0-\x7f\udc80-\udcff]?){4,}")
+# UTF-16 inside UTF-8: letters between NULs or other low bytes, or the rest of a line's end.
+_WIDE = re.compile(rb"(?:[\t-\xff][\0-\x08]){6}|\A\0\Z")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 OTHER_ENCODING = "it is not UTF-8, and its encoding cannot be told: convert it"
 
@@ -50,6 +52,8 @@ def encoding_of(head: bytes) -> tuple[bytes, str]:
     name = codecs.lookup(found["encoding"] or "utf-8").name.removesuffix("-sig")
     if name not in _UNICODE and (name == "cp1252" or found["confidence"] < _LEAST_CONFIDENCE):
         name = "utf-8"  # whose stray bytes are read as Windows-1252
+    if name in _UNICODE and re.match(rb"[\t-~]{16}", head):
+        name = "utf-8"  # though UTF-16 may have been appended
     if name in ("utf-16", "utf-32"):
         name += "-le" if head.startswith(codecs.BOM_LE) else "-be"
     mark = "\ufeff".encode(name, "ignore")
@@ -90,12 +94,13 @@ def decode(data: bytes) -> str:
 
 def is_garbled(data: bytes) -> bool:
     """Whether `decode` would make nonsense of it, in which no item could be found."""
+    has_nul = b"\0" in data
     try:
         data.decode()
     except UnicodeDecodeError:
         runs = _UNDECODED_RUN.finditer(data.decode(errors="surrogateescape"))
-        return any(len(set(run[0])) > 3 for run in runs)  # a row of dashes is no word
-    return False
+        return has_nul or any(len(set(run[0])) > 3 for run in runs)  # a row of dashes is no word
+    return has_nul and bool(_WIDE.search(data))
 
 
 def encoded_like(original: bytes, changed: bytes) -> bytes:

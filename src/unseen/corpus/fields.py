@@ -41,9 +41,10 @@ _CHOICE_COLUMNS = frozenset("ABCDE")
 _ID_NAMES = ("id", "doc_id", "document_id", "_id", "uuid", "uid")
 ROLE_NAMES = ("role", "from", "speaker")
 
-# A string outside the text fields is prose if it has this many bytes, and also this many spaces.
+# A string outside the text fields is prose if it has this many bytes, and also three spaces.
 # A script without spaces has this many bytes more than characters instead, or is escaped.
-PROSE_BYTES, PROSE_SPACES, PROSE_EXTRA_BYTES, ESCAPE = 12, 3, 8, "\\u"
+PROSE_BYTES, PROSE_EXTRA_BYTES, ESCAPE = 12, 8, "\\u"
+SPACED = "^(?:[^{0}]*[{0}]){{3}}".format(" \t\n\r\xa0")
 # A key this long is no name but text, as in an object that maps questions to their answers.
 PROSE_KEY_BYTES = 30
 UNPARSED = "(unparsed)"  # the one field of a broken record
@@ -85,7 +86,7 @@ def size_of(text: str) -> int:
 def is_prose(text: str) -> bool:
     size = size_of(text)
     return size >= PROSE_BYTES and (
-        text.count(" ") >= PROSE_SPACES or size - len(text) >= PROSE_EXTRA_BYTES or ESCAPE in text
+        bool(re.match(SPACED, text)) or size - len(text) >= PROSE_EXTRA_BYTES or ESCAPE in text
     )
 
 

@@ -120,7 +120,7 @@ class _Collector:
         if not len(long):
             return
         some = texts.take(long)
-        spaced = pc.count_substring(some, " ").to_numpy() >= fields.PROSE_SPACES
+        spaced = pc.match_substring_regex(some, fields.SPACED).to_numpy(False)
         wide = sizes[long] - pc.utf8_length(some).to_numpy() >= fields.PROSE_EXTRA_BYTES
         prose = long[spaced | wide | pc.match_substring(some, fields.ESCAPE).to_numpy(False)]
         if len(prose) and field.reads_prose:
