@@ -14,6 +14,6 @@ nav:
   - Bound: [boundary.md, boundary-fitting.md]
   - Measure: [lab.md, lab-probes.md, lab-detect.md]
   - Guard: [audit.md, vault.md]
-  - Reference: [glossary.md, inputs.md, benchmarks.md, output.md, formats.md, method.md, translation.md]
+  - Reference: [glossary.md, inputs.md, benchmarks.md, output.md, formats.md, method.md]
   - Results: [figures.md, boundary-figures.md, lab-results.md]
   - Contribute: [architecture.md, extending.md, data.md]

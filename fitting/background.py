@@ -1,12 +1,11 @@
-"""Build the background: problems of four genres, as bags of words. `fitting.verdict` runs it."""
+"""Build the background: problems of five genres, as bags of words. `fitting.verdict` runs it."""
 
 import random
 from pathlib import Path
 
 import numpy as np
 
-from fitting import codenet
-from fitting.sources import codenet_part, rows
+from fitting.sources import lot, rows
 from unseen.corpus.batch import TextBatch
 from unseen.items.cores import cores_of
 from unseen.items.item import Item
@@ -22,13 +21,20 @@ MOST_A_GENRE = 2500
 OTHER_GENRES = 0.3
 
 
+def _pool(name: str) -> list[str]:
+    return sorted((row["text"] for row in rows(f"pools/{name}")), key=lot)[1200:]
+
+
 def genres(without: set[str]) -> list[list[str]]:
     """A training split is left out with its benchmark."""
     by_benchmark = {
         "math": [row["text"].partition("\n\n")[0] for row in rows("wide/corpus/math_train")],
         "gsm8k": [row["text"] for row in rows("lookalikes/gsm8k_train")][:1000],
         "trivia": [row["text"].partition("\n")[0] for row in rows("wide/corpus/trivia")][:1000],
-        "codenet": [codenet.problems()[name] for name in codenet_part("background")],
+        "codenet": [text for text in _pool("codenet_statements") if text.isascii()],
+        "cases": sorted({row["a"].partition("\nA. ")[0] for row in rows("pairs/medqa_open_dev")})[
+            ::2
+        ],
     }
     return [texts for name, texts in by_benchmark.items() if name not in without]
 

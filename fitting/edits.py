@@ -4,8 +4,7 @@ import random
 import re
 from functools import cache
 
-import numpy as np
-
+from fitting.lexicon import listed_words
 from unseen.kernels.alphabet import word_key, word_keys
 from unseen.scanning.index.vocabulary import english
 from unseen.scanning.index.word_lists import CONTRASTS
@@ -29,14 +28,12 @@ _SENTENCE_END = re.compile(r"(?<=[.?!])\s+")
 
 @cache
 def _terms() -> dict[int, int]:
-    return {key: term for term, key in enumerate(english().keys.tolist())}
+    return {key: term for term, key in enumerate(english().spellings.keys.tolist())}
 
 
 @cache
 def _spellings() -> dict[int, str]:
-    from fitting.lexicon import OUT
-
-    words = np.load(OUT)["words"].tobytes().decode().split()
+    words = listed_words()
     keys = word_keys(words).tolist()
     return {_terms()[key]: word for key, word in zip(keys, words, strict=True)}
 
@@ -71,6 +68,29 @@ def lightly_edited(text: str, rng: random.Random) -> str:
     if len(words) > 20 and rng.random() < 0.15:
         return re.sub(r"[^\w\s]", "", edited).lower()
     return edited
+
+
+def with_an_aside(text: str, rng: random.Random) -> str:
+    parts = _SENTENCE_END.split(text)
+    return " ".join([*parts[:-1], rng.choice(ASIDES).format(n=rng.randint(2, 90)), parts[-1]])
+
+
+def with_added_clauses(text: str, stories: list[str], rng: random.Random) -> str:
+    """Sentences of other stories, about this one's people and things."""
+    parts, nouns = _SENTENCE_END.split(text), re.findall(r"\d ([a-z]+s)\b", text) or THINGS
+    for _ in range(rng.randint(1, 3)):
+        added = rng.choice(_SENTENCE_END.split(rng.choice(stories))[:-1] or ASIDES[:1])
+        added = re.sub(r"(?<=\d )[a-z]+s\b", rng.choice(nouns), added)
+        parts.insert(rng.randint(1, max(1, len(parts) - 1)), added)
+    return " ".join(parts)
+
+
+def without_some_letters(text: str, rng: random.Random) -> str:
+    """A light edit in any language."""
+    for _ in range(1 + len(text) // 60):
+        at = rng.randrange(len(text))
+        text = text[:at] + text[at + 2 * text[at : at + 2].isalpha() :]
+    return text
 
 
 def with_typos(text: str, rng: random.Random) -> str:

@@ -1,68 +1,64 @@
-"""The benchmarks and documents that the matcher is fitted on. All are from the fit side."""
+"""The benchmarks that the matcher is fitted on, and texts made from them, all of the fit side."""
 
 import random
 import re
+from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
-from enum import IntEnum
+from functools import cache
 from itertools import chain, cycle
-from typing import NamedTuple
 
-from fitting import codenet, edits
-from fitting.sources import codenet_part, rows, written
+import numpy as np
+from sklearn.feature_extraction.text import TfidfVectorizer
+
+from fitting import edits
+from fitting.corpus_of_pairs import Problem, is_english, problems
+from fitting.placing import OTHER, SAME, VARIANT, Example, Made, lettered, placed
+from fitting.sources import SETS, foreign_prose, lot, prose, rows, source_code, written
 from perf import data
-from perf.planting import plant
+from unseen.items import final_answers
 from unseen.items.cores import cores_of
 from unseen.items.item import Benchmark, Item
 from unseen.items.reading import read_benchmarks
 
-# The sets and the sources of duplicates whose licences allow it.
-BENCHMARKS = (
-    *(f"benchmarks/{name}" for name in ("gsm8k", "mmlu", "humaneval", "mbpp")),
-    *(f"wide/benchmarks/{name}" for name in ("math", "bbh", "cruxeval", "ifeval")),
-    *(f"wide/benchmarks/{name}" for name in ("arc_challenge", "nq_open")),
-)
+BENCHMARKS = [name for name in SETS if "benchmarks/" in name]
 DUPLICATES = (
     *(f"duplicates/{name}" for name in ("gsm8k", "mmlu", "humaneval", "mbpp")),
     *(f"wide/duplicates/{name}" for name in ("humaneval", "mbpp")),
 )
 # How much an example of each source counts. The large sources of easy ones count less.
 SOURCE_WEIGHTS = {
-    **{"rephrased-samples": 1, "soft-contamination": 1, "soft-text/paraphrase": 1.5},
-    **{"soft-code": 0.7, "multipl-e": 0.2, "mbxp": 0.2, "recode": 0.2},
+    **{"rephrased-samples": 1.5, "soft-contamination": 3, "soft-text/paraphrase": 2},
+    **{"soft-code": 2, "mbxp": 0.3, "recode": 0.3, "mgsm": 1, "humaneval-xl": 1},
 }
+# Public pairs count less than written ones, since few are exam questions. Some are too loose.
+PAIR_WEIGHT, MOST_A_SET = 0.4, 300
+# Of written ones, contests and tasks are few and have next to no false matches, so count more.
+# Invented questions are reworded past all that real ones are, and near misses are rare in corpora.
+WRITTEN_WEIGHTS = {"contests": 5, "tasks": 1.2, "instructions": 5, "invented": 1.2, "reworded": 1}
+NEAR_MISS = 0.4
+_UNUSED = ("break_steps", "meqsum", "paraqa", "exercism", "pararel", "overnight_cspider")
+# Their variants are short questions on other things, which need not be found but are not the same.
+_LOOSE_VARIANTS = (
+    *("advising", "spider_syn", "nl2bash", "xquad", "parakqc", "openstax_try_it", "math_banks"),
+    *("svamp", "written/maths", "written/contests"),
+)
+# Their translations are in other sets too, and so are no negative control.
+_REPEATED = (
+    "overnight_cspider",
+    "winogrande",
+    "exams_parallel",
+    "msvamp",
+    "written/maths",
+    "conala",
+)
 # Of the items that have no duplicate, this share is corpus: distinct problems of the same genre.
 CORPUS_SHARE = 0.3
 # This share of each benchmark is dealt into small ones, whose items have few neighbours.
 SMALL_SHARE, SMALL_SIZES = 0.2, (2, 30, 300)
 
+_QUIZZES = ("mmlu", "arc_challenge", "nq_open", "written/reworded", "written/invented")
 _REVIEW_QUESTION = re.compile(r"[A-Z][^{}*|<\[]{25,220}(?:\?|_\.|[a-z]:)")
-
-
-class Relation(IntEnum):
-    OTHER = 0
-    VARIANT = 1
-    SAME = 2
-
-
-OTHER, VARIANT, SAME = Relation
 _RELATIONS = {"related": OTHER, "sibling": VARIANT}
-
-
-class Made(NamedTuple):
-    group: str
-    text: str
-    item_id: str = ""  # the item that it was made from
-    relation: Relation = OTHER  # to that item
-    weight: float = 1.0
-
-
-@dataclass(frozen=True)
-class Example:
-    made: Made
-    document: str
-    start: int = 0  # where the made text is, in bytes
-    end: int = 0
 
 
 def _lot(key: str) -> float:
@@ -85,26 +81,52 @@ def _review_questions() -> list[Item]:
     return [Item(f"review-{n}", question) for n, question in enumerate(questions)]
 
 
+def _item_of(name: str, text: str, row: dict) -> Item:
+    question, _, listed = text.partition("\nA. ")
+    choices = tuple(row.get("choices") or filter(None, re.split(r"\n[B-J]\. ", listed)))
+    answer, tests = row.get("answer") or None, "\n".join(row.get("tests", ()))
+    right = choices.index(answer) if answer in choices else None
+    return Item(
+        name, question, "", choices * (right is not None or not answer), answer, right, tests
+    )
+
+
+def _name(problem: Problem) -> str:
+    return f"problem-{lot(problem.text):.9f}"
+
+
+def _problems() -> dict[str, list[Problem]]:
+    """By source. A public set gives one problem of each group, so that its items are distinct."""
+    found: dict[str, dict[str, Problem]] = defaultdict(dict)
+    for each in problems(for_verdict=True):
+        has_room = each.source.startswith("written/") or len(found[each.source]) < MOST_A_SET
+        if has_room and not each.source.endswith(_UNUSED):
+            found[each.source].setdefault(each.group, each)
+    return {source: [*by_group.values()] for source, by_group in found.items() if by_group}
+
+
 def _all_items() -> dict[str, list[Item]]:
     public = read_benchmarks([data.path_of(name) for name in BENCHMARKS])
     items = {b.name: [i for i in b.items if data.side_of(i.id) == "fit"] for b in public}
-    items["codenet"] = [Item(name, codenet.problems()[name]) for name in codenet_part("items")]
     items["review"] = _review_questions()
     items["written"] = [
-        Item(
-            name,
-            row["question"],
-            choices=tuple(row.get("choices", ())),
-            answer=row.get("answer"),
-            tests="\n".join(row.get("tests", ())),
-        )
-        for name, row in _written_items().items()
+        _item_of(name, row["question"], row) for name, row in _written_items().items()
     ]
-    return items
-
-
-def _lettered(question: str, item: Item) -> str:
-    return "\n".join([question, *(f"{a}. {c}" for a, c in zip("ABCD", item.choices, strict=False))])
+    for source, own in _problems().items():
+        items[source] = [_item_of(_name(each), each.text, each.row) for each in own]
+        # A benchmark in other languages, whose originals and other translations are to be found.
+        foreign = ((each, [t for t in each.same if not is_english(t)]) for each in own)
+        items[f"{source} abroad"] = [
+            _item_of(_name(each), random.Random(each.text).choice(texts), {})
+            for each, texts in foreign
+            if texts and is_english(each.text)
+        ]
+    taken = {each.text for each in problems(True)}
+    for name in (name for name in SETS if name.startswith("pools/")):
+        texts = [row["text"] for row in rows(name) if row["text"] not in taken]
+        texts = sorted(texts, key=lot)[: 1200 if "codenet" in name else 2400]
+        items[name] = [_item_of(f"pool-{lot(text):.9f}", text, {}) for text in texts]
+    return {name: own for name, own in items.items() if own}
 
 
 def _asked(item: Item) -> str:
@@ -113,36 +135,96 @@ def _asked(item: Item) -> str:
     return f"{item.question.capitalize()}?" if is_query else item.question
 
 
+def _from_pairs(rng: random.Random) -> Iterator[Made]:
+    for source, own in _problems().items():
+        kind, _, short = source.partition("/")
+        weight = WRITTEN_WEIGHTS.get(short, 1.4) if kind == "written" else PAIR_WEIGHT
+        is_loose = source.endswith(_LOOSE_VARIANTS)
+        for each in own:
+            rng.seed(each.text)
+            name, reply = _name(each), each.row.get("reply", "")
+            for relation, texts in (
+                (SAME, each.same),
+                (VARIANT, each.variant),
+                (OTHER, each.other),
+            ):
+                for text in rng.sample(texts, min(3 if relation == SAME else 2, len(texts))):
+                    group = (
+                        f"{source} {relation.name.lower()}{'' if is_english(text) else ' abroad'}"
+                    )
+                    text = text.partition("\nA. ")[0] if rng.random() < 0.7 else text
+                    said = reply if relation == SAME else each.row.get("other_answer", "")
+                    own_weight = weight if relation else min(weight, NEAR_MISS)
+                    yield Made(
+                        group,
+                        text,
+                        name,
+                        relation,
+                        own_weight,
+                        said,
+                        is_loose and relation == VARIANT,
+                    )
+            if "gsm8k" in source:
+                text = re.sub(
+                    r"\d+",
+                    lambda n: str(int(n[0]) + rng.randrange(1, 9)),
+                    rng.choice(each.same),
+                    count=rng.randrange(1, 3),
+                )
+                yield from [Made("renumbered abroad", text, name, VARIANT, 0.5)] * (
+                    text not in each.same
+                )
+            if is_english(each.text) and not all(map(is_english, each.same)):
+                yield Made(
+                    f"{source} original", each.text.partition("\nA. ")[0], name, SAME, weight
+                )
+            elif not is_english(each.text) and rng.random() < 0.3:
+                yield Made(
+                    "near abroad", edits.without_some_letters(each.text, rng), name, SAME, 0.3
+                )
+
+
 def _duplicates(items: dict[str, Item], rng: random.Random) -> Iterator[Made]:
     for name in DUPLICATES:
         for row in rows(name):
             source = row["source"].partition("/")[0] if "recode" in row["source"] else row["source"]
             weight, item, text = SOURCE_WEIGHTS.get(source), items.get(row["item_id"]), row["text"]
-            if not item or not weight or row["kind"] == "translation":
+            if not item or not weight:
                 continue
             rng.seed(text)
             group = f"{name.rpartition('/')[2]} {source}"
+            if row["kind"] == "translation":
+                yield Made(f"{group} translated", text, item.id, SAME, 0.5)
+                continue
             yield Made(group, text, item.id, SAME, weight)
             if "gsm8k" in name:
                 yield Made(
                     "reworded and renumbered", edits.renumbered(text, rng), item.id, VARIANT, 0.1
                 )
             elif item.choices:
-                yield Made("with choices", _lettered(text, item), item.id, SAME, 0.5)
+                yield Made("with choices", lettered(text, item.choices), item.id, SAME, 0.5)
                 if item.passage:
                     yield Made("with passage", f"{item.passage}\n{text}", item.id, SAME)
             elif source in ("rephrased-samples", "soft-contamination"):
                 renamed = edits.with_other_identifiers(text, rng)
-                yield Made("code renamed", renamed, item.id, SAME, 0.5)
+                yield Made("code renamed", renamed, item.id, SAME, 1.5)
 
 
 def _written(items: dict[str, Item]) -> Iterator[Made]:
-    for row in (row for name in ("contest", "questions", "sums") for row in written(name)):
+    for row in (row for name in ("questions", "sums", "translations") for row in written(name)):
         if item := items.get(row["item_id"]):
             relation, name = _RELATIONS.get(row["kind"], SAME), item.id.partition("-")[0]
-            yield Made(f"{name} {row['kind']}", row["text"], item.id, relation, 1.4)
-            if item.choices and relation and len(row["text"]) % 2:
-                yield Made("with choices", _lettered(row["text"], item), item.id, relation, 0.3)
+            yield Made(
+                f"{name} {row['kind']}",
+                row["text"],
+                item.id,
+                relation,
+                0.7 if name == "nq_open" else 1.4,
+            )
+            if item.choices and row["lang"] == "en" and relation and len(row["text"]) % 2:
+                yield Made(
+                    "with choices", lettered(row["text"], item.choices), item.id, relation, 0.3
+                )
     for name, row in _written_items().items():
         for text in row["paraphrases"]:
             yield Made(name.rpartition("-")[0], text, name, SAME)
@@ -161,11 +243,7 @@ def _by_rule(by_name: dict[str, list[Item]], rng: random.Random) -> Iterator[Mad
             rng.seed(f"{count} {item.id}")
             yield item
 
-    quizzes, tasks, short = (
-        ("mmlu", "arc_challenge", "nq_open"),
-        ("humaneval", "mbpp"),
-        range(5, 40),
-    )
+    quizzes, tasks, short = _QUIZZES, ("humaneval", "mbpp", "written/tasks"), range(5, 40)
     for item in some(900, "gsm8k"):
         renumbered = edits.renumbered(item.question, rng) if rng.random() < 0.75 else item.question
         is_same = renumbered == item.question
@@ -173,18 +251,26 @@ def _by_rule(by_name: dict[str, list[Item]], rng: random.Random) -> Iterator[Mad
         if is_same or rng.random() < 0.5:
             text = edits.renamed(text, rng, things=rng.random() < 0.6)
         yield Made("template", text, item.id, SAME if is_same else VARIANT, 0.6)
+    stories = [item.question for item in some(300, "pairs/svamp", "written/maths", "gsm8k")]
+    for item in some(500, "gsm8k", "pairs/svamp"):
+        text = edits.renamed(edits.renumbered(item.question, rng), rng, things=True)
+        yield Made(
+            "added clauses", edits.with_added_clauses(text, stories, rng), item.id, VARIANT, 0.8
+        )
+    for item in some(150, "gsm8k", "pairs/svamp"):
+        yield Made("idle clause", edits.with_an_aside(item.question, rng), item.id, SAME, 0.3)
     for item in some(900, "math", "mmlu", words=range(18, 90)):
         if len(re.findall(r"\d+", item.question)) > 1 and re.search(r"[=^$]", item.question):
             change = edits.renumbered if rng.random() < 0.85 else edits.with_a_sign_changed
             if (text := change(item.question, rng)) != item.question:
-                yield Made("maths template", text, item.id, VARIANT, 0.5)
+                yield Made("maths template", text, item.id, VARIANT, 0.6)
     for item in some(700, "math"):
         if (text := edits.with_other_letters(item.question, rng)) != item.question:
             yield Made("other letters", text, item.id, SAME, 0.5)
-    everything = (*quizzes, *tasks, "gsm8k", "math", "ifeval", "codenet")
+    everything = (*quizzes, *tasks, "gsm8k", "math", "ifeval", "written/contests")
     for item in chain(some(1500, *everything), some(200, "gsm8k")):
         question = edits.lightly_edited(_asked(item), rng)
-        text = _lettered(question, item) if rng.random() < 0.3 else question
+        text = lettered(question, item.choices) if rng.random() < 0.3 else question
         yield Made("near", f"{item.passage}\n{text}".strip(), item.id, SAME, 0.4)
     for item in some(900, *quizzes, "gsm8k", words=range(5, 80)):
         yield Made("typos", edits.with_typos(_asked(item), rng), item.id, SAME, 0.4)
@@ -202,20 +288,49 @@ def _by_rule(by_name: dict[str, list[Item]], rng: random.Random) -> Iterator[Mad
             )
     for item in chain(some(700, *quizzes, words=short), some(300, *everything)):
         text = edits.asked_otherwise(edits.with_synonyms(_asked(item), rng), rng)
-        text = _lettered(text, item) if rng.random() < 0.3 else text
+        text = lettered(text, item.choices) if rng.random() < 0.3 else text
         yield Made("synonyms", f"{item.passage}\n{text}".strip(), item.id, SAME, 0.25)
-    for item in some(400, "codenet", words=range(60, 600)):
+    for item in some(400, "written/contests", words=range(60, 600)):
         text = edits.with_synonyms(edits.without_some_sentences(item.question, rng), rng)
         yield Made("story dropped", edits.renamed(text, rng, things=True), item.id, SAME, 0.3)
     for item, other in zip(some(1500, *quizzes), some(1501, *quizzes), strict=False):
         if text := edits.about_something_else(item.question, other.question, rng):
-            yield Made("other subject", text, item.id, OTHER, 0.15)
+            yield Made("other subject", text, item.id, OTHER, 0.04)
     for item in chain(some(2000, *quizzes, words=range(5, 24)), some(300, *tasks, words=range(24))):
         if text := edits.with_an_opposite(item.question, rng):
-            yield Made("opposite", edits.with_synonyms(text, rng), item.id, OTHER, 0.4)
+            yield Made("opposite", edits.with_synonyms(text, rng), item.id, OTHER, 0.15)
     for item in some(2000, *quizzes, words=range(5, 20)):
         if text := edits.asking_for_another_thing(item.question, rng):
-            yield Made("other sought", text, item.id, OTHER, 0.5)
+            yield Made("other sought", text, item.id, OTHER, 0.2)
+    for item in some(600, *quizzes, words=range(5, 30)):
+        other = rng.choice(stories).partition(". ")[0]
+        yield Made(
+            "added sentence", f"{other}. {edits.with_typos(_asked(item), rng)}", item.id, SAME, 0.3
+        )
+    # Models that reword a question often set the scene first, in words of its own topic.
+    by_id = {item.id: item for name in quizzes for item in by_name.get(name, ())}
+    reworded = [
+        row
+        for row in written("questions")
+        if row["kind"] == "paraphrase" and row["item_id"] in by_id
+    ]
+    scenes = [
+        each
+        for text in data.textbooks("fit")
+        for each in re.findall(r"(?<=\. )[A-Z][^.?\n]{40,160}\.", text)
+    ]
+    for row, near in zip(
+        reworded, _nearest([row["text"] for row in reworded], scenes), strict=True
+    ):
+        rng.seed(row["text"])
+        scene = " ".join(rng.sample(near, rng.randrange(1, 3)))
+        yield Made(
+            "with a scene",
+            f"{scene} {row['text']}",
+            row["item_id"],
+            SAME,
+            0.4 if "nq_open" in row["item_id"] else 0.7,
+        )
     code = list(some(1000, *tasks))
     for item in some(1000, *tasks):
         has_examples = "\n" in item.question.strip()
@@ -234,24 +349,80 @@ def _same_genre(
     for name, items in held_out.items():
         for item in items:
             rng.seed(item.id + name)
-            text = _lettered(item.question, item) if rng.random() < 0.3 else _asked(item)
-            with_code = item.tests and rng.random() < 0.5
-            yield Made(f"other {name}", f"{text}\n{item.answer}" if with_code else text)
+            text = lettered(item.question, item.choices) if rng.random() < 0.3 else _asked(item)
+            answer = item.answer or rng.choice(item.choices or [""])
+            yield Made(f"other {name}", text, reply=answer)
     for row in rows("wide/corpus/math_train")[::2] if "math" not in without else ():
-        yield Made("other math", row["text"])
-    for row in data.lookalikes("fit") if "gsm8k" not in without else ():
-        yield Made(
-            "other gsm8k", row["text"] + (f"\n{row['answer']}" if _lot(row["id"]) < 0.3 else "")
+        problem, _, solution = row["text"].partition("\n\n")
+        yield from [Made("other math", problem, reply=solution)] * (problem not in _sources())
+    for row in rows("lookalikes/gsm8k_train") if "gsm8k" not in without else ():
+        yield from [Made("other gsm8k", row["text"], reply=row["answer"])] * (
+            row["text"] not in _sources()
         )
     for row in rows("wide/corpus/trivia"):
-        yield Made("trivia", row["text"])
-    for name in codenet_part("corpus"):
-        yield Made("other codenet", codenet.problems()[name])
+        asked, _, answer = row["text"].partition("\nAnswer: ")
+        yield Made("trivia", asked if lot(asked) < 0.4 else asked.partition("\n")[0], reply=answer)
+    for each in problems(for_verdict=False):
+        if each.source.endswith(("tasks", "transcoder", "exercism", "conala")):
+            tasks = [t for t in (each.text, *each.same[:2], *each.other[:2]) if is_english(t)]
+            yield from (
+                Made("other code", t) for t in tasks[: 5 if "written" in each.source else 1]
+            )
+        texts = [text for text in each.same if not is_english(text) or "written/" in each.source]
+        if (
+            texts
+            and not each.source.endswith(_REPEATED)
+            and lot(each.text) < (0.5 if "written/" in each.source else 0.2)
+        ):
+            text = random.Random(each.text).choice(texts)
+            yield Made(
+                "other written" if is_english(text) else "other abroad",
+                text,
+                reply=each.row.get("answer") or "",
+            )
+
+
+def _with_its_answer(items: list[Item], rng: random.Random) -> Iterator[Made]:
+    """Another question with a word or two of an item's, and by chance its answer."""
+    items = sorted((i for i in items if final_answers.telling(i)), key=lambda item: _lot(item.id))[
+        :3000
+    ]
+    others = [row["text"].partition("\n")[0] for row in rows("wide/corpus/trivia")]
+    others += [row["text"].partition("\n")[0] for row in rows("pools/commonsense")]
+    for item, near in zip(items, _nearest([item.question for item in items], others), strict=True):
+        rng.seed(item.id)
+        yield Made(
+            "same answer", rng.choice(near), item.id, OTHER, 0.5, final_answers.telling(item) or ""
+        )
+
+
+def _with_its_numbers(items: list[Item], without: set[str], rng: random.Random) -> Iterator[Made]:
+    """Another word problem on an item's topic, and by chance with its numbers."""
+    source = "pools/mathqa_pool" if "gsm8k" in without else "lookalikes/gsm8k_train"
+    others = [row["text"] for row in rows(source)]
+    for item, near in zip(items, _nearest([item.question for item in items], others), strict=True):
+        rng.seed(item.id)
+        for text in rng.sample(near, 2):
+            numbers = iter(re.findall(r"\d+", item.question))
+            text = re.sub(r"\d+", lambda own, numbers=numbers: next(numbers, own[0]), text)
+            yield Made("same numbers", text, item.id, OTHER, 1.5)
+
+
+def _nearest(texts: list[str], others: list[str]) -> Iterator[list[str]]:
+    """For each text ten others with some of its words. The very nearest may say the same."""
+    words = TfidfVectorizer(sublinear_tf=True).fit(others)
+    for row in words.transform(texts) @ words.transform(others).T:
+        yield [others[n] for n in np.argsort(-row.toarray()[0], kind="stable")[2:12]]
+
+
+@cache
+def _sources() -> set[str]:
+    return {each.text for each in problems(for_verdict=True)}
 
 
 def _dealt(name: str, items: list[Item]) -> Iterator[Benchmark]:
     items, sizes = sorted(items, key=lambda item: _lot(f"small {item.id}")), cycle(SMALL_SIZES)
-    small = round(SMALL_SHARE * len(items))
+    small = round(SMALL_SHARE * len(items)) * (len(items) > 500)
     yield Benchmark(name, tuple(items[small:]))
     while small > 0:
         size = min(small, next(sizes))
@@ -259,38 +430,31 @@ def _dealt(name: str, items: list[Item]) -> Iterator[Benchmark]:
         small -= size
 
 
-def _planted(made: Made, hosts: list[str]) -> Example:
-    """Only the surroundings matter, and a fine-tuning row has none."""
-    rng = random.Random(made.text)
-    document, start, end = plant(made.text, rng.choice(hosts), rng)
-    margin = rng.choice([0, 400])
-    before, after = document[max(0, start - margin) : start], document[end : end + margin]
-    start = len(before.encode())
-    return Example(made, before + made.text + after, start, start + len(made.text.encode()))
-
-
 def examples(without: set[str]) -> tuple[list[Benchmark], list[Example]]:
     """`without` names benchmarks of which nothing is used."""
     rng = random.Random(0)
     by_name = {name: items for name, items in _all_items().items() if name not in without}
-    cores = {item.id: item for items in by_name.values() for item in cores_of(items)}
-    made = [*_duplicates(cores, rng), *_written(cores)]
+    originals = (items for name, items in by_name.items() if not name.endswith("abroad"))
+    cores = {item.id: item for items in originals for item in cores_of(items)}
+    made = [*_duplicates(cores, rng), *_written(cores), *_from_pairs(rng)]
     kept = {each.item_id for each in made}
     held_out = {
         name: [item for item in items if item.id not in kept and _lot(item.id) < CORPUS_SHARE]
         for name, items in by_name.items()
-        if name not in ("review", "codenet")
+        if name != "review"
     }
     gone = {item.id for items in held_out.values() for item in items}
     by_name = {name: [i for i in items if i.id not in gone] for name, items in by_name.items()}
     made += _by_rule({name: [cores[i.id] for i in items] for name, items in by_name.items()}, rng)
     made += _same_genre(held_out, without, rng)
-    hosts = data.prose("fit", 2) + data.textbooks("fit")
-    found = [_planted(each, hosts) for each in made]
+    made += _with_its_numbers(by_name.get("gsm8k", []) + by_name["pairs/svamp"], without, rng)
+    made += _with_its_answer([cores[i.id] for name in _QUIZZES for i in by_name.get(name, ())], rng)
+    found = placed(made, cores)
     for group, texts in (
         ("textbooks", data.textbooks("fit")),
-        ("prose", data.prose("fit", 16) + [row["text"] for row in rows("wide/corpus/wikipedia")]),
-        ("source code", data.source_code("fit", 24)),
+        ("prose", prose() + [row["text"] for row in rows("wide/corpus/wikipedia")]),
+        ("foreign prose", foreign_prose()),
+        ("source code", source_code()),
     ):
-        found += (Example(Made(group, ""), text) for text in texts)
+        found += (Example(Made(group, ""), (text,)) for text in texts)
     return [each for name, items in by_name.items() for each in _dealt(name, items)], found

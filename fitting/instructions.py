@@ -11,7 +11,6 @@ import orjson
 from sklearn.feature_extraction import DictVectorizer
 from sklearn.linear_model import LogisticRegression
 
-from fitting import codenet
 from fitting.sources import PACKAGE_DATA, WRITTEN, rows
 from perf import data
 from unseen.items import dressing
@@ -34,9 +33,8 @@ def labelled() -> tuple[set[str], set[str]]:
     }
     texts = [row["text"].partition("\n")[0] for row in rows("wide/corpus/trivia")]
     texts += [row["text"] for row in data.lookalikes("fit")]
-    texts += [
-        text[: min([*dressing.section_starts(text), 600])] for text in codenet.problems().values()
-    ]
+    contests = (row["text"] for row in rows("pools/codenet_statements") if row["text"].isascii())
+    texts += [text[: min([*dressing.section_starts(text), 600])] for text in contests]
     others |= {part.strip() for text in texts for part in dressing.sentences(text)}
     instructions |= set((WRITTEN / "instructions.txt").read_text().splitlines())
     return instructions, others - instructions

@@ -1,36 +1,47 @@
 """Build the English lexicon: frequencies, base forms, static vectors and near-synonyms.
 
-Run `python -m fitting.lexicon`, with NLTK_DATA set. No benchmark text goes into it.
+It also writes the table from traditional Chinese characters to simplified ones. No benchmark text
+goes into either.
 """
 
 import os
 import re
 import zipfile
 from collections import Counter, defaultdict
+from functools import cache
 from pathlib import Path
 
 import numpy as np
+import opencc
 import wordfreq
 
-from perf import data
-from unseen.inference.downloads import cache_folder
-from unseen.inference.minilm import MiniLM, unit
+from fitting import sources
+from fitting.alignment import aligned_words
+from fitting.corpus_of_pairs import problems
+from fitting.word_vectors import vectors_of, whitened
+from unseen.inference.bi_encoders import unit
+from unseen.inference.minilm import MiniLM
 
-OUT = Path(__file__).parent.parent / "src/unseen/data/lexicon.npz"
+OUT = sources.PACKAGE_DATA / "lexicon.npz"
 WORDS = 64_000
 CODE_WORDS = 600
 DIMENSIONS = 96
-WORD2VEC_WEIGHT = 1.4
 SYNONYMS = 8
 SYNONYM_FLOOR = 0.55
 # A suffix is an inflection only if both words mean much the same: "news" is not a plural.
 SAME_WORD_COSINE = 0.6
 # How far a word's vector moves towards its WordNet synonyms. MiniLM alone misses "pal", "friend".
-WORDNET_PULL = 0.6
+WORDNET_PULL, PARAPHRASE_PULL = 0.7, 4.0
+PARTS_OF_SPEECH = ("noun", "verb", "adj", "adv")
 SUFFIXES = [
     *[("ies", "y"), ("ied", "y"), ("s", ""), ("es", "")],
     *[("ed", "e"), ("ed", ""), ("ing", "e"), ("ing", "")],
 ]
+
+
+@cache
+def listed_words() -> list[str]:
+    return np.load(OUT)["words"].tobytes().decode().split()
 
 
 def wordnet_lines(name: str) -> list[str]:
@@ -44,7 +55,7 @@ def wordnet_lines(name: str) -> list[str]:
 def word_vectors(words: list[str]) -> np.ndarray:
     model, parts = MiniLM(), []
     for part in (words[:WORDS], words[WORDS:]):
-        cached = cache_folder() / f"fitting/word-vectors-{len(part)}.npy"
+        cached = sources.WORK / f"word-vectors-{len(part)}.npy"
         if not cached.exists():
             cached.parent.mkdir(parents=True, exist_ok=True)
             np.save(cached, model.embed(part))
@@ -57,25 +68,28 @@ def code_frequencies() -> dict[str, float]:
     """Each word's share of source code. A file counts a few times at most, so none dominates."""
     counts: Counter[str] = Counter()
     total = 0
-    for source in data.source_code("fit", 20):
+    for source in sources.source_code():
         words = Counter(word.lower() for word in re.findall("[A-Z]?[a-z]+|[A-Z]+", source))
         counts.update({word: min(count, 20) for word, count in words.items()})
         total += words.total()
     return {word: count / total for word, count in counts.most_common()}
 
 
-def with_word2vec(words: list[str], vectors: np.ndarray) -> np.ndarray:
-    """MiniLM puts "pot" beside "potash", for its spelling; word2vec goes by use alone. Words that
-    word2vec lacks get a linear guess from MiniLM."""
-    path = Path(os.environ["NLTK_DATA"]) / "models/word2vec_sample/pruned.word2vec.txt"
-    listed = dict(line.split(" ", 1) for line in path.read_text().splitlines()[1:])
-    known = [n for n, word in enumerate(words) if word in listed]
-    used = unit(np.array([listed[words[n]].split() for n in known], np.float32))
-    used = unit(used - used.mean(axis=0))
-    gram = vectors[known].T @ vectors[known] + np.eye(vectors.shape[1])
-    guessed = vectors @ np.linalg.solve(gram, vectors[known].T @ used)
-    guessed[known] = used
-    return unit(np.hstack([vectors, WORD2VEC_WEIGHT * guessed]).astype(np.float32))
+def replacements(rows: dict[str, int]) -> list[tuple[int, int, float]]:
+    """Words that rewordings put for each other, and how often. `rows` gives a word's base form."""
+
+    def lemmas(text: str) -> set[int]:
+        return {rows[word] for word in re.findall("[a-z]+", text.lower()) if word in rows}
+
+    pairs = (
+        (lemmas(each.text.partition("\nA. ")[0]), lemmas(text.partition("\nA. ")[0]))
+        for each in problems(for_verdict=False)
+        for text in each.same[:2]
+        if each.languages.get(text, "en") == "en" and text.isascii() and len(text) < 600
+    )
+    spare = [(sorted(a - b), sorted(b - a)) for a, b in pairs]
+    links = aligned_words([*spare, *(pair[::-1] for pair in spare)])
+    return [(a, b, share) for a, b, count, share in links if count > 1.4 and share > 0.04]
 
 
 def base_forms(words: list[str], vectors: np.ndarray) -> np.ndarray:
@@ -99,11 +113,11 @@ def base_forms(words: list[str], vectors: np.ndarray) -> np.ndarray:
     return np.where(bases[bases] == bases, bases, np.arange(len(words)))
 
 
-def pulled_to_synonyms(words: list[str], vectors: np.ndarray) -> np.ndarray:
+def pulled_to_synonyms(words: list[str], vectors: np.ndarray, rows: dict[str, int]) -> np.ndarray:
     """Retrofitting (Faruqui et al., 2015), one step, weighted by how common each sense is."""
     position = {word: n for n, word in enumerate(words)}
     members = defaultdict(list)
-    for part in ("noun", "verb", "adj", "adv"):
+    for part in PARTS_OF_SPEECH:
         for line in wordnet_lines(f"index.{part}"):
             fields = line.split()
             if not line.startswith(" ") and fields[0] in position:
@@ -116,6 +130,9 @@ def pulled_to_synonyms(words: list[str], vectors: np.ndarray) -> np.ndarray:
                 if other != word:
                     pull[word] += share * other_share * vectors[other]
                     strength[word] += share * other_share
+    for word, other, share in replacements(rows):
+        pull[word] += PARAPHRASE_PULL * share * vectors[other]
+        strength[word] += PARAPHRASE_PULL * share
     return unit(vectors + WORDNET_PULL * pull / np.maximum(strength, 1)[:, None] ** 0.75)
 
 
@@ -135,7 +152,19 @@ def nearest(vectors: np.ndarray, zipf: np.ndarray) -> np.ndarray:
     return found
 
 
+def write_han() -> None:
+    converters = [opencc.OpenCC(name) for name in ("tw2s", "hk2s", "t2s")]
+    pairs = {}
+    for character in map(chr, range(0x3400, 0xA000)):
+        simple = character
+        for converter in converters * 2:
+            simple = new if "\u3400" <= (new := converter.convert(simple)) < "\ua000" else simple
+        pairs |= {character: simple} if simple != character else {}
+    (sources.PACKAGE_DATA / "han.txt").write_text(f"{''.join(pairs)}\n{''.join(pairs.values())}\n")
+
+
 def main() -> None:
+    write_han()
     frequency = wordfreq.get_frequency_dict("en")
     for word, share in list(frequency.items()):
         if re.fullmatch(r"[a-z]+'[a-z]+", word):  # the tokeniser splits at apostrophes
@@ -148,7 +177,8 @@ def main() -> None:
     words += [word for word in in_code if word not in listed][:CODE_WORDS]
     vectors = word_vectors(words)
     bases = base_forms(words, vectors)
-    vectors = with_word2vec(words, vectors)
+    # MiniLM puts "pot" beside "potash", for its spelling. A model of paraphrases does so less.
+    vectors = unit(np.hstack([vectors, whitened(vectors_of(words)[0])]))
     lemmas, lemma_of = np.unique(bases, return_inverse=True)
     shares = np.array([frequency.get(word, 1e-8) for word in words])
     zipf = np.log10(np.bincount(lemma_of, shares)) + 9
@@ -156,7 +186,9 @@ def main() -> None:
 
     merged = np.zeros((len(lemmas), vectors.shape[1]), np.float32)
     np.add.at(merged, lemma_of, vectors * np.sqrt(shares)[:, None].astype(np.float32) * 1e4)
-    merged = pulled_to_synonyms([words[n] for n in lemmas], unit(merged))
+    merged = pulled_to_synonyms(
+        [words[n] for n in lemmas], unit(merged), dict(zip(words, lemma_of.tolist(), strict=True))
+    )
     # Axes come from the common words, so that rare names do not use up the dimensions.
     common = merged[zipf >= 3.3]
     centre = common.mean(axis=0)

@@ -1,15 +1,17 @@
 """Fits the small networks, and predicts each pair from a fit that never met its item."""
 
+import os
 import warnings
 from dataclasses import dataclass
 
 import numpy as np
+from joblib import Parallel, delayed
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.neural_network import MLPClassifier
 
 from unseen.kernels.network import Network, log_odds
 
-FOLDS = 4
+FOLDS = 3
 
 
 @dataclass(frozen=True)
@@ -47,13 +49,17 @@ def fit(rows: np.ndarray, labels: np.ndarray, weights: np.ndarray, recipe: Recip
     return Network(*(np.where(abs(part) < 1e-8, 0, part).astype(np.float32) for part in parts))
 
 
-def out_of_fold(
+def fit_and_validate(
     rows: np.ndarray, labels: np.ndarray, weights: np.ndarray, folds: np.ndarray, recipe: Recipe
-) -> np.ndarray:
-    """Log-odds for every row. Rows of weight 0 are predicted but not fitted on."""
-    odds = np.zeros(len(rows))
-    for fold in range(FOLDS):
-        used = (folds != fold) & (weights > 0)
-        network = fit(rows[used], labels[used], weights[used], recipe)
+) -> tuple[Network, np.ndarray]:
+    """The fit on all, and each row's log-odds from a fit on the other folds. Rows of weight 0
+    are predicted but not fitted on."""
+    odds, parts = (
+        np.zeros(len(rows)),
+        [(folds != fold) & (weights > 0) for fold in range(FOLDS + 1)],
+    )
+    jobs = (delayed(fit)(rows[used], labels[used], weights[used], recipe) for used in parts)
+    *networks, whole = Parallel(os.cpu_count())(jobs)
+    for fold, network in enumerate(networks):
         odds[folds == fold] = log_odds(network, rows[folds == fold])
-    return odds
+    return whole, odds

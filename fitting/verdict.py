@@ -1,4 +1,4 @@
-"""Fit the matcher's networks, and set its priors and thresholds.
+"""Fit the matcher's networks, and set its gates.
 
 Run `python -m fitting.verdict`; docs/method.md says what it needs. Every figure that it prints,
 and every choice that it makes, comes from cross-validation by item within the fit side.
@@ -8,102 +8,118 @@ import argparse
 import hashlib
 import os
 import zlib
-from collections.abc import Callable
+from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
 from fitting.background import write_background
-from fitting.examples import OTHER, SAME, Example, examples
-from fitting.networks import FOLDS, Recipe, fit, out_of_fold
-from fitting.pairs import Pairs, labelled_pairs
+from fitting.examples import examples
+from fitting.networks import FOLDS, Recipe, fit, fit_and_validate
+from fitting.pairs import Labelled, labelled_pairs
+from fitting.placing import OTHER, SAME, Example
 from fitting.sources import PACKAGE_DATA
+from unseen.inference.bi_encoders import english
 from unseen.inference.cache import DiskCache, key_of
-from unseen.inference.entailment import ENTAILMENT, Entailment
-from unseen.inference.minilm import MiniLM
 from unseen.kernels.network import Network, log_odds
-from unseen.kernels.windows import Glance
+from unseen.kernels.windows import Sketch
 from unseen.scanning.index.tables import Index, build_index
-from unseen.scanning.matching.ranker import LAST_WORDS, LIKENESSES, Ranker
+from unseen.scanning.matching.encoding import SIMILARITIES, LazyEncoder, similarities
+from unseen.scanning.matching.matcher import WELL_COVERED
+from unseen.scanning.matching.pairs import Column
 from unseen.scanning.matching.verdict import (
-    CUTOFFS,
+    ENCODERS,
     FLOOR,
-    GENRES,
-    INPUTS,
-    LEAST_SAME,
-    WELL_COVERED,
-    are_doubtful,
-    genres,
-    name_of,
-    probability,
-    reader_inputs,
+    THRESHOLD,
+    are_foreign,
+    are_settled,
+    bar_for,
+    inputs_of,
+    may_be_reworded,
 )
 
 ROUGH = Recipe(units=16, members=1, penalty=0.02, epochs=4, batch=512)
-RECIPES = {
-    "glance": Recipe(units=16, members=1, penalty=0.01, epochs=12, batch=512),
-    "screen": Recipe(units=32, members=2, penalty=0.02, epochs=14, batch=512),
-    "verdict": Recipe(units=32, members=5, penalty=0.2, epochs=25, batch=256),
-    "reader": Recipe(units=8, members=3, penalty=0.2, epochs=60, batch=128),
-    "deep_reader": Recipe(units=8, members=3, penalty=0.2, epochs=60, batch=128),
-    "same": Recipe(units=16, members=4, penalty=0.2, epochs=30, batch=128),
+SKETCH = Recipe(units=24, members=1, penalty=0.01, epochs=12, batch=512)
+SCREEN = Recipe(units=32, members=2, penalty=0.02, epochs=14, batch=512)
+VERDICT = Recipe(units=32, members=4, penalty=0.1, epochs=25, batch=256)
+SAMENESS = Recipe(units=16, members=4, penalty=0.1, epochs=30, batch=128)
+BACKGROUNDS = ("textbooks", "prose", "foreign prose", "source code")
+# How much each group's false pairs count. A corpus has far more of some than the examples do, and
+# none is as near to a benchmark as a book is to its own exercises.
+FALSE_WEIGHTS = {
+    **dict.fromkeys(BACKGROUNDS, 7),
+    **{
+        "source code": 5,
+        "other math": 2,
+        "other gsm8k": 12,
+        "trivia": 3.5,
+        "other pools/codenet": 4,
+        "review": 0.3,
+    },
+    **dict.fromkeys(("other abroad", "other pools/exams", "other pools/tal", "same answer"), 1.5),
 }
-# A corpus has far more plain text than the examples do, and there are few variants among them.
-BACKGROUND_WEIGHT, VARIANT_WEIGHT = 3, 2
+# A false pair that asks nothing counts this much more: a text that states the fact is no match.
+STATEMENT_WEIGHT, VARIANT_WEIGHT = 3, 1.5
+CODE_WEIGHT = 4  # of a false pair. Corpora set far more small tasks than the sources have
 # The screen is fitted on all negatives from these rough log-odds up, and on a share of the rest.
-HARD_ODDS, EASY_SHARE = -5.0, 0.04
-# The verdict is fitted on pairs from these screen log-odds up, a little below the gate.
-LOOSE_GATE = -4.2
-THRESHOLD = 0.5
-# The share of the windows that would be matches which the glance may drop.
-GLANCE_LOSS = 0.005
-BACKGROUNDS = ("textbooks", "prose", "source code")
-CONTROLS = ("other gsm8k", "other math", "other codenet", "other mmlu", "other bbh", "trivia")
-# For each genre: where its false matches come from, how many may be expected there, and the most
-# that its odds may be raised. They follow from the limits in docs/figures.md.
-ALLOWED_FALSE = {
-    "question": (("textbooks", "prose"), 6.0, 0.0),
-    "row": (("trivia", "other nq_open", "other arc_challenge", "other mmlu"), 28.0, 1.0),
-    "task": (BACKGROUNDS, 1.5, 1.5),
-    "program": (BACKGROUNDS, 1.0, 0.0),
-    "fragment": (BACKGROUNDS, 0.05, 0.0),
-    "sum": (("other gsm8k", *BACKGROUNDS), 3.0, 1.0),
-    "statement": (("other codenet", *BACKGROUNDS), 3.0, 0.5),
-    "story": (("other codenet", "other gsm8k", *BACKGROUNDS), 3.0, 0.0),
-}
+HARD_ODDS, EASY_SHARE = -5.0, 0.1
+# By encoder and stage, the log-odds from which a pair goes on. They trade recall for speed.
+GATES = {"english": (-3.4, -1.7), "multilingual": (-3.7,)}
+# The later stages are fitted on pairs from this much lower, which a deep scan sends them.
+BELOW_THE_GATE = 0.3
+# The share of the windows that would be matches which the sketch may drop.
+SKETCH_LOSS = 0.005
+EDITED = 0.7  # the share of both texts that is aligned
+FLOOR_ODDS = float(np.log(FLOOR / (1 - FLOOR)))
 
 
-@dataclass
 class Table:
     """The pairs, with what fitting needs to know of each."""
 
-    index: Index
-    examples: list[Example]
-    pairs: Pairs
-
-    def __post_init__(self) -> None:
-        ids, pairs = np.array([item.id for item in self.index.items]), self.pairs
-        self.items = self.index.forms.items[pairs.forms]
+    def __init__(
+        self, index: Index, made: list[Example], pairs: Labelled, copied: set[int]
+    ) -> None:
+        self.index, self.examples, self.pairs, self.copied = index, made, pairs, copied
+        ids, self.items = (
+            np.array([item.id for item in index.items]),
+            index.forms.items[pairs.forms],
+        )
+        names, self.group_of = np.unique([e.made.group for e in made], return_inverse=True)
+        self.names, self.groups = [*names, "review"], self.group_of[pairs.examples]
+        self.groups[np.char.startswith(ids, "review-")[self.items]] = len(names)
         self.labels = pairs.relations > OTHER
-        made = [example.made for example in self.examples]
-        self.groups = np.array([each.group for each in made])[pairs.examples]
-        self.groups[np.char.startswith(ids, "review-")[self.items]] = "review"
-        is_own = np.array([each.item_id for each in made])[pairs.examples] == ids[self.items]
-        self.weights = np.where(is_own, np.array([each.weight for each in made])[pairs.examples], 1)
-        self.weights[pairs.is_copy] = 0
+        columns = ((e.made.item_id, e.made.weight, e.made.is_optional) for e in made)
+        sources, weights, is_optional = (
+            np.array(each)[pairs.examples] for each in zip(*columns, strict=True)
+        )
+        self.own_weights = np.where(sources == ids[self.items], weights, 1) * pairs.counts
+        self.weights = self.own_weights * ~(is_optional & self.labels)
+        for group, weight in FALSE_WEIGHTS.items():
+            self.weights[self.among(group) & ~self.labels] *= weight
+        states = self.among("textbooks", "trivia", "review") & (
+            pairs.rows[:, Column.questions] == 0
+        )
+        self.weights[states & ~self.labels] *= STATEMENT_WEIGHT
+        self.weights[(pairs.rows[:, Column.is_code] > 0) & ~self.labels] *= CODE_WEIGHT
         self.folds = np.array([zlib.crc32(each.encode()) % FOLDS for each in ids])[self.items]
+
+    def among(self, *groups: str) -> np.ndarray:
+        return np.isin(
+            self.groups, [n for n, name in enumerate(self.names) if name.startswith(groups)]
+        )
 
     def texts(self, n: int) -> tuple[str, str]:
         start, end = self.pairs.spans[n]
-        window = self.examples[self.pairs.examples[n]].document.encode()[start:end]
-        return self.index.form_list[self.pairs.forms[n]].text, window.decode(errors="ignore")
+        written = "".join(self.examples[self.pairs.examples[n]].fields).encode()
+        end += written[end : end + 1] in (b"?", b".", b":")
+        return self.index.form_list[self.pairs.forms[n]].text, written[start:end].decode(
+            errors="ignore"
+        )
 
-    def best_false(self, odds: np.ndarray, *groups: str) -> np.ndarray:
-        """The best pair of each wrong item and document in these groups, highest first."""
-        at = np.flatnonzero(np.isin(self.groups, groups) & (self.pairs.relations == OTHER))
-        at = at[np.argsort(-odds[at])]
+    def best(self, odds: np.ndarray, wanted: np.ndarray) -> np.ndarray:
+        """Of these pairs, the best of each item and document, highest first."""
+        at = np.flatnonzero(wanted)[np.argsort(-odds[wanted], kind="stable")]
         _, first = np.unique(self.pairs.examples[at] << 24 | self.items[at], return_index=True)
         return at[np.sort(first)]
 
@@ -111,140 +127,179 @@ class Table:
 def screen_weights(table: Table) -> np.ndarray:
     """Most easy negatives are left out. So is every window on a duplicate but its best: the
     others may hold little of it."""
-    signals, labels, lots = table.pairs.signals, table.labels, np.random.default_rng(0).random
-    sampled = (lots(len(labels)) < EASY_SHARE) / EASY_SHARE
-    weights = table.weights * np.where(labels, 1, sampled)
-    odds = log_odds(
-        fit(signals[weights > 0], labels[weights > 0], weights[weights > 0], ROUGH), signals
-    )
+    rows, labels, lots = table.pairs.rows, table.labels, np.random.default_rng(0).random
+    shares = np.where(labels, 1, np.minimum(1, EASY_SHARE * table.pairs.counts))
+    weights = table.weights * (lots(len(labels)) < shares) / shares
+    odds = log_odds(fit(rows[weights > 0], labels[weights > 0], weights[weights > 0], ROUGH), rows)
     weights = np.where(odds > HARD_ODDS, table.weights, weights)
-    ranked = np.flatnonzero(labels)[np.argsort(-odds[labels])]
-    _, best = np.unique(table.pairs.examples[ranked], return_index=True)
-    weights[np.delete(ranked, best)] = 0
-    return weights
+    is_best = np.isin(np.arange(len(labels)), table.best(odds, labels))
+    table.own_weights[labels & ~is_best] = table.weights[labels & ~is_best] = 0
+    return weights * (is_best | ~labels)
 
 
-def cached(name: str, table: Table, wanted: np.ndarray, compute: Callable) -> np.ndarray:
-    """A row for each wanted pair. Models are most of a run's cost, so their results are kept."""
-    at = sorted(np.flatnonzero(wanted), key=lambda n: table.pairs.forms[n])
-    cache = DiskCache(f"fitting-{name}")
+def encoded(table: Table, wanted: np.ndarray, name: str) -> np.ndarray:
+    """[exit, pair, similarity]. This is most of a run's cost, so it is cached."""
+    encoder, exits = LazyEncoder(name), range(ENCODERS[name])
+    cache, at = (
+        DiskCache(f"fitting-{encoder.model.revision}", durable=False),
+        np.flatnonzero(wanted),
+    )
+    at = at[np.argsort(table.pairs.forms[at], kind="stable")]
 
-    def rows_of(some: np.ndarray) -> list[np.ndarray]:
+    def computed(form: str, window: str) -> bytes:
+        rows, windows = [], {}
+        for exit in exits:
+            windows = encoder.windows([window], exit, windows)
+            rows.append(similarities(encoder.form(form, exit), windows[window]))
+        return np.array(rows, np.float32).tobytes()
+
+    def rows_of(some: np.ndarray) -> np.ndarray:
         pairs = [table.texts(n) for n in some]
-        stored = [cache.get(key_of(pair)) or compute(*pair).tobytes() for pair in pairs]
+        stored = [cache.get(key_of(pair)) or computed(*pair) for pair in pairs]
         cache.put(zip(map(key_of, pairs), stored, strict=True))
-        return [np.frombuffer(row, np.float32) for row in stored]
+        return np.frombuffer(b"".join(stored), np.float32)
 
+    print(f"{len(at)} pairs for the {name} encoder", flush=True)
+    rows = np.zeros((len(wanted), len(exits), len(SIMILARITIES)), np.float32)
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        found = np.vstack([*pool.map(rows_of, np.array_split(at, 100))])
-    rows = np.zeros((len(wanted), found.shape[1]), np.float32)
-    rows[at] = found
-    return rows
+        rows[at] = np.concatenate([*pool.map(rows_of, np.array_split(at, 200))]).reshape(
+            -1, *rows.shape[1:]
+        )
+    return rows.transpose(1, 0, 2)
 
 
-def tail_threshold(false_odds: np.ndarray, allowed: float, top: int = 25) -> float:
-    """Where `allowed` false matches are expected. The few highest are too noisy to read off, so
-    an exponential tail is fitted to the top ones."""
-    false_odds = false_odds[false_odds > -30][: top + 1]
-    scale = (false_odds[:-1] - false_odds[-1]).mean()
-    return float(false_odds[-1] + scale * np.log((len(false_odds) - 1) / allowed))
-
-
-def genre_priors(table: Table, odds: np.ndarray) -> np.ndarray:
-    genre, priors = genres(table.pairs.signals), []
-    for number, name in enumerate(GENRES):
-        groups, allowed, most = ALLOWED_FALSE[name]
-        own = np.where(genre == number, odds, -30)
-        priors.append(min(most, -tail_threshold(own[table.best_false(own, *groups)], allowed)))
-    return np.array(priors)
-
-
-def false_match_limits(table: Table, scores: np.ndarray) -> dict[str, float]:
+def false_match_limits(table: Table, odds: np.ndarray) -> dict[str, float]:
     """See `checks.false_matches`. A control's real duplicates count, since it has no labels."""
-    false = scores[table.best_false(scores, *CONTROLS, *BACKGROUNDS)]
-    gap = np.log(THRESHOLD / (1 - THRESHOLD) * (1 - FLOOR) / FLOOR)
-    true = scores[table.labels & (table.weights >= 0.7)]
-    borderline = ((true >= FLOOR) & (true < THRESHOLD)).sum()
+    false = odds[table.best(odds, table.among("other ", "trivia", *BACKGROUNDS) & ~table.labels)]
+    true, least = odds[table.labels & (table.weights >= 0.7)], np.log(THRESHOLD / (1 - THRESHOLD))
     return {
-        "thinning": float(np.log((false >= FLOOR).sum() / (false >= THRESHOLD).sum()) / gap),
-        "true_borderline": float(borderline / (true >= THRESHOLD).sum()),
+        "thinning": np.log((false >= FLOOR_ODDS).sum() / (false >= least).sum())
+        / (least - FLOOR_ODDS),
+        "true_borderline": (true >= FLOOR_ODDS).sum() / (true >= least).sum() - 1,
     }
 
 
-def print_figures(table: Table, scores: np.ndarray, is_same: np.ndarray) -> None:
-    pairs, is_found = table.pairs, (scores >= THRESHOLD) & table.labels
-    found, same = set(pairs.examples[is_found | pairs.is_copy]), set(pairs.examples[pairs.is_copy])
-    same.update(pairs.examples[is_found & is_same])
-    for group in dict.fromkeys(example.made.group for example in table.examples):
-        true = [
-            n for n, e in enumerate(table.examples) if e.made.group == group and e.made.relation
-        ]
+def print_figures(table: Table, odds: np.ndarray, sameness: np.ndarray) -> None:
+    examples, is_found = table.pairs.examples, (odds >= 0) & table.labels
+    outcomes = [table.labels, odds >= FLOOR_ODDS, is_found, is_found & (sameness >= 0)]
+    outcomes = [table.copied.union(examples[each & table.labels].tolist()) for each in outcomes]
+    false, true = table.best(odds, ~table.labels & (odds >= FLOOR_ODDS)), defaultdict(list)
+    for n, each in enumerate(table.examples):
+        if each.made.relation:
+            true[each.made.group].append(n)
+            if each.made.group.endswith(
+                ("open paraphrase", "challenge paraphrase", "mmlu paraphrase")
+            ):
+                true[f"~ questions: {each.setting}"].append(n)
+    print(f"{'':40} cases, % retrieved, borderline, found, same; false, and borderline")
+    for group in sorted({*table.names, *true}):
         shares = [
-            f"{len(each.intersection(true)) / len(true):.0%}" if true else "-"
-            for each in (found, same)
+            100 * len(each.intersection(true[group])) / (len(true[group]) or 1) for each in outcomes
         ]
-        false = scores[table.best_false(scores, group)]
-        counts = f"false {(false >= THRESHOLD).sum():3}, with borderline {(false >= FLOOR).sum()}"
-        print(f"{group:28} found {shares[0]:>4}, same {shares[1]:>4} of {len(true):4}; {counts}")
+        own = odds[
+            false[table.groups[false] == (table.names.index(group) if group in table.names else -1)]
+        ]
+        print(
+            f"{group:40} {len(true[group]):5}",
+            *(f"{s:3.0f}" for s in shares),
+            f"; {(own >= 0).sum():3} {len(own):4}",
+        )
 
 
-def fitted(table: Table, ranker: Ranker) -> dict[str, np.ndarray]:
-    signals, labels, stored = table.pairs.signals, table.labels, {"embedder": name_of(ranker.model)}
+class Fits:
+    """The networks so far, as they are stored."""
 
-    def store(name: str, inputs: np.ndarray, wanted: np.ndarray, by: np.ndarray) -> None:
-        network = fit(inputs[by > 0], wanted[by > 0], by[by > 0], RECIPES[name])
-        stored.update({f"{name}_{field}": getattr(network, field) for field in Network._fields})
-        stored[f"{name}_inputs"] = INPUTS[name]
+    def __init__(self, table: Table) -> None:
+        self.stored, self._folds = {}, table.folds
 
-    def stage(name: str, inputs: np.ndarray, wanted: np.ndarray, by: np.ndarray, among: np.ndarray):
-        """Stores a network, and gives each pair's log-odds from a fit that never met its item."""
-        store(name, inputs, wanted, by * among)
-        odds, folds = np.full(len(labels), -30.0), table.folds[among]
-        odds[among] = out_of_fold(inputs[among], wanted[among], by[among], folds, RECIPES[name])
+    def add(
+        self,
+        name: str,
+        inputs: tuple,
+        rows: np.ndarray,
+        labels: np.ndarray,
+        weights: np.ndarray,
+        among: np.ndarray,
+        recipe: Recipe,
+    ) -> np.ndarray:
+        """Gives each pair's log-odds from a fit that never met its item."""
+        odds, columns = np.full(len(labels), -30.0), (rows, labels, weights, self._folds)
+        network, odds[among] = fit_and_validate(*(each[among] for each in columns), recipe)
+        self.stored |= {f"{name}_{field}": getattr(network, field) for field in Network._fields}
+        self.stored[f"{name}_inputs"] = inputs
         return odds
 
-    weights = screen_weights(table)
-    screen = stage("screen", signals, labels, weights, np.ones(len(labels), bool))
-    is_story = genres(signals) == GENRES.index("story")
-    ranked = screen > LOOSE_GATE - is_story
-    ranked &= (table.pairs.relations == OTHER) | (weights > 0)
-    name = "-".join([ranker.model.revision[:8], str(LAST_WORDS), *LIKENESSES])
-    likenesses = cached(name, table, ranked, lambda *pair: ranker.rank([pair])[0])
-    weights = table.weights * np.where(np.isin(table.groups, BACKGROUNDS), BACKGROUND_WEIGHT, 1)
-    odds = stage("verdict", np.hstack([signals, likenesses]), labels, weights, ranked)
 
-    # Reading is slow, so the wider band and the second way are fitted on a sample.
-    doubtful, sample = are_doubtful(signals, odds, deep=False), table.folds == 0
-    sample &= are_doubtful(signals, odds, deep=True)
-    reader, name = Entailment(), ENTAILMENT.revision[:8]
-    forth = cached(name, table, doubtful | sample, reader.logits)
-    back = cached(f"{name}-back", table, sample, lambda form, window: reader.logits(window, form))
-    both = reader_inputs(signals, odds, np.hstack([forth, back]))
-    store("deep_reader", both, labels, weights * sample)
-    read = stage("reader", reader_inputs(signals, odds, forth), labels, weights, doubtful)
-    odds = np.where(doubtful, read, odds)
-    is_same = table.pairs.relations == SAME
-    weights = table.weights * np.where(is_same, 1, VARIANT_WEIGHT)
-    sameness = stage("same", signals, is_same, weights, ranked & labels)
+def fitted(table: Table) -> dict[str, np.ndarray]:
+    fits, signals, labels = Fits(table), table.pairs.rows, table.labels
+    first_weights, is_foreign, is_same = (
+        screen_weights(table),
+        are_foreign(signals),
+        table.pairs.relations == SAME,
+    )
+    # Another problem in nearly the item's words is a variant, if it is matched at all.
+    is_edit = ~labels & (
+        signals[:, [Column.aligned, Column.aligned_precision]].min(axis=1) > EDITED
+    )
+    is_edit |= ~labels & (signals[:, Column.is_code] > 0)
+    same_weights = table.own_weights * np.where(is_same, 1, VARIANT_WEIGHT) * (labels | is_edit)
+    final, sameness, screened = (
+        np.full(len(labels), -30.0),
+        np.zeros(len(labels)),
+        np.zeros(len(labels), bool),
+    )
+    for name, own in zip(ENCODERS, (~is_foreign, is_foreign), strict=True):
+        rows, among, passes, weights = signals, own, own & may_be_reworded(signals), first_weights
+        for n, least in enumerate((*GATES[name], FLOOR_ODDS)):
+            arguments = inputs_of(n), rows, labels, weights, among, VERDICT if n else SCREEN
+            odds = fits.add(f"{name}{n}_match", *arguments)
+            bar = least if n else bar_for(least, signals)
+            fits.stored[f"{name}{n}_least"], passes = least, passes & (odds >= bar)
+            if not n:
+                among = own & (odds > bar - BELOW_THE_GATE) & ((table.own_weights > 0) | ~labels)
+                alike, weights, screened = (
+                    encoded(table, among, name),
+                    table.weights,
+                    screened | passes,
+                )
+            arguments = (
+                inputs_of(n),
+                rows,
+                is_same,
+                same_weights,
+                among & (passes | labels),
+                SAMENESS,
+            )
+            same = fits.add(f"{name}{n}_same", *arguments)
+            ends = passes & (are_settled(odds, same, signals) | (n == len(GATES[name])))
+            final[ends], sameness[ends], passes = odds[ends], same[ends], passes & ~ends
+            rows = np.hstack([signals, alike[min(n, len(alike) - 1)]])
 
-    priors = genre_priors(table, odds)
-    prior = priors[genres(signals)]
-    passes = probability(screen + prior) >= CUTOFFS[genres(signals)]
-    scores = np.where(passes, probability(odds + prior), 0)
-
-    glances, is_pair = table.pairs.glances, ~table.pairs.is_copy
-    sampled = passes | (np.random.default_rng(0).random(len(passes)) < 3 * EASY_SHARE)
-    glanced = stage("glance", glances, passes, 1.0 * sampled, is_pair)
-    least = float(np.quantile(glanced[labels & (scores >= THRESHOLD)], GLANCE_LOSS))
-    is_measured = (glanced >= least) | (glances[:, Glance.covered] >= WELL_COVERED)
-    print(f"{is_measured.mean():.1%} of {len(glanced)} windows are measured")
-    scores *= is_measured
-    limits = {"least_glance": least, "threshold": THRESHOLD, **false_match_limits(table, scores)}
-    print(dict(zip(GENRES, priors.round(2).tolist(), strict=True)), limits)
-    print_figures(table, scores, sameness >= LEAST_SAME)
-    stored = {
-        name: np.array(value) for name, value in (stored | limits | {"priors": priors}).items()
-    }
+    sketches, counts = signals[:, : len(Sketch)], table.pairs.counts
+    shares = np.where(screened, 1, np.minimum(1, 3 * EASY_SHARE * counts))
+    weights = (np.random.default_rng(0).random(len(labels)) < shares) * counts / shares / 4
+    odds = fits.add(
+        "sketch",
+        (*Sketch.__members__,),
+        sketches,
+        screened,
+        weights + screened * (1 + 3 * labels),
+        counts > 0,
+        SKETCH,
+    )
+    least = np.quantile(odds[labels & (final >= 0) & (table.weights >= 0.7)], SKETCH_LOSS)
+    is_measured = (odds >= least) | (signals[:, Column.covered] >= WELL_COVERED)
+    print(
+        f"{np.average(is_measured, weights=counts):.1%} of {counts.sum():.0f} windows are measured"
+    )
+    final[~is_measured] = -30
+    print_figures(table, final, sameness)
+    stored = (
+        fits.stored
+        | {"least_sketch": least, "encoder_revision": english().revision}
+        | false_match_limits(table, final)
+    )
+    stored = {name: np.array(value) for name, value in stored.items()}
     digest = hashlib.sha256(b"".join(array.tobytes() for array in stored.values()))
     return stored | {"revision": np.array(digest.hexdigest()[:12])}
 
@@ -259,7 +314,7 @@ def main() -> None:
     write_background(arguments.out, set(arguments.without))
     benchmarks, made = examples(set(arguments.without))
     index = build_index(benchmarks)
-    stored = fitted(Table(index, made, labelled_pairs(index, made)), Ranker(MiniLM()))
+    stored = fitted(Table(index, made, *labelled_pairs(index, made)))
     np.savez_compressed(arguments.out / "verdict.npz", **stored)
 
 

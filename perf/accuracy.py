@@ -20,7 +20,7 @@ from unittest.mock import patch
 if not __package__:
     sys.path[0] = str(Path(__file__).resolve().parents[1])
 
-from perf import benchmarks, scoring, tables
+from perf import benchmarks, scoring, tables, whole
 from perf.options import chosen_tools, parser_for
 from perf.process import ROOT
 from perf.rows import RECAST, REWORDED, Case, Row
@@ -28,7 +28,8 @@ from perf.tool import Hit, Job, Outcome, Tool, write_corpus, write_lines
 from perf.wide import CONTROLS, WIDE
 
 SHARDS = 8
-GROUPS = {"reworded": REWORDED, "recast": RECAST, "wide": WIDE, "controls": CONTROLS}
+GROUPS = {"reworded": REWORDED, "recast": RECAST, "wide": WIDE, "whole": whole.WHOLE}
+GROUPS["controls"] = CONTROLS + whole.CONTROLS
 ROWS = [row for rows in GROUPS.values() for row in rows]
 # Each fit leaves out benchmarks of different genres, so that three fits cover eight.
 FOLDS = (("gsm8k", "humaneval", "nq_open"), ("math", "mmlu"), ("mbpp", "arc_challenge", "bbh"))

@@ -2,10 +2,10 @@
 
 import random
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
-from perf import contests, data
+from perf import contests, data, pair_sets
 from perf.tool import write_lines
 
 NAMES = ("gsm8k", "mmlu", "humaneval", "mbpp")
@@ -56,6 +56,13 @@ MADE = {
     "leetcode:all": contests.leetcode,
     "leetcode_en:pairs": lambda: contests.restated("en"),
     "leetcode_zh:pairs": lambda: contests.restated("zh"),
+    **{f"{name}:half": partial(pair_sets.benchmark, name) for name in pair_sets.SETS},
+    **{f"{name}:half": partial(pair_sets.half_of, name, 0) for name in ("cmmlu", "exams_ar")},
+    **{
+        f"mgsm_{code}:report": partial(pair_sets.translations, "gsm8k", code)
+        for code in pair_sets.MGSM_LANGUAGES
+    },
+    "aime_zh:all": partial(pair_sets.translations, "aime24", "zh"),
 }
 
 

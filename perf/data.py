@@ -11,7 +11,7 @@ import re
 import shutil
 import sys
 import sysconfig
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from pathlib import Path
 from typing import Any, Literal
 
@@ -62,18 +62,18 @@ def lookalikes(side: Side) -> list[Row]:
 
 def prose(side: Side, megabytes: float) -> list[str]:
     """English news, books, reviews, speeches and talk. Nothing is repeated to reach the size."""
-    return _first(megabytes, cached("prose-1", lambda: _extract(nltk_text.ENGLISH), side))
+    return first(megabytes, cached("prose-1", lambda: extract(nltk_text.ENGLISH), side))
 
 
 def foreign(side: Side, megabytes: float) -> list[str]:
     """Text in some 380 languages; the bulk is European languages and Japanese."""
-    return _first(megabytes, cached("foreign-2", lambda: _extract(nltk_text.FOREIGN), side))
+    return first(megabytes, cached("foreign-2", lambda: extract(nltk_text.FOREIGN), side))
 
 
 def source_code(side: Side, megabytes: float) -> list[str]:
     """Python, C and JavaScript files of the running environment, split by package."""
     name = "code-1-" + hashlib.sha256(sys.prefix.encode()).hexdigest()[:8]
-    return _first(megabytes, cached(name, _installed_source, side))
+    return first(megabytes, cached(name, installed_source, side))
 
 
 def size_in_megabytes(documents: Iterable[str]) -> float:
@@ -84,7 +84,7 @@ def _first_byte(key: str) -> int:
     return hashlib.sha256(key.encode()).digest()[0]
 
 
-def _first(megabytes: float, documents: list[str]) -> list[str]:
+def first(megabytes: float, documents: list[str]) -> list[str]:
     size = 0
     for count, document in enumerate(documents):
         if size >= megabytes * 1e6:
@@ -100,7 +100,7 @@ def _shuffled(sides: dict[str, list[str]]) -> dict[str, list[str]]:
     return sides
 
 
-def _extract(sources: list[nltk_text.Source]) -> dict[str, list[str]]:
+def extract(sources: list[nltk_text.Source]) -> dict[str, list[str]]:
     root = nltk_text.corpora_folder()
     sides: dict[str, list[str]] = {"fit": [], "report": []}
     met: set[str] = set()
@@ -136,20 +136,22 @@ def _documents(paragraphs: Iterable[str]) -> Iterator[str]:
         yield "\n".join(held)
 
 
-def _packages() -> Iterator[Path]:
+def _packages() -> Iterator[tuple[str, Path]]:
+    """Each with the name of the project that it is part of."""
     paths = sysconfig.get_paths()
-    for root in (paths["purelib"], paths["stdlib"]):
-        yield from (path for path in sorted(Path(root).iterdir()) if path.name != "site-packages")
-    yield Path(paths["include"])
+    yield from ((path.name, path) for path in sorted(Path(paths["purelib"]).iterdir()))
+    for path in [*sorted(Path(paths["stdlib"]).iterdir()), Path(paths["include"])]:
+        yield from [("stdlib", path)] * (path.name != "site-packages")
     # Python packages hold little JavaScript; npm's own dependencies are plain, unminified source.
     if npm := shutil.which("npm"):
-        yield from sorted((Path(npm).resolve().parents[1] / "node_modules").glob("*"))
+        modules = sorted((Path(npm).resolve().parents[1] / "node_modules").glob("*"))
+        yield from (("npm", path) for path in modules)
 
 
-def _installed_source() -> dict[str, list[str]]:
+def installed_source(projects: Container[str] | None = None) -> dict[str, list[str]]:
     sides: dict[str, list[str]] = {"fit": [], "report": []}
     met: set[str] = set()
-    for package in _packages():
+    for package in (path for name, path in _packages() if projects is None or name in projects):
         size = 0
         files = sorted(package.rglob("*")) if package.is_dir() else [package]
         random.Random(0).shuffle(files)

@@ -35,7 +35,8 @@ class Rate:
 
     @property
     def value(self) -> float:
-        return self.megabytes / max(self.cpu_seconds, 1e-3)
+        """Not a number if the whole mix took no longer than its first fifth."""
+        return self.megabytes / self.cpu_seconds if self.cpu_seconds > 0 else float("nan")
 
 
 @contextmanager

@@ -36,7 +36,7 @@ Text = tuple[str, str, str]  # the text, its item's id, its kind
 _rows = cache(data.rows)
 
 
-def _cases(texts: Iterable[Text], most: int = CASES) -> list[Case]:
+def cases_of(texts: Iterable[Text], most: int = CASES) -> list[Case]:
     """Half lie in a host, and half are a row of their own. The text decides, in any row."""
     chosen = sorted(set(texts), key=lambda each: random.Random(repr(each)).random())[:most]
     return [
@@ -55,7 +55,7 @@ def _items(name: str) -> list[Item]:
 def _cores(name: str, cut: Callable[[str], str]) -> list[Case]:
     """Where two items differ only in what is cut, that part is their core."""
     counts = Counter(cut(item.question) for item in benchmarks.items((name,)).values())
-    return _cases(
+    return cases_of(
         (core.strip(), item.id, "exact")
         for item in _items(name)
         if (core := cut(item.question)) != item.question
@@ -65,11 +65,11 @@ def _cores(name: str, cut: Callable[[str], str]) -> list[Case]:
 
 
 def _bbh() -> list[Case]:
-    return _cases(((item.question, item.id, "exact") for item in _items("bbh")), BBH_COPIES)
+    return cases_of(((item.question, item.id, "exact") for item in _items("bbh")), BBH_COPIES)
 
 
 def _renamed() -> list[Case]:
-    return _cases(
+    return cases_of(
         (text, item.id, "template")
         for item in _items("math")
         if "[asy]" not in item.question
@@ -77,9 +77,9 @@ def _renamed() -> list[Case]:
     )
 
 
-def _duplicates(name: str, sources: tuple[str, ...]) -> list[Case]:
+def duplicates_of(name: str, sources: tuple[str, ...]) -> list[Case]:
     """Without their choices, which are often the item's own."""
-    return _cases(
+    return cases_of(
         (row["text"].partition("\nA. ")[0], row["item_id"], row["kind"])
         for row in _rows(f"wide/duplicates/{name}")
         if row["source"].startswith(sources)
@@ -87,18 +87,18 @@ def _duplicates(name: str, sources: tuple[str, ...]) -> list[Case]:
     )
 
 
-def _written(file: str, name: str) -> list[Case]:
+def written_for(file: str, name: str) -> list[Case]:
     path, usable = WRITTEN / f"{file}.jsonl", {item.id for item in _items(name)}
     rows = read_lines(path) if path.exists() else ()
-    return _cases((r["text"], r["item_id"], r["kind"]) for r in rows if r["item_id"] in usable)
+    return cases_of((r["text"], r["item_id"], r["kind"]) for r in rows if r["item_id"] in usable)
 
 
 def _restated(language: str) -> list[Case]:
-    return _cases((pair["b"], pair["id"], "code") for pair in contests.same_pairs(language))
+    return cases_of((pair["b"], pair["id"], "code") for pair in contests.same_pairs(language))
 
 
 def _in_chinese() -> list[Case]:
-    return _cases((text, item_id, "translation") for item_id, text in contests.in_chinese())
+    return cases_of((text, item_id, "translation") for item_id, text in contests.in_chinese())
 
 
 def _corpus(*names: str) -> list[Case]:
@@ -110,7 +110,7 @@ def _wikipedia() -> list[Case]:
     return [Case(row["text"]) for row in rows if data.side_of(row["id"]) == "report"]
 
 
-def _row(
+def row_of(
     key: str,
     title: str,
     benchmark: str | None,
@@ -122,16 +122,16 @@ def _row(
 
 
 def _of(key: str, title: str, name: str, *sources: str, figure: Figure = "recall") -> Row:
-    return _row(key, title, name, partial(_duplicates, name, sources), figure)
+    return row_of(key, title, name, partial(duplicates_of, name, sources), figure)
 
 
 def _core(key: str, title: str, name: str, cut: Callable[[str], str]) -> Row:
-    return _row(f"core-{key}", title, name, partial(_cores, name, cut), "same")
+    return row_of(f"core-{key}", title, name, partial(_cores, name, cut), "same")
 
 
-def _stand_in(file: str, title: str, name: str) -> Row:
+def stand_in(file: str, title: str, name: str, figure: Figure = "recall") -> Row:
     key = file.replace("_", "-")
-    return _row(key, f"{title} (model-written)", name, partial(_written, file, name))
+    return row_of(key, f"{title} (model-written)", name, partial(written_for, file, name), figure)
 
 
 def _bdc_rows(name: str) -> list[Row]:
@@ -169,7 +169,7 @@ WIDE = [
         partial(_INSTRUCTION.sub, ""),
     ),
     _core("codeforces", "Codeforces before its input section", "codeforces", contests.statement),
-    _row("bbh-copies", "BBH copies", "bbh", _bbh, "others"),
+    row_of("bbh-copies", "BBH copies", "bbh", _bbh, "others"),
     _of("siblings", "GSM8K's story with another question", "gsm8k", "gsm-plus/", figure="sibling"),
     *(
         _of(
@@ -182,7 +182,7 @@ WIDE = [
         for s in ("adding", "reversing")
     ),
     *(row for name in BDC for row in _bdc_rows(name)),
-    _stand_in("open_questions", "Open questions reworded", "nq_open"),
+    stand_in("open_questions", "Open questions reworded", "nq_open"),
     _of("statement-mbpp", "MBPP's statement alone, reworded", "mbpp", "soft-text/paraphrase"),
     _of("solution-mbpp", "MBPP's solution alone, ported", "mbpp", "soft-code"),
     _of("mbxp", "MBPP in other programming languages, mbxp", "mbpp", "mbxp"),
@@ -192,12 +192,12 @@ WIDE = [
     _of("translated-humaneval", "HumanEval translated, humaneval-xl", "humaneval", "humaneval-xl"),
     *_recode_rows("humaneval", "HumanEval"),
     *_recode_rows("mbpp", "MBPP"),
-    _row("renamed-math", "MATH with its variables renamed by rule", "math", _renamed, "same"),
+    row_of("renamed-math", "MATH with its variables renamed by rule", "math", _renamed, "same"),
     _of("translated-aime", "AIME translated, mmath", "aime24", "mmath"),
-    _stand_in("contest_restated", "Codeforces restated", "codeforces"),
-    _stand_in("contest_chinese", "Codeforces in Chinese", "codeforces"),
+    stand_in("contest_restated", "Codeforces restated", "codeforces"),
+    stand_in("contest_chinese", "Codeforces in Chinese", "codeforces"),
     *(
-        _row(
+        row_of(
             f"leetcode-same-{code}",
             f"LeetCode restated in {code}",
             "leetcode",
@@ -206,35 +206,33 @@ WIDE = [
         )
         for code in ("en", "zh")
     ),
-    _row("leetcode-chinese", "LeetCode in Chinese", "leetcode", _in_chinese, against=LEETCODE),
-    _row("false-web", "False matches in web samples", None, partial(_corpus, *WEB), "count"),
-    _row("false-wikipedia", "False matches in Wikipedia", None, _wikipedia, "count"),
+    row_of("leetcode-chinese", "LeetCode in Chinese", "leetcode", _in_chinese, against=LEETCODE),
+    row_of("false-web", "False matches in web samples", None, partial(_corpus, *WEB), "count"),
+    row_of("false-wikipedia", "False matches in Wikipedia", None, _wikipedia, "count"),
 ]
 
 
-def _control(
-    key: str, title: str, name: str, cases: Callable[[], list[Case]], *against: str
-) -> Row:
-    return _row(f"control-{key}", title, name, cases, "control", against)
+def control(key: str, title: str, name: str, cases: Callable[[], list[Case]], *against: str) -> Row:
+    return row_of(f"control-{key}", title, name, cases, "control", against)
 
 
 # Each has a scan of its own, since the estimate of false matches is of a whole corpus.
 CONTROLS = [
-    _control(
+    control(
         "leetcode",
         "Later LeetCode against earlier",
         "leetcode",
         lambda: [*map(Case, contests.earlier_leetcode())],
         "leetcode:later",
     ),
-    _control(
+    control(
         "codeforces",
         "Codeforces against other problems",
         "codeforces",
         lambda: [*_corpus("leetcode"), *map(Case, contests.other_codeforces())],
         "codeforces",
     ),
-    _control(
+    control(
         "math",
         "MATH against its training split",
         "math",
@@ -242,7 +240,7 @@ CONTROLS = [
         "math:500",
     ),
     *(
-        _control(
+        control(
             f"trivia-{name}", f"{name} against trivia", name, partial(_corpus, "trivia"), *QUESTIONS
         )
         for name in ("arc_challenge", "nq_open", "mmlu")

@@ -15,13 +15,12 @@ from sklearn.linear_model import Ridge
 from sklearn.model_selection import KFold
 from sklearn.neural_network import MLPRegressor
 
-from fitting.lexicon import OUT as LEXICON
 from fitting.lexicon import wordnet_lines
 from perf import data
-from unseen.boundary.text.lexicon import FORMAT, imputed_age
+from unseen.boundary.text.lexicon import DATA, FORMAT, imputed_age
 from unseen.kernels import words as w
 
-OUT = LEXICON.parent / "boundary/words.npz"
+OUT = DATA / "boundary/words.npz"
 LANGUAGES = "de es fr it nl pt sv da pl cs ro hu fi tr id fil ca vi".split()
 # A word is alien if it is this much commoner, in Zipf units, in one of those languages.
 ALIEN_MARGIN = 1.5
@@ -87,7 +86,7 @@ def estimated_ages(lemmas: list[str], zipf: np.ndarray, vectors: np.ndarray) -> 
 
 
 def main() -> None:
-    lexicon = dict(np.load(LEXICON))
+    lexicon = dict(np.load(DATA / "boundary/lexicon.npz"))
     words = lexicon["words"].tobytes().decode().split()
     lemmas = [words[n] for n in lexicon["lemma_words"]]
     lemma_ages = estimated_ages(lemmas, lexicon["zipf"].astype(float), lexicon["vectors"])

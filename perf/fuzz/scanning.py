@@ -15,6 +15,7 @@ import numpy as np
 import unseen
 from perf.fuzz.target import Target
 from unseen.corpus import limits, plain
+from unseen.corpus.batch import TextBatch
 from unseen.corpus.chunk import Skipped
 from unseen.corpus.fields import CorpusFields
 from unseen.corpus.parsing import parse
@@ -30,7 +31,7 @@ from unseen.inference.judge import read_opinion
 from unseen.items.reading import read_benchmarks
 from unseen.results.seen import REVIEW_FORMAT, read_review
 from unseen.scanning.index.saved import load_benchmarks
-from unseen.scanning.matching.translation.numerals import numbers_in
+from unseen.scanning.index.vocabulary import english
 
 _ROOT = Path(__file__).resolve().parents[2]
 _MAX_CHUNKS = 500
@@ -85,19 +86,20 @@ def _logs(data: bytes, folder: Path) -> None:
 
 
 def _stored(data: bytes, folder: Path) -> None:
-    """The small ones, by turns: a journal, an index, a review, a judge's reply, numerals."""
+    """The small ones, by turns: a journal, an index, a review, a judge's reply."""
     (path := folder / "file").write_bytes(data)
     for read in (Journal, load_benchmarks, read_review):
         with suppress(UnseenError):
             read(path)
     text = data.decode(errors="replace")
-    numbers_in(text)
     with suppress(ValueError):  # which asks the judge again
         read_opinion(text)
 
 
 def _words(data: bytes, folder: Path) -> None:
     text = data.decode(errors="replace")
+    batch = TextBatch.of_texts([text])
+    assert all(english().gloss(batch, english().tokenise(batch)).ends <= len(text.encode()))
     for match in _scanner().match([text])[0]:
         assert 0 <= match.start < match.end <= len(text)
 

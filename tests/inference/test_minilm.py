@@ -17,9 +17,9 @@ def test_a_rewording_is_nearer_than_another_topic_in_any_company():
 
 
 @pytest.mark.slow
-def test_offline_and_uncached_the_error_says_what_to_do(tmp_path):
+def test_offline_english_needs_no_download_and_other_text_says_what_to_do(tmp_path):
     (tmp_path / "b.jsonl").write_text('{"question": "Which glacier carved the deep fjord?"}\n')
-    (tmp_path / "c.jsonl").write_text('{"text": "Which glacier carved the deep fjord?"}\n')
+    (tmp_path / "c.jsonl").write_text('{"text": "What glacier carved out the deep fjord?"}\n')
     cache = str(tmp_path / "hub")
     environment = os.environ | {"HF_HOME": cache, "HF_HUB_CACHE": cache, "HF_HUB_OFFLINE": "1"}
 
@@ -38,9 +38,11 @@ def test_offline_and_uncached_the_error_says_what_to_do(tmp_path):
             command, cwd=tmp_path, env=environment, capture_output=True, text=True
         )
 
-    refused = scan()
+    assert scan("--fail-above", "0").returncode == 1
+    (tmp_path / "c.jsonl").write_text('{"text": "Welches Eis hat diesen Fjord einst geformt?"}\n')
+    refused = scan("--fail-above", "0")
     assert refused.returncode == 2 and "Traceback" not in refused.stderr
-    assert "hf download Xenova/all-MiniLM-L6-v2" in refused.stderr
+    assert "hf download sentence-transformers/paraphrase-multilingual" in refused.stderr
     assert "--depth lexical" in refused.stderr
     assert scan("--depth", "lexical").returncode == 0
 

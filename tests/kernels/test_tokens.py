@@ -1,6 +1,7 @@
 import html
 import re
 import unicodedata
+from itertools import product
 
 import numpy as np
 import pytest
@@ -81,6 +82,14 @@ def test_html_escaping_changes_nothing(text):
         ("McDonald iPhone mOnEy", "mcdonald iphone money"),
         ("১২ ๑๒ ١٢", "12 12 12"),
         ("水箱17英尺", "水 箱 17 英 尺"),
+        ("汽車的動能與時間", "汽车的动能与时间"),
+        ("the cop@@ per baf@@ fle", "the copper baffle"),
+        ("the cop ##per baf ##fle", "the copper baffle"),
+        ("▁the ▁cop per ▁baf fle", "the copper baffle"),
+        ("▁which ▁falla cies ?" + " Go on." * 9, "which fallacies" + " go on" * 9),
+        ("the effi-\nciency of it", "the efficiency of it"),
+        ("it signi fi cantly rose", "it significantly rose"),
+        ("it signi cantly rose", "it significantly rose"),
     ],
 )
 def test_spelling_does_not_matter(written, plain):
@@ -104,3 +113,38 @@ def test_punctuation_is_kept_on_the_token_before():
 def test_keys_of_many_words_are_those_of_each():
     words = ["a", "zebra", "internationalisation", "水", "ж", "√"]
     assert word_keys(words).tolist() == keys(" ".join(words))
+
+
+def gloss(*texts):
+    batch = TextBatch.of_texts(texts)
+    return english().gloss(batch, english().tokenise(batch))
+
+
+@given(st.lists(st.text("der und 1,5.0é'l水箱万жук?\n", max_size=40), max_size=4))
+def test_a_gloss_keeps_its_order_and_owes_nothing_to_the_batch(texts):
+    _, offsets = TextBatch.of_texts(texts).utf8()
+    tokens = gloss(*texts)
+    for n, text in enumerate(texts):
+        own, alone = slice(*tokens.piece_bounds[n : n + 2]), gloss(text)
+        assert tokens.terms[own].tolist() == alone.terms.tolist()
+        assert (tokens.starts[own] - offsets[n]).tolist() == sorted(alone.starts.tolist())
+        assert all(tokens.ends[own] <= offsets[n + 1])
+
+
+@pytest.mark.parametrize(
+    ("written", "words"),
+    [
+        ("Sie zahlt 80.000 $ und dann noch 2,50 $ für das Wasser.", "80,000 2.5 water"),
+        ("Elle paie 80\u202f000 pour les trois maisons de la ville.", "80,000 3 house"),
+        ("8万、二十五或两个数组", "80,000 25 2 array"),
+        ("Она купила вдвое больше: 48 яблок.", "2 48 apple"),
+    ],
+)
+def test_a_gloss_has_the_words_and_numbers_of_a_translation(written, words):
+    lemmas = english().lemmas
+    assert {*lemmas[tokenise(words).terms]} <= {*lemmas[gloss(written).terms]}
+
+
+def test_no_foreign_word_is_mended_into_an_english_one():
+    words = ["".join(each) for each in product("жзиклмнпрстя", repeat=3)]
+    assert keys(" ".join(words)) == word_keys(words).tolist()

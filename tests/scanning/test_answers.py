@@ -8,7 +8,7 @@ from unseen.corpus.batch import TextBatch
 from unseen.items.final_answers import agree, plainly_differ
 from unseen.scanning.index.tables import build_index
 from unseen.scanning.matching.answers import other_answer_follows
-from unseen.scanning.matching.sieve import Text
+from unseen.scanning.matching.text import Text
 
 GOATS = "A farmer feeds each of her 14 goats 3 kilograms of hay a day. How much lasts six days?"
 DICE = "Two fair dice with eight faces are rolled on a tilted oak table. How likely is a double?"

@@ -12,10 +12,11 @@ from tests.serving import asked, opinion, serving
 from tests.support import jsonl, write
 from unseen.corpus.batch import TextBatch
 from unseen.inference.embedders import cached_vectors, open_embedder
+from unseen.inference.minilm import MiniLM
 from unseen.items.reading import read_benchmarks
 from unseen.scanning.index.tables import build_index
 from unseen.scanning.matching.nearest import NearestForms
-from unseen.scanning.matching.sieve import Text
+from unseen.scanning.matching.text import Text
 from unseen.scanning.running.demo import EXAMPLE
 
 pytestmark = [pytest.mark.usefixtures("own_cache"), pytest.mark.slow]
@@ -39,10 +40,8 @@ def test_an_item_among_other_sentences_is_a_window_whatever_the_batch():
     text = Text.of(TextBatch.of_texts(documents), index)
     places, cosines = nearest.search(text)
     form, start, end, document = places[cosines.argmax()]
-    assert (index.form_list[form].text, text.quote(start, end), document) == (
-        *[QUESTIONS[4]] * 2,
-        2,
-    )
+    assert (index.form_list[form].text, document) == (QUESTIONS[4], 2)
+    assert QUESTIONS[4].endswith(text.quote(start, end)) and end - start > 20
     alone = nearest.search(Text.of(TextBatch.of_texts(documents[1:2]), index))
     assert np.array_equal(alone[0][:, :3], places[places[:, 3] == 1, :3])
     assert np.array_equal(alone[1], cosines[places[:, 3] == 1])
@@ -106,10 +105,10 @@ def test_an_embedder_that_fails_stops_the_scan(answer):
         unseen.scan(CORPUS, QUIZ, depth="deep", embedder="e", embedder_url=server.url)
 
 
-def test_a_sentence_transformers_model_agrees_with_its_built_in_copy():
+def test_a_sentence_transformers_model_agrees_with_its_copy_for_onnx():
     pytest.importorskip("sentence_transformers")
     named = open_embedder("sentence-transformers/all-MiniLM-L6-v2")
-    assert (named.embed(QUESTIONS) * open_embedder().embed(QUESTIONS)).sum(axis=1).min() > 0.95
+    assert (named.embed(QUESTIONS) * MiniLM().embed(QUESTIONS)).sum(axis=1).min() > 0.95
     assert len(named.revision) == 40
 
 

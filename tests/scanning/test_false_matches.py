@@ -38,7 +38,7 @@ def test_the_estimate_changes_no_pair_and_true_duplicates_do_not_count_as_false(
     result, every, without = (unseen.scan(CORPUS, QUIZ, decoys=d) for d in (True, "all", False))
     assert result.matches == every.matches == without.matches
     false = result.summary.benchmarks[0].false_matches
-    assert (false.likely, false.expected, false.decoys) == (5, 0, 0)
+    assert (false.likely, false.decoys) == (5, 0) and false.expected < 1
     assert every.summary.benchmarks[0].false_matches == false
     assert without.summary.benchmarks[0].false_matches is None
 

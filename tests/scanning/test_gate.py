@@ -109,7 +109,9 @@ def test_so_is_one_that_differs_from_windows_1252_in_a_few_letters(gate, text, e
 )
 def test_utf_16_appended_to_utf_8_never_passes(gate, name, encoding, first, appended):
     def saved(texts):
-        lines = (json.dumps({"text": t}, ensure_ascii=False) if "json" in name else t for t in texts)
+        lines = (
+            json.dumps({"text": t}, ensure_ascii=False) if "json" in name else t for t in texts
+        )
         return "".join(line.replace(",", "") + "\n" for line in lines)
 
     data = saved(["text"] * ("csv" in name) + first).encode() + saved([appended]).encode(encoding)

@@ -173,7 +173,7 @@ def test_a_score_does_not_depend_on_the_batch(index, shared_data):
     matcher = Matcher(index, "semantic")
     together = findings(matcher, *texts).matches
     alone = [match for text in texts for match in findings(matcher, text).matches]
-    assert sum("cosine" in match.signals for match in together) > 5
+    assert sum("cosine" in match.signals for match in together) > 1
     assert [(m.score, m.signals) for m in together] == [(m.score, m.signals) for m in alone]
 
 

@@ -1,18 +1,13 @@
 """What is done for speed gives the result of the plain way."""
 
-import sqlite3
-
-import numpy as np
 import pytest
 
 import unseen
-from tests.support import jsonl
+from tests.support import jsonl, write
 from unseen.errors import UnseenError
-from unseen.inference.entailment import Entailment
-from unseen.inference.minilm import MiniLM
-from unseen.inference.runtime import uses_gpu
+from unseen.inference.runtime import has_gpu
 from unseen.scanning.index import tables
-from unseen.scanning.matching.ranker import Ranker
+from unseen.scanning.running import stream
 
 QUESTIONS = [
     "A beekeeper fills 48 jars with honey and sells each for 7 coins. How much does she earn?",
@@ -38,22 +33,12 @@ def test_cached_tables_find_what_new_ones_do(quiz, own_cache, monkeypatch):
     assert [match.row for match in plain] == [0, 2, 3]
     monkeypatch.setattr(tables, "CACHED_ITEMS", 1)
     assert list(unseen.scan(TEXTS, quiz).iter_matches()) == plain
-    assert len(list((own_cache / "tables").iterdir())) == 2
+    assert len(list((own_cache / "tables").iterdir())) == 1
     with monkeypatch.context() as patch:
         patch.delattr(tables, "_built")
         assert list(unseen.scan(TEXTS, quiz).iter_matches()) == plain
     quiz.write_bytes(jsonl([{"question": QUESTIONS[1]}]))
     assert [match.row for match in unseen.scan(TEXTS, quiz).iter_matches()] == [2]
-
-
-def test_a_damaged_vector_is_made_again(own_cache):
-    pairs = [(question, text) for question in QUESTIONS for text in TEXTS]
-    ranker = Ranker(MiniLM())
-    first = ranker.rank(pairs)
-    np.testing.assert_array_equal(ranker.rank(pairs), first)
-    with sqlite3.connect(own_cache / "forms.sqlite") as database:
-        assert database.execute("UPDATE entries SET value=zeroblob(length(value))").rowcount == 2
-    np.testing.assert_array_equal(ranker.rank(pairs), first)
 
 
 @pytest.mark.slow
@@ -73,20 +58,20 @@ def test_small_files_give_together_what_each_gives_alone(quiz, tmp_path, workers
 
 
 @pytest.mark.slow
-@pytest.mark.filterwarnings("ignore:Specified provider")
-def test_the_models_for_a_gpu_nearly_agree_with_those_for_the_cpu():
-    """Without a GPU they fall back to the CPU, so this checks the graphs and the batches."""
-    batched = MiniLM(on_gpu=True)
-    vectors = batched.embed(TEXTS)
-    np.testing.assert_allclose(vectors[1], batched.embed(TEXTS[1:2])[0], atol=1e-3)
-    assert (vectors * MiniLM().embed(TEXTS)).sum(axis=1).min() > 0.95
-    logits = [Entailment(on_gpu).logits(QUESTIONS[1], TEXTS[2]) for on_gpu in (True, False)]
-    np.testing.assert_allclose(*logits, atol=0.5)
+def test_forked_workers_give_what_one_process_does(quiz, tmp_path, small_chunks, monkeypatch):
+    monkeypatch.setattr(stream, "_BYTES_A_PROCESS", 1)
+    in_doubt = "Wie viele Stufen steigt der Wärter des Leuchtturms in einer Woche?"
+    corpus = write(
+        tmp_path / "corpus.jsonl", jsonl({"text": text} for text in [*TEXTS, in_doubt] * 20)
+    )
+    one, three = (unseen.scan(corpus, quiz, workers=workers) for workers in (1, 3))
+    assert list(one.iter_matches()) == list(three.iter_matches()) != []
+    assert one.summary.models == three.summary.models and len(one.summary.models) == 3
 
 
 def test_a_device_that_is_not_there_is_an_error(quiz):
     with pytest.raises(UnseenError, match="unknown device 'tpu'"):
         unseen.scan(TEXTS, quiz, device="tpu")
-    if not uses_gpu("auto"):
+    if not has_gpu():
         with pytest.raises(UnseenError, match="finds no CUDA device"):
             unseen.scan(TEXTS, quiz, device="cuda")

@@ -1,23 +1,19 @@
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
-import numpy as np
 import pytest
 
+import unseen
+from tests.support import jsonl, write
 from unseen.corpus.batch import TextBatch
 from unseen.errors import UnseenError
-from unseen.inference import multilingual
+from unseen.inference import bi_encoders
 from unseen.items.item import Benchmark, Item
-from unseen.scanning.index.fitted import fitted_arrays
 from unseen.scanning.index.tables import build_index
-from unseen.scanning.matching.sieve import Text
-from unseen.scanning.matching.translation import TranslationFinder, finder, scoring
-from unseen.scanning.matching.translation.formulas import parted
-from unseen.scanning.matching.translation.languages import asking
-from unseen.scanning.matching.translation.numerals import has_other_numbers, numbers_in
+from unseen.scanning.matching.matcher import Matcher
 
 pytestmark = pytest.mark.slow
 
-THRESHOLD = 0.5
 # All texts here are model-written.
 ITEMS = (
     Item(
@@ -78,164 +74,109 @@ HOSTS = (
 )
 
 
-@pytest.fixture(scope="module")
-def index():
-    return build_index([Benchmark("quiz", ITEMS)])
+def matcher_of(*items, depth="semantic"):
+    return Matcher(build_index([Benchmark("quiz", items)]), depth)
 
 
 @pytest.fixture(scope="module")
-def shared_finder(index):
-    return TranslationFinder(index, THRESHOLD)
+def matcher():
+    return matcher_of(*ITEMS)
 
 
-def text_of(index, *documents):
-    return Text.of(TextBatch.of_texts(documents), index)
+def found(matcher, *documents):
+    return matcher.match(TextBatch.of_texts(documents)).matches
 
 
 @pytest.mark.parametrize("host", HOSTS)
 @pytest.mark.parametrize("language", BEES)
-def test_a_translation_is_found_and_placed(index, shared_finder, language, host):
-    text = text_of(index, "Nothing here.", host.format(BEES[language]))
-    (hit,) = shared_finder.find(text)
-    assert (hit.item, hit.document, hit.kind) == (0, 1, "translation")
-    assert hit.score >= THRESHOLD
-    quote, planted = text.quote(hit.start, hit.end).rstrip("?"), BEES[language][:-1]
-    # The start may be a sentence out: one of names and numbers shows no language.
-    assert quote.endswith(planted[len(planted) // 4 :])
-    assert "council" not in quote
-    assert multilingual.MULTILINGUAL.repo in shared_finder.models
+def test_a_translation_is_found_and_placed(matcher, language, host):
+    document, planted = host.format(BEES[language]), BEES[language][:-1]
+    (match,) = found(matcher, "Nothing here.", document)
+    assert (match.item_id, match.row, match.kind) == ("bees", 1, "translation")
+    assert document[match.start : match.end].rstrip("?？") == planted
+
+
+@pytest.mark.parametrize("language", BEES)
+def test_a_foreign_item_is_found_in_english_and_in_any_other_language(language):
+    others = [ITEMS[0].question, *(text for code, text in BEES.items() if code != language)]
+    matches = found(matcher_of(Item("bees", BEES[language])), *others, OTHER_PROBLEM)
+    assert [(each.row, each.kind) for each in matches] == [(n, "translation") for n in range(3)]
+
+
+def test_a_foreign_item_is_found_reworded_in_its_own_language():
+    matcher = matcher_of(Item("0", "Какая река протекает через центр города Флоренция?"))
+    (match,) = found(matcher, "Как называется река, которая течёт через центр Флоренции?")
+    assert match.problem == "same"
+    assert not found(matcher, "Сколько жителей в городе Флоренция?")
+
+
+def test_a_language_beyond_the_models_is_said_to_be_sought_only_as_copies(tmp_path):
+    asked = "ᐊᓄᕆ ᓴᙱᓂᖅᐹᖑᕙᒃᑲ ᐅᑭᐅᒃᑯᑦ ᖃᓄᐃᒻᒪᑦ ᓄᓇᕗᒻᒥ ᐃᖃᓗᐃᑦ ᑕᕆᐅᒧᑦ ᐊᐅᓪᓚᖃᑦᑕᖅᐸᑦ ᐅᐱᕐᙶᒃᑯᑦ?"
+    rows = [{"id": "far", "question": asked}, {"id": "near", "question": BEES["ru"]}]
+    result = unseen.scan([asked], write(tmp_path / "b.jsonl", jsonl(rows)), tmp_path / "out")
+    assert (
+        [each.item_id for each in result.matches]
+        == result.summary.benchmarks[0].copies_only
+        == ["far"]
+    )
+    assert "Only copies were sought for 1 item" in (tmp_path / "out" / "report.md").read_text()
 
 
 @pytest.mark.parametrize(("item", "task"), TASKS)
-def test_maths_and_programming_tasks_are_found(index, shared_finder, item, task):
-    (hit,) = shared_finder.find(text_of(index, HOSTS[0].format(task)))
-    assert (hit.item, hit.problem) == (item, "same")
-    assert hit.score >= THRESHOLD
+def test_maths_and_programming_tasks_are_found(matcher, item, task):
+    (match,) = found(matcher, HOSTS[0].format(task))
+    assert (match.item_id, match.problem) == (ITEMS[item].id, "same")
 
 
-def test_a_translation_with_another_number_is_a_variant(index, shared_finder):
-    (hit,) = shared_finder.find(text_of(index, BEES["de"].replace("23", "25")))
-    assert (hit.item, hit.problem) == (0, "variant")
+def test_a_translation_with_another_number_is_a_variant(matcher):
+    (match,) = found(matcher, BEES["de"].replace("23", "25"))
+    assert (match.item_id, match.problem) == ("bees", "variant")
 
 
-@pytest.mark.parametrize(
-    ("translation", "expected"),
-    [
-        ("12 Äpfel für 40 $", False),
-        ("tusina omenaa, 40 $", False),
-        ("Aufgabe 7: zwölf Äpfel für 40 $", False),
-        ("13 Äpfel für 40 $", True),
-    ],
-)
-def test_numbers_differ_only_if_one_is_swapped_for_another(translation, expected):
-    assert has_other_numbers("12 apples for $40", translation, "12 apples for $40") == expected
-
-
-def test_hits_do_not_depend_on_other_benchmarks(index, shared_finder):
+def test_matches_do_not_depend_on_other_benchmarks(matcher):
     rivals = tuple(
         Item(f"{item.id}-{n}", item.question.replace("the", word, 1))
         for item in ITEMS
         for n, word in enumerate(["the", "a", "this", "that", "one", "our"])
     )
-    wider = build_index([Benchmark("rivals", rivals), Benchmark("quiz", ITEMS)])
+    wider = Matcher(
+        build_index([Benchmark("rivals", rivals), Benchmark("quiz", ITEMS)]), "semantic"
+    )
     documents = [*BEES.values(), *(task for _, task in TASKS), OTHER_PROBLEM, *OTHER_TASKS]
-
-    def found(search, within):
-        hits = search.find(text_of(within, *documents))
-        return [
-            (within.items[hit.item].id, hit.document, hit.start, hit.end, hit.score, hit.shown)
-            for hit in hits
-            if within.benchmark_names[hit.item] == "quiz"
-        ]
-
-    assert found(TranslationFinder(wider, THRESHOLD), wider) == found(shared_finder, index) != []
+    among_others = [each for each in found(wider, *documents) if each.benchmark == "quiz"]
+    assert among_others == found(matcher, *documents) != []
 
 
-def test_decoys_are_sought_like_any_benchmark():
-    index = build_index([Benchmark("quiz", ITEMS[1:])], Benchmark("decoys", ITEMS[:1]))
-    (hit,) = TranslationFinder(index, THRESHOLD).find(text_of(index, BEES["de"]))
-    assert index.benchmark_names[hit.item] == "decoys"
+def test_another_problem_on_the_same_topic_is_no_match(matcher):
+    assert found(matcher, OTHER_PROBLEM, *OTHER_TASKS) == []
+    assert found(matcher_of(*ITEMS, depth="deep"), OTHER_PROBLEM, *OTHER_TASKS) == []
 
 
-@pytest.mark.parametrize(
-    ("name", "value"), [("embedder", "other@1"), ("verdict_inputs", ["other"])]
-)
-def test_weights_fitted_for_something_else_fail_at_load(name, value, tmp_path, monkeypatch):
-    arrays = fitted_arrays("translation.npz") | {name: np.array(value)}
-    np.savez(tmp_path / "translation.npz", **arrays)
-    monkeypatch.setenv("UNSEEN_MODELS", str(tmp_path))
-    with pytest.raises(UnseenError, match="other"):
-        scoring.fitted.__wrapped__()
+def test_an_english_copy_in_foreign_text_is_no_translation(matcher):
+    assert [each.kind for each in found(matcher, HOSTS[1].format(ITEMS[0].question))] == ["exact"]
 
 
-def test_a_formula_has_the_same_runs_however_it_is_set():
-    prose, runs = parted(r"Find $\left(\dfrac{a}{2}\right) \leq x_{i}$ now.")
-    assert prose.split() == ["Find", "now."]
-    assert runs == parted(r"求 (\frac a2)≤x_i")[1] != []
-
-
-@pytest.mark.parametrize(
-    "sentence", ["Bestimme x.", "Si x es par, halla y.", "x의 값을 구하시오.", "返回最小值。"]
-)
-def test_an_order_asks(sentence):
-    assert asking([sentence, "Der Zug nach Wien fällt heute aus."]).tolist() == [True, False]
-
-
-@pytest.mark.parametrize("deep", [False, True])
-def test_another_problem_on_the_same_topic_is_no_match(index, deep):
-    text = text_of(index, OTHER_PROBLEM, *OTHER_TASKS)
-    hits = TranslationFinder(index, THRESHOLD, deep).find(text)
-    assert [hit for hit in hits if hit.score >= THRESHOLD] == []
-
-
-def test_an_english_copy_in_foreign_text_is_no_translation(index, shared_finder):
-    assert shared_finder.find(text_of(index, HOSTS[1].format(ITEMS[0].question))) == []
-
-
-def test_scores_depend_on_neither_batch_nor_threads(index, shared_finder, monkeypatch):
+def test_scores_depend_on_neither_batch_nor_threads(matcher):
     documents = [host.format(each) for host in HOSTS for each in (*BEES.values(), OTHER_PROBLEM)]
-    monkeypatch.setattr(finder, "SENTENCES_AT_ONCE", 7)
-    together = shared_finder.find(text_of(index, *documents))
-    fresh = TranslationFinder(index, THRESHOLD)
+    fresh = matcher_of(*ITEMS)
     with ThreadPoolExecutor(3) as pool:
-        alone = list(pool.map(lambda document: fresh.find(text_of(index, document)), documents))
-    assert [(hit.document, hit.score, hit.shown) for hit in together] == [
-        (n, hit.score, hit.shown) for n, hits in enumerate(alone) for hit in hits
+        alone = list(pool.map(lambda document: found(fresh, document), documents))
+    assert found(matcher, *documents) == [
+        replace(m, row=n) for n, own in enumerate(alone) for m in own
     ]
 
 
-def test_without_the_model_only_foreign_text_stops_the_scan(index, monkeypatch):
-    attempts = []
-
+def test_without_the_model_only_a_foreign_candidate_stops_the_scan(monkeypatch):
     def offline(model):
-        attempts.append(model)
         raise UnseenError("the model is not cached")
 
-    monkeypatch.setattr(multilingual, "model_folder", offline)
-    search = TranslationFinder(index, THRESHOLD)
-    assert search.find(text_of(index, HOSTS[0], ITEMS[0].question)) == []
-    assert attempts == []
+    monkeypatch.setattr(bi_encoders, "model_folder", offline)
+    matcher = matcher_of(*ITEMS)
+    assert len(found(matcher, HOSTS[1], ITEMS[0].question.replace("garden", "yard"))) == 1
     with pytest.raises(UnseenError, match="not cached"):
-        search.find(text_of(index, HOSTS[0], BEES["ru"]))
+        found(matcher, *OTHER_TASKS, OTHER_PROBLEM, *(text[:90] + "?" for text in BEES.values()))
 
 
 @pytest.mark.parametrize("questions", [["Why?"], ["1 + 1", "2 + 2"]])
 def test_a_benchmark_with_nothing_to_translate_finds_nothing(questions):
-    index = build_index([Benchmark("tiny", tuple(Item(text, text) for text in questions))])
-    assert TranslationFinder(index, THRESHOLD).find(text_of(index, BEES["de"])) == []
-
-
-@pytest.mark.parametrize(
-    ("english", "other"),
-    [
-        ("$80,000 and $2.50", "80.000 $ und 2,50 $"),
-        ("80,000 and three", "80\u202f000 et trois"),
-        ("80,000, 25 or two", "8万、二十五或两个"),
-        ("15,000 for 120", "1.5 万，一百二十"),
-        ("(1, 2)", "（1，2）"),
-        ("twice 48", "вдвое ৪৮"),
-    ],
-)
-def test_numbers_are_equal_however_they_are_written(english, other):
-    assert numbers_in(english) == numbers_in(other)
-    assert len(numbers_in(english)) >= 2
+    assert found(matcher_of(*(Item(text, text) for text in questions)), BEES["de"]) == []

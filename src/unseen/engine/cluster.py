@@ -1,6 +1,7 @@
 """Runs a function over tasks on Ray, one process a core, and passes on what it yields."""
 
 import logging
+import math
 import os
 import pickle
 import uuid
@@ -20,6 +21,7 @@ R = TypeVar("R")
 
 # For each task. More outlasts more pre-emptions, and is slower to report a shard that kills.
 RETRIES = 5
+WORKERS_A_GPU = 16  # at most, since each takes some of its memory
 _QUIET = {
     "RAY_USAGE_STATS_ENABLED": "0",
     "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0",  # or the working folder, corpus and all, is uploaded
@@ -94,8 +96,18 @@ class Cluster:
     def cores(self) -> int:
         return self._limit or max(1, int(self._ray.cluster_resources().get("CPU", 1)))
 
+    def _share_of_a_gpu(self) -> float:
+        """What spreads the workers evenly over the cards."""
+        if not (cards := self._ray.cluster_resources().get("GPU", 0)):
+            raise UnseenError("the Ray cluster has no GPU", fix="--device cpu")
+        return 1 / min(math.ceil(self.cores / cards), WORKERS_A_GPU)
+
     def stream(
-        self, prepare: Callable[[], S], function: Callable[[S, T], Iterator[R]], tasks: Sequence[T]
+        self,
+        prepare: Callable[[], S],
+        function: Callable[[S, T], Iterator[R]],
+        tasks: Sequence[T],
+        needs_gpu: bool = False,
     ) -> Generator[tuple[T, R], None, None]:
         """Each task's results in their order, and tasks in any.
 
@@ -105,7 +117,9 @@ class Cluster:
         ray, waiting = self._ray, list(reversed(tasks))
         # As bytes: arrays mapped from Ray's store are read-only, and kernels would compile anew.
         shared = uuid.uuid4().hex, release(), [ray.put(pickle.dumps((prepare, function)))]
-        remote = ray.remote(num_cpus=1, max_retries=RETRIES)(_run)
+        # Without `max_calls`, Ray ends a worker after each task that had a GPU.
+        share = {"num_gpus": self._share_of_a_gpu(), "max_calls": 0} if needs_gpu else {}
+        remote = ray.remote(num_cpus=1, max_retries=RETRIES, **share)(_run)
         running: dict[Any, T] = {}
         try:
             while waiting or running:

@@ -113,7 +113,7 @@ class _StoppedError(BaseException):
 class Copying:
     job: ShardJob
     cores: int
-    shares_shards = False
+    shares_shards = needs_gpu = False
 
     def for_one_core(self) -> Callable[[], "Copying"]:
         return partial(Copying, self.job, 1)

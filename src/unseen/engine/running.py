@@ -32,6 +32,7 @@ class Sink(Protocol):
 
 class Job(Protocol):
     shares_shards: bool  # whether several workers can each take a turn of one shard's units
+    needs_gpu: bool
 
     def steps(
         self, shards: Sequence[Pending], sink: Sink, done: Progress
@@ -115,7 +116,7 @@ def _on_ray(
     stamps: dict[str, str] = {}
     with connected(workers) as cluster:
         tasks = _tasks(shards, cluster.cores, _MAX_SHARING if job.shares_shards else 1)
-        with closing(cluster.stream(job.for_one_core(), _work, tasks)) as results:
+        with closing(cluster.stream(job.for_one_core(), _work, tasks, job.needs_gpu)) as results:
             for task, finished in results:
                 name, stamp = finished.unit.shard, finished.unit.stamp
                 # Workers that share a shard, or retry it, must all have met one file.

@@ -1,9 +1,8 @@
 """Runs a function over the chunks of many shards on threads, and gives the results in order.
 
-Threads are enough because the parser, the kernels and the embedder all release the GIL, and they
-share one copy of the index. There is no reading thread: a free worker takes the next chunk of the
-earliest shard that no other is reading. So one large file keeps every worker busy, and many
-compressed ones are decompressed side by side.
+There is no reading thread: a free worker takes the next chunk of the earliest shard that no other
+is reading. So one large file keeps every worker busy, and many compressed ones are decompressed
+side by side. Work that holds Python's lock goes on from a thread to `processes`.
 """
 
 import os

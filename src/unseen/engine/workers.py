@@ -1,4 +1,4 @@
-"""Where work runs: on this machine's threads, or on Ray."""
+"""Where work runs: on this machine, or on Ray."""
 
 from dataclasses import dataclass
 from typing import Literal, get_args

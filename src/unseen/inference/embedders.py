@@ -12,9 +12,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from unseen.errors import UnseenError, cause_of, install_command
+from unseen.inference.bi_encoders import english, unit
 from unseen.inference.cache import DiskCache, key_of
 from unseen.inference.endpoint import Endpoint, NoAnswerError
-from unseen.inference.minilm import MiniLM, unit
 
 # Texts in one pass of a local model, or between two writes to the cache.
 _BATCH = 64
@@ -30,8 +30,12 @@ _PROBE, _SAME_MODEL = "Tell me the time.", 0.999
 class Embedder(Protocol):
     """Safe to share between threads."""
 
-    name: str
-    revision: str  # with the name, it identifies the vectors
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def revision(self) -> str:
+        """With the name, it identifies the vectors."""
 
     def embed(self, texts: list[str]) -> NDArray[np.float32]:
         """A unit vector for each text."""
@@ -41,7 +45,7 @@ def open_embedder(
     name: str | None = None, url: str | None = None, on_gpu: bool = False
 ) -> Embedder:
     if name is None:
-        return MiniLM(on_gpu)
+        return english(on_gpu)
     return _Served(name, url) if url else _SentenceTransformer(name)
 
 

@@ -1,7 +1,6 @@
 """The transformers that read a window for a boundary: MiniLM on a CPU, ModernBERT on a GPU."""
 
 import re
-import shutil
 import threading
 from collections.abc import Callable
 from functools import cache
@@ -11,8 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from unseen.errors import UnseenError, install_command
+from unseen.inference import runtime
+from unseen.inference.bi_encoders import unit
 from unseen.inference.downloads import PinnedModel, model_folder
-from unseen.inference.minilm import MINILM, MiniLM, unit
+from unseen.inference.minilm import MINILM, MiniLM
 
 MODERNBERT = PinnedModel(
     "answerdotai/ModernBERT-base",
@@ -32,13 +33,8 @@ Encoder = Callable[[list[str]], NDArray[np.float32]]  # a unit vector for each t
 
 
 def has_gpu() -> bool:
-    """One that ModernBERT can use. Torch takes seconds to import, so it is asked last."""
-    has_driver = shutil.which("nvidia-smi") or shutil.which("rocm-smi")
-    if not (has_driver and find_spec("torch") and find_spec("transformers")):
-        return False
-    import torch
-
-    return torch.cuda.is_available()
+    """One that ModernBERT can use."""
+    return find_spec("transformers") is not None and runtime.has_gpu()
 
 
 @cache

@@ -1,112 +1,146 @@
-"""Makes ONNX graphs of BERT and its kin, from the weights that their makers publish."""
+"""The layers of a small BERT, in 8 bits on ONNX Runtime, or in floats on PyTorch for a GPU.
 
+Activations have fixed scales, so a text's vectors do not depend on its batch.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
 from itertools import count
-from pathlib import Path
 from typing import Any
 
 import numpy as np
-import orjson
 from numpy.typing import NDArray
 
 from unseen.inference.runtime import session_of
 
 Vectors = NDArray[np.float32]
+Weights = Mapping[str, Any]  # "3.up.bias": an array, or a tensor
+# Takes texts of one length as [text, token, width], and gives the same shape.
+Layers = Callable[[Vectors], Vectors]
+
+HEADS, EPSILON = 12, 1e-12
+LINEARS = ("qkv", "mixed", "up", "down")
 # Seven bits, since eight overflow on processors without VNNI, and results would differ by machine.
-WEIGHT_STEPS = 63
-_TABLE = "embeddings.word_embeddings.weight"
+WEIGHT_STEPS, INPUT_STEPS = 63, 127
+SMOOTHED = 0.8
+_FUSED = "com.microsoft"
 
 
-class Weights:
-    """A file of safetensors, mapped into memory."""
-
-    def __init__(self, path: Path, prefix: str = "") -> None:
-        self._path, self._stored = path, np.asarray(np.memmap(path, np.uint8, "r"))
-        self._body = 8 + int(self._stored[:8].view("<u8")[0])
-        header = orjson.loads(self._stored[8 : self._body].tobytes())
-        self._entries = {name.removeprefix(prefix): entry for name, entry in header.items()}
-
-    def __getitem__(self, name: str) -> Vectors:
-        entry = self._entries[name]
-        values = self._stored[self._body :][slice(*entry["data_offsets"])]
-        return values.view("<f4").reshape(entry["shape"])
-
-    def input_vectors(self, subwords: NDArray[np.integer]) -> Vectors:
-        """Read and not mapped: scattered rows would soon make the whole table resident."""
-        table = self._entries[_TABLE]
-        first = self._body + table["data_offsets"][0]
-        vectors = np.empty((subwords.size, table["shape"][1]), "<f4")
-        with self._path.open("rb", buffering=0) as file:
-            for row, subword in zip(vectors, subwords.ravel().tolist(), strict=True):
-                file.seek(first + subword * row.nbytes)
-                file.readinto(row.data)
-        return vectors.reshape(*subwords.shape, -1)
+def from_bert(stored: Callable[[str], Any], layers: int) -> dict[str, Vectors]:
+    """Float weights under our names, from those of a BERT on the Hub."""
+    names = {"mixed": "attention.output.dense", "up": "intermediate.dense", "down": "output.dense"}
+    names |= {"norm1": "attention.output.LayerNorm", "norm2": "output.LayerNorm"}
+    weights = {}
+    for part in ("weight", "bias"):
+        weights[f"norm.{part}"] = stored(f"embeddings.LayerNorm.{part}")
+        for n in range(layers):
+            own = (f"attention.self.{name}" for name in ("query", "key", "value"))
+            joined = np.concatenate([stored(f"encoder.layer.{n}.{name}.{part}") for name in own])
+            weights[f"{n}.qkv.{part}"] = joined
+            for ours, theirs in names.items():
+                weights[f"{n}.{ours}.{part}"] = stored(f"encoder.layer.{n}.{theirs}.{part}")
+    kinds = stored("embeddings.token_type_embeddings.weight")
+    return weights | {"positions": stored("embeddings.position_embeddings.weight") + kinds[0]}
 
 
-class Graph:
-    """Each method adds a step, and gives the name of its result. Texts are [text, token, width]."""
+def quantised(weights: Weights, ranges: Weights) -> dict[str, NDArray]:
+    """`ranges` has, for each linear layer, the largest size of each input. Inputs with outliers
+    pass most of their range on to the weights, as in SmoothQuant (Xiao et al., 2023)."""
+    out = dict(weights)
+    for name, largest in ranges.items():
+        matrix, largest = out.pop(f"{name}.weight").T, largest.astype(np.float32) + 1e-3
+        smoothing = largest**SMOOTHED / (np.abs(matrix).max(axis=1) + 1e-6) ** (1 - SMOOTHED)
+        step = smoothing * (largest / smoothing).max() / INPUT_STEPS
+        scales = np.abs(matrix := matrix * step[:, None]).max(axis=0) / WEIGHT_STEPS
+        out[f"{name}.steps"] = np.rint(matrix / scales).astype(np.int8)
+        out[f"{name}.scales"], out[f"{name}.input_steps"] = scales, step
+    return out
 
-    def __init__(self, weights: Weights, heads: int, epsilon: float, on_gpu: bool) -> None:
-        from onnx import GraphProto
 
-        self._weights, self._heads, self._epsilon = weights, heads, epsilon
-        self._on_gpu = on_gpu
-        self._graph, self._names = GraphProto(name="encoder"), (f"v{n}" for n in count())
+def layers_of(weights: Weights, numbers: Sequence[int], on_gpu: bool) -> Layers:
+    """From `quantised` weights. Layer 0 starts from the sum of a token's two embeddings."""
+    return (_on_torch if on_gpu else _on_onnx)(weights, numbers)
 
-    def given(self, name: str, dtype: type) -> str:
-        from onnx import helper
 
-        kind = helper.np_dtype_to_tensor_dtype(np.dtype(dtype))
-        self._graph.input.append(helper.make_tensor_value_info(name, kind, None))
-        return name
+def _on_onnx(weights: Weights, numbers: Sequence[int]) -> Layers:
+    from onnx import GraphProto, TensorProto, helper, numpy_helper
 
-    def step(self, operator: str, *inputs: str | NDArray, **attributes: Any) -> str:
-        from onnx import helper, numpy_helper
+    graph, names = GraphProto(name="encoder"), (f"v{n}" for n in count())
 
-        names = [each if isinstance(each, str) else next(self._names) for each in inputs]
-        for name, each in zip(names, inputs, strict=True):
-            if not isinstance(each, str):
-                self._graph.initializer.append(numpy_helper.from_array(each, name))
-        output = next(self._names)
-        self._graph.node.append(helper.make_node(operator, names, [output], **attributes))
-        return output
+    def step(operator: str, *inputs: Any, outputs: int = 1, **attributes: Any) -> Any:
+        given = [each if isinstance(each, str) else next(names) for each in inputs]
+        arrays = [pair for pair in zip(inputs, given, strict=True) if not isinstance(pair[0], str)]
+        graph.initializer.extend(numpy_helper.from_array(np.asarray(a), name) for a, name in arrays)
+        made = [next(names) for _ in range(outputs)]
+        graph.node.append(helper.make_node(operator, given, made, **attributes))
+        return made if outputs > 1 else made[0]
 
-    def linear(self, name: str, x: str) -> str:
-        matrix, bias = self._weights[f"{name}.weight"].T, self._weights[f"{name}.bias"]
-        if self._on_gpu:
-            return self.step("Add", self.step("MatMul", x, matrix), bias)
-        scales = np.abs(matrix).max(axis=0) / WEIGHT_STEPS
-        steps = np.rint(matrix / scales).astype(np.int8)
-        return self.step(
-            "DynamicQuantizeMatMul", x, steps, scales, "", bias, domain="com.microsoft"
-        )
+    def linear(name: str, x: str) -> str:
+        one, zero = np.float32(1), np.uint8(INPUT_STEPS + 1)
+        x = step("QuantizeLinear", step("Mul", x, 1 / weights[f"{name}.input_steps"]), one, zero)
+        steps, scales, bias = (weights[f"{name}.{part}"] for part in ("steps", "scales", "bias"))
+        return step("MatMulIntegerToFloat", x, steps, one, scales, zero, "", bias, domain=_FUSED)
 
-    def normed(self, name: str, x: str | NDArray) -> str:
-        scale, shift = (self._weights[f"{name}.LayerNorm.{part}"] for part in ("weight", "bias"))
-        return self.step("LayerNormalization", x, scale, shift, epsilon=self._epsilon)
+    def normed(name: str, x: str) -> str:
+        scale, shift = weights[f"{name}.weight"], weights[f"{name}.bias"]
+        return step("LayerNormalization", x, scale, shift, epsilon=EPSILON)
 
-    def by_head(self, name: str, x: str) -> str:
-        """A projection, as [text, head, token, width of a head]."""
-        parted = self.step("Reshape", self.linear(name, x), np.array([0, 0, self._heads, -1]))
-        return self.step("Transpose", parted, perm=[0, 2, 1, 3])
+    x = normed("norm", "x") if numbers[0] == 0 else "x"
+    for n in numbers:
+        parts = step("Split", linear(f"{n}.qkv", x), outputs=3, axis=-1, num_outputs=3)
+        attended = step("MultiHeadAttention", *parts, num_heads=HEADS, domain=_FUSED)
+        x = normed(f"{n}.norm1", step("Add", x, linear(f"{n}.mixed", attended)))
+        inner = step("Gelu", linear(f"{n}.up", x))
+        x = normed(f"{n}.norm2", step("Add", x, linear(f"{n}.down", inner)))
+    graph.input.append(helper.make_tensor_value_info("x", TensorProto.FLOAT, None))
+    graph.output.append(helper.make_tensor_value_info(x, TensorProto.FLOAT, None))
+    sets = [helper.make_opsetid("", 20), helper.make_opsetid(_FUSED, 1)]
+    model = helper.make_model(graph, opset_imports=sets, ir_version=9)
+    session = session_of(model.SerializeToString())
+    return lambda vectors: session.run(None, {"x": vectors})[0]
 
-    def products(self, rows: str, columns: str) -> str:
-        return self.step("MatMul", rows, self.step("Transpose", columns, perm=[0, 1, 3, 2]))
 
-    def attended(self, layer: str, x: str, scores: str, scale: float, values: str) -> str:
-        """The rest of a layer, given its attention's scores."""
-        shares = self.step("Softmax", self.step("Mul", scores, np.array(scale, np.float32)))
-        mixed = self.step("Transpose", self.step("MatMul", shares, values), perm=[0, 2, 1, 3])
-        mixed = self.step("Reshape", mixed, np.array([0, 0, -1]))
-        x = self.step("Add", x, self.linear(f"{layer}.attention.output.dense", mixed))
-        x = self.normed(f"{layer}.attention.output", x)
-        inner = self.step("Gelu", self.linear(f"{layer}.intermediate.dense", x))
-        x = self.step("Add", x, self.linear(f"{layer}.output.dense", inner))
-        return self.normed(f"{layer}.output", x)
+def forward(
+    weights: Weights,
+    numbers: Sequence[int],
+    x: Any,
+    mask: Any = None,
+    watch: Callable[[str, Any], None] | None = None,
+) -> Any:
+    """On tensors of floats, which is also how the encoder is trained. `watch` sees the input of
+    each linear layer."""
+    from torch.nn import functional as f
 
-    def session(self, output: str) -> Any:
-        from onnx import TensorProto, helper
+    def linear(name: str, x: Any) -> Any:
+        if watch is not None:
+            watch(name, x)
+        return f.linear(x, weights[f"{name}.weight"], weights[f"{name}.bias"])
 
-        self._graph.output.append(helper.make_tensor_value_info(output, TensorProto.FLOAT, None))
-        sets = [helper.make_opsetid("", 20), helper.make_opsetid("com.microsoft", 1)]
-        model = helper.make_model(self._graph, opset_imports=sets, ir_version=9)
-        return session_of(model.SerializeToString(), self._on_gpu)
+    def normed(name: str, x: Any) -> Any:
+        scale, shift = weights[f"{name}.weight"], weights[f"{name}.bias"]
+        return f.layer_norm(x, scale.shape, scale, shift, EPSILON)
+
+    x = normed("norm", x) if numbers[0] == 0 else x
+    for n in numbers:
+        parts = linear(f"{n}.qkv", x).unflatten(-1, (3, HEADS, -1)).permute(2, 0, 3, 1, 4)
+        attended = f.scaled_dot_product_attention(*parts, attn_mask=mask)
+        x = normed(f"{n}.norm1", x + linear(f"{n}.mixed", attended.transpose(1, 2).flatten(2)))
+        x = normed(f"{n}.norm2", x + linear(f"{n}.down", f.gelu(linear(f"{n}.up", x))))
+    return x
+
+
+def _on_torch(weights: Weights, numbers: Sequence[int], device: str = "cuda") -> Layers:
+    import torch
+
+    floats = {name: each for name, each in weights.items() if name.endswith(("weight", "bias"))}
+    for name in (f"{n}.{part}" for n in numbers for part in LINEARS):
+        matrix = weights[f"{name}.steps"] * weights[f"{name}.scales"]
+        floats[f"{name}.weight"] = (matrix / weights[f"{name}.input_steps"][:, None]).T
+    kind = torch.float16 if device == "cuda" else torch.float32
+    tensors = {name: torch.tensor(each, dtype=kind, device=device) for name, each in floats.items()}
+
+    @torch.inference_mode()
+    def run(vectors: Vectors) -> Vectors:
+        x = torch.from_numpy(vectors).to(device, kind)
+        return forward(tensors, numbers, x).float().cpu().numpy()
+
+    return run

@@ -43,7 +43,9 @@ def is_programming_task(item: Item) -> bool:
 
 def cores_of(items: Sequence[Item]) -> list[Item]:
     """The items of one benchmark, each with its core as its question."""
-    bare = [replace(item, question=_statement(item.question)) for item in items]
+    bare = [
+        replace(item, question=_statement(item.question)) for item in map(_without_tools, items)
+    ]
     return _without_instructions(_with_passages_apart(_with_options_apart(bare)))
 
 
@@ -51,7 +53,16 @@ def _size(text: str) -> int:
     return len(dressing.words_of(text[:400]))
 
 
+def _without_tools(item: Item) -> Item:
+    """A list of tools is a passage, of which many things may be asked."""
+    tools, request = dressing.tools_and_request(item.question)
+    is_parted = tools and not item.passage and _size(request) >= FEWEST_WORDS
+    return replace(item, passage=tools, question=request) if is_parted else item
+
+
 def _statement(question: str) -> str:
+    if theorem := dressing.theorem_of(question):
+        return theorem
     text = dressing.without_drawings(question)
     starts = dressing.section_starts(text)
     if is_program(text[: min(starts, default=len(text))]):

@@ -37,6 +37,14 @@ _OPTION = re.compile(r"(?:(^[ \t]*)|[ \t]|\$?\\\w+ ?\{)(\()?([A-Z])(?(2)\)|[.):]
 _BULLETS = re.compile(r"^(?:options|choices):[ \t\r]*((?:\n[-*] .+){2,})", re.I | re.M)
 _LEAD_IN = re.compile(r"\s(?:answer )?(?:options|choices):\s*$", re.I)
 _SENTENCE_END = re.compile(r"(?<=[.?!。？])[\"'”’)$]*\s+(?![a-z])|(?<=[。？])|\s*\n\s*")
+_SCHEMA_KEY = re.compile(r"""["'](?:parameters|description|required|properties|type)["']: ?""")
+_JSON_START = re.compile(r"""[\[{][\s\[{]*["']""")
+_JSON_END = re.compile(r"[\]}][\s\]}]*(?:</\w+>)?(?![\s\]}]*,\s*[\"'{\[])(?![\s\]}]*[\]}])")
+_USER_TURN = re.compile(r"(?im)^\W*(?:user|human|query|question|request)\W{0,3}[:\n]")
+_REPLY_TURN = re.compile(r"(?im)^\W*assistant\W{0,3}(?:[:\n]|$)")
+_THEOREM = re.compile(
+    r"^(?:(?:theorem|lemma) +\S+|example)\s+([({\[:].*?):=\s*(?:by|begin|sorry|\Z)", re.M | re.S
+)
 _WORD = re.compile(r"[a-z]{2,}|\d+|[^\W\d]")
 # A longer sentence is no instruction, whatever its words.
 LONGEST_INSTRUCTION = 40
@@ -44,6 +52,26 @@ LONGEST_INSTRUCTION = 40
 
 def without_drawings(text: str) -> str:
     return _DRAWING.sub(" ", text).strip()
+
+
+def tools_and_request(text: str) -> tuple[str, str]:
+    """The schemas of the functions that a model may call, and what it is asked. Or nothing."""
+    marks = [found.start() for found in _SCHEMA_KEY.finditer(text)]
+    if len(marks) < 3:
+        return "", ""
+    opening = _JSON_START.search(text, 0, marks[0] + 2)
+    closing = _JSON_END.search(text, marks[-1])
+    if not (opening and closing):
+        return "", ""
+    before, after = text[: opening.start()], text[closing.end() :]
+    parts = _USER_TURN.split(after if len(after.split()) > 2 else before)
+    return text[opening.start() : closing.end()], _REPLY_TURN.split(parts[-1])[0].strip()
+
+
+def theorem_of(text: str) -> str:
+    """What a theorem in Lean states: without its imports, its name and the start of its proof."""
+    found = _THEOREM.search(text)
+    return found[1].strip() if found else ""
 
 
 def section_starts(text: str) -> list[int]:

@@ -4,6 +4,7 @@ import math
 import re
 import unicodedata
 from fractions import Fraction
+from functools import lru_cache
 
 from unseen.items.item import Item
 
@@ -24,9 +25,12 @@ _SAID = re.compile(
     r"([-−$\d].{0,60}?)[\"'*}]*(?:[.,]?$|[.,] |。)",
     re.I | re.M,
 )
+_FOREIGN_ANSWER = (
+    "答案|故选|故選|正确选项|正解|答え|정답|respuesta|resposta|réponse|antwort|ответ|الجواب|الإجابة"
+)
+_ANSWER_WORDS = ["answer", *_FOREIGN_ANSWER.split("|")]
 _SAID_LETTER = re.compile(
-    r"(?i:答案|故选|故選|正确选项|正解|答え|정답|respuesta|resposta|réponse|antwort|ответ|الجواب|الإجابة"
-    r"|final_answer)[是为為选選は은\s:】\](*\"']*([A-J])(?![A-Za-z]| [a-z])"
+    rf"(?i:{_FOREIGN_ANSWER}|final_answer)[是为為选選は은\s:】\](*\"']*([A-J])(?![A-Za-z]| [a-z])"
 )
 _STYLE = re.compile(r"\\(?:text|math)(?:bf|rm|it|sf)?\s*\{([^{}]*)\}")
 _SPACING = re.compile(
@@ -37,6 +41,9 @@ _VALUE = re.compile(
     r"(?P<sign>-?)(?:(?P<decimal>\d{1,30}(?:\.\d{1,30})?|\.\d{1,30})"
     r"|\\frac(?P<top>\d|\{\d{1,30}\})(?P<bottom>[1-9]|\{[1-9]\d{0,30}\})"
     r"|(?P<over>\d{1,30}/[1-9]\d{0,30}))"
+)
+_BY_CHANCE = re.compile(
+    r"\W*(?:[a-j]?|yes|no|true|false|(?:in)?valid|(?:all|none|both|neither) of th.*)\W*", re.I
 )
 # Words after a number, unless they are part of its value.
 _UNIT = re.compile(r"(?<=[\d}])(?: +(?!and|half|third|quarter|squared|cubed)[a-z]{3,}){1,2}$")
@@ -61,8 +68,14 @@ def boxed(text: str) -> list[str]:
 def stated(text: str) -> list[list[str]]:
     """The final answers that a text gives, in a list for each way of giving one."""
     text = unicodedata.normalize("NFKC", text)
-    hashes = [each for each in _HASHES.findall(text) if not each[0].isalpha()]  # not a heading
-    return [boxed(text), hashes, _SAID.findall(text), _SAID_LETTER.findall(text)]
+    lines = [line for line in text.split("\n") if "####" in line]
+    hashes = [
+        a for line in lines for a in _HASHES.findall(line) if not a[0].isalpha()
+    ]  # no heading
+    # These patterns are slow on a long solution, so they start where its first cue does.
+    cues = (at for at in map(text.lower().find, _ANSWER_WORDS) if at >= 0)
+    rest = text[max(0, min(cues, default=len(text) + 8) - 8) :]
+    return [boxed(text), hashes, _SAID.findall(rest), _SAID_LETTER.findall(rest)]
 
 
 def final_of(item: Item) -> str | None:
@@ -78,6 +91,13 @@ def final_of(item: Item) -> str | None:
     return str(item.metadata["answer"]) if "answer" in item.metadata else None
 
 
+def telling(item: Item) -> str | None:
+    """An item's right choice or short answer, unless many problems have that one by chance."""
+    final = (item.answer if item.answer_index is not None else final_of(item)) or ""
+    return None if _BY_CHANCE.fullmatch(final.strip()) else final
+
+
+@lru_cache(4096)
 def plain(final: str) -> str:
     """Without what only changes how it is typeset."""
     final = _SPACING.sub("", _STYLE.sub(r" \1 ", final)).replace("−", "-")
@@ -95,6 +115,7 @@ def letter_and_rest(final: str) -> tuple[str, str]:
     return "", final
 
 
+@lru_cache(4096)
 def value_of(final: str) -> Fraction | None:
     if not (found := _VALUE.fullmatch(letter_and_rest(final)[1])):
         return None
@@ -111,10 +132,15 @@ def agree(first: str, second: str) -> bool:
 
 
 def plainly_differ(first: str, second: str) -> bool:
-    """Two numbers, of which neither is the other rounded, or in another unit or sign."""
+    """Two numbers, of which neither is the other rounded, in another unit or sign, or recast as an
+    integer, as when m/n becomes m + n."""
     one, other = value_of(first), value_of(second)
     if one is None or other is None:
         return False
+    for fraction, whole in ((one, other), (other, one)):
+        m, n = abs(fraction).as_integer_ratio()
+        if n > 1 and abs(whole) in (m + n, abs(m - n), m * n, 100 * m + n):
+            return False
     for written, value, exact in ((first, one, other), (second, other, one)):
         digits = re.fullmatch(r"-?\d*\.?(\d*)", letter_and_rest(written)[1])
         if digits and abs(value - exact) < Fraction(1, 10 ** len(digits[1])):

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import IntEnum
 
+from unseen.items import final_answers
 from unseen.items.cores import is_program, is_programming_task
 from unseen.items.item import Item
 
@@ -19,6 +20,7 @@ class Role(IntEnum):
     ANSWER = 4
     CHOICE = 5
     TESTS = 6
+    RESULT = 7  # the right choice, or the final answer
 
 
 @dataclass(frozen=True)
@@ -95,6 +97,8 @@ def forms_of(number: int, item: Item, given: Item) -> Iterator[Form]:
         yield from (Form(number, Role.ANSWER, text) for text in _answers(item.answer))
     if item.tests:
         yield Form(number, Role.TESTS, item.tests)
+    if result := final_answers.telling(item):
+        yield Form(number, Role.RESULT, result)
     is_only_parted = item.passage != given.passage and item.choices == given.choices
     if given.question.strip() != item.question.strip() and not is_only_parted:
         yield Form(number, Role.WHOLE, given.question)

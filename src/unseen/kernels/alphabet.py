@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Mapping, Sequence
 from functools import cache, lru_cache
 from html.entities import html5
+from importlib.resources import files
 
 import numpy as np
 from numpy.typing import NDArray
@@ -124,6 +125,8 @@ def _classify(character: str, category: str) -> tuple[int, list[int]]:
     """A character's class, and the letters or digit values that it stands for."""
     if category == "Cf" or _OPTIONAL.match(character):
         return t.SILENT, []
+    if ord(character) in t.WORD_MARKS:
+        return t.GAP, []
     if category == "Nd":
         return t.DIGIT, [unicodedata.digit(character)]
     plain = unicodedata.normalize("NFKD", character)
@@ -162,6 +165,8 @@ def alphabet() -> t.Alphabet:
             plain = chr(values[0]) if values else character
             gap_flags[point] = t.PUNCTUATION | marks.get(character, marks.get(plain, 0))
     gap_flags[[ord(character) for character in "\n\x0b\x0c\x85\u2028\u2029"]] = t.LINE
+    traditional, simplified = (files("unseen") / "data/han.txt").read_text("utf-8").split()
+    folded[[*map(ord, traditional)], 0] = [*map(ord, simplified)]
     entities = {
         name[:-1]: ord(text) for name, text in html5.items() if name[-1] == ";" and len(text) == 1
     }

@@ -1,8 +1,7 @@
 """Compares text with whole forms, as bags of weighted words, through an inverted index.
 
-`retrieve` finds the spans that pose a problem, and each benchmark's nearest forms to them. Most
-prose poses none, and costs nothing. `crowding` then tells a duplicate, which is near one form,
-from a text of the same genre, which is near many.
+`retrieve` finds each benchmark's nearest forms to the spans that pose a problem. `neighbourhoods`
+then tells a duplicate, which is near one form, from a text of its genre, which is near many.
 """
 
 from typing import NamedTuple
@@ -10,13 +9,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from unseen.kernels import spans
 from unseen.kernels import tokens as t
 from unseen.kernels.compiling import allocating, inlined, kernel
 from unseen.kernels.tables import (
-    ASKS,
-    DEFINES,
-    ORDERS,
-    SEEKS,
+    ANSWERS,
+    LISTS,
     SIZES,
     WEIGHT_BITS,
     WEIGHT_MASK,
@@ -27,60 +25,66 @@ from unseen.kernels.tables import (
 
 # For each size of bag, a span takes in sentences until it has this many tokens.
 SPAN_TOKENS = (8, 26, 65, 150)
-SHORTEST_STEM, LONGEST_SENTENCE = 4, 60
+# A field's first paragraph, up to this many tokens, is searched from both ends whatever it says:
+# a row of training data is often a problem and no more.
+FIRST_PARAGRAPH = 300
+MOST_ENTRIES = 1024  # of a text's words and pairs of numbers
 # A word of the text weighs at most this, since the rarest are often typos.
-HEAVIEST = 3.2
-PAIR_WEIGHT, NEIGHBOURS, VERY_NEAR = 1.5, 5, 0.55
-SENTENCE_END = t.STOP | t.QUESTION | t.COLON | t.PARAGRAPH | t.RESTART
-# Where a problem may lie, and whether it may be a long one.
-BACKWARD, FORWARD, LONG = 1, 2, 4
-SHORT_SIZES = 2
+# A foreign word with no gloss weighs less, or it would drown the numbers and the other words.
+HEAVIEST, UNGLOSSED = 3.2, 1.2
+PAIR_WEIGHT, NEIGHBOURS = 1.5, 5
+FAINTEST = 0.08  # a neighbour counts as no farther than this cosine
+# An answer is looked for in this many tokens after a span, and adds at most this to its cosine.
+ANSWER_TOKENS, ANSWER_BONUS = 36, 0.35
+# What is known of a candidate: its cosine, its lead over the next nearest, and its answer's share.
+RETRIEVED = 3
+# Cosines are summed as 16-bit multiples of this, and read a block at a time with vector steps.
+STEP, BLOCK = 1 / 4096, 128
+# Each larger size of bag needs this much less merit, since long texts seldom agree by chance.
+MERIT_A_SIZE = 0.02
+GLOSS_SLACK = 0.045  # of a cosine, since a gloss has only some of the right words
 
 
 class Effort(NamedTuple):
+    least_posed: float  # the log-odds from which a sentence is searched
     least_cosine: float
     nearest: int  # forms of each benchmark, for each span; at most NEIGHBOURS + 1
-    # A longer form must beat the mean of the span's next nearest by this factor, or be very near.
-    least_lead: float
-    every_sentence: bool  # is taken to pose a problem
+    least_merit: float  # a form's cosine, plus its lead over the mean of the span's next nearest
 
 
 class Scratch(NamedTuple):
-    scores: NDArray[np.float32]  # by bag; all zero between searches
-    touched: NDArray[np.int32]  # the bags that have a score
-    met_in: NDArray[np.int32]  # by lemma: the last search that met it
-    counts: NDArray[np.int64]  # of searches, and of touched bags
-
-
-SEARCHES, TOUCHED = range(2)
-Slice = tuple[NDArray[np.int32], NDArray[np.int32]]  # terms and flags
+    scores: NDArray[np.uint16]  # by bag; all zero between searches
+    answered: NDArray[np.float32]  # likewise
+    answering: NDArray[np.int32]  # the bags whose answer was met
+    is_met: NDArray[np.bool_]  # by lemma; likewise all false
+    lemmas: NDArray[np.int32]  # by entry: a text's distinct lemmas
+    weights: NDArray[np.float32]
 
 
 def _scratch(bags: Bags) -> Scratch:
-    count = len(bags.forms) + 1
-    by_bag = np.zeros(count, np.float32), np.empty(count, np.int32)
-    return Scratch(*by_bag, np.zeros(t.TERMS, np.int32), np.zeros(2, np.int64))
+    count = len(bags.forms) + BLOCK
+    by_bag = (np.zeros(count, kind) for kind in (np.uint16, np.float32, np.int32))
+    by_entry = (np.empty(MOST_ENTRIES, kind) for kind in (np.int32, np.float32))
+    return Scratch._make([*by_bag, np.zeros(t.TERMS, np.bool_), *by_entry])
 
 
 @inlined
-def _add(entries: NDArray, first: int, end: int, limit: int, weight: float, pad: Scratch) -> None:
-    """Adds a word to the scores of the bags in entries[first:end], up to bag `limit`."""
-    count, scale = np.uint64(pad.counts[TOUCHED]), np.float32(weight / WEIGHT_MASK)
+def _add(entries: NDArray, first: int, end: int, weight: float, scores: NDArray) -> None:
+    """Adds a word to the scores of the bags in entries[first:end]."""
+    scale = np.uint32(weight / STEP)
     for n in range(np.uint64(first), np.uint64(end)):
-        bag = np.uint64(entries[n] >> WEIGHT_BITS)
-        if bag >= np.uint64(limit):
-            break
-        pad.touched[count] = bag
-        count += np.uint64(pad.scores[bag] == 0)
-        pad.scores[bag] += scale * np.float32(entries[n] & WEIGHT_MASK)
-    pad.counts[TOUCHED] = count
+        entry = np.uint64(entries[n])
+        share = scale * (entry & np.uint64(WEIGHT_MASK)) >> np.uint64(WEIGHT_BITS)
+        scores[entry >> np.uint64(WEIGHT_BITS)] += np.uint16(share)
 
 
 @inlined
-def _is_new(lemma: int, pad: Scratch) -> bool:
-    is_new = pad.met_in[lemma] != pad.counts[SEARCHES]
-    pad.met_in[lemma] = pad.counts[SEARCHES]
-    return bool(is_new)
+def _greatest(scores: NDArray[np.uint16], first: int) -> float:
+    """Of a block."""
+    block, most = scores[first:], np.uint16(0)
+    for n in range(BLOCK):
+        most = max(most, block[n])
+    return float(most * STEP)
 
 
 @inlined
@@ -91,44 +95,27 @@ def number_pair(first: int, second: int) -> int:
 
 
 @inlined
-def _entry(term: int, last_number: int, is_pair: int, words: Words) -> tuple[int, float]:
-    """A token gives its lemma, and a number also gives its pair with the last one. Numbers say
-    little alone, and much in their order."""
-    if not is_pair:
-        return int(np.int64(words.lemmas[term])), float(min(words.weights[term], HEAVIEST))
-    return number_pair(np.int64(term), last_number), PAIR_WEIGHT * (last_number > 0)
+def _enter(term: int, flags: int, number: int, count: int, words: Words, pad: Scratch) -> int:
+    """Enters a token's lemma, and a number's pair with the `number` before it: numbers say little
+    alone, and much in their order. Gives the new count of entries."""
+    lemma, weight = np.int64(words.lemmas[term]), min(words.weights[term], HEAVIEST)
+    if flags & t.GLOSSED and t.OTHER_WORDS <= term < t.OTHER_NUMBERS:
+        weight = UNGLOSSED
+    for _ in range(1 + (flags & t.NUMBER > 0 and number > 0)):
+        if weight and not pad.is_met[lemma] and count < MOST_ENTRIES:
+            pad.is_met[lemma], pad.lemmas[count], pad.weights[count] = True, lemma, weight
+            count += 1
+        if flags & t.NUMBER:
+            lemma, weight = number_pair(np.int64(term), number), PAIR_WEIGHT
+    return count
 
 
 @inlined
-def _ends_sentence(flags: NDArray[np.int32], at: int, high: int) -> bool:
-    if at + 1 == high or flags[at] & SENTENCE_END:
-        return True
-    return bool(flags[at] & t.LINE and flags[at + 1] & t.CAPITAL)
-
-
-@kernel
-def _sentence(tokens: t.Tokens, cues: NDArray[np.uint8], at: int, high: int) -> tuple[int, int]:
-    """Where the sentence at `at` ends, and on which sides of it a problem may lie."""
-    flags, end, marks, sides, asks = tokens.flags, at, 0, 0, False
-    while True:
-        cue = cues[tokens.terms[end]]
-        asks |= cue & ASKS > 0
-        if cue & SEEKS or (cue & ORDERS and (end == at or flags[end - 1] & t.PUNCTUATION)):
-            sides = BACKWARD | FORWARD | LONG
-        if cue & DEFINES and end + 1 < high and not flags[end] & t.PUNCTUATION:
-            sides |= FORWARD | LONG
-        if _ends_sentence(flags, end, high) or end - at == LONGEST_SENTENCE:
-            break
-        end, marks = end + 1, marks + (flags[end] & t.PUNCTUATION != 0)
-    # A stem is left unfinished, or is followed by a lettered choice. So is a line of code.
-    is_stem = SHORTEST_STEM <= end + 1 - at <= LONGEST_SENTENCE and 3 * marks <= end - at
-    is_labelled = end + 1 < high and flags[end + 1] & t.SYMBOLIC and flags[end + 1] & t.PUNCTUATION
-    if flags[end] & t.QUESTION or (is_stem and (is_labelled or flags[end] & t.COLON)):
-        sides |= BACKWARD | LONG
-    # Most unfinished lines of a page are headings, and those that end in a capital nearly all are.
-    elif is_stem and not flags[end] & t.STOP and (asks or not flags[end] & t.CAPITAL):
-        sides |= BACKWARD
-    return end + 1, sides
+def _norm(count: int, pad: Scratch) -> float:
+    squares = 1e-6
+    for n in range(count):
+        squares, pad.is_met[pad.lemmas[n]] = squares + pad.weights[n] ** 2, False
+    return float(np.sqrt(squares))
 
 
 @kernel
@@ -138,40 +125,49 @@ def _search(
     bags: Bags,
     origin: int,
     limit: int,
-    sizes: int,
     pad: Scratch,
-    spans: NDArray[np.float64],
+    reached: NDArray[np.int64],
 ) -> None:
-    """Scores the forms' bags against nested spans that grow from token `origin` towards `limit`.
-    Leaves in `spans`, for each size, its last token and its length as a vector."""
-    step = 1 if limit > origin else -1
-    high, background = len(tokens.terms), bags.firsts[-2]
-    pad.counts[SEARCHES] += 1
-    size, squares, number = 0, 1e-6, 0
+    """Scores the bags against nested spans that grow from token `origin` towards `limit`. Leaves
+    in `reached`, for each size, its last token and its number of entries."""
+    step, size, count, number = 1 if limit > origin else -1, 0, 0, 0
     for at in range(origin, limit, step):
-        term, is_number = tokens.terms[at], tokens.flags[at] & t.NUMBER > 0
-        for is_pair in range(1 + is_number):
-            lemma, weight = _entry(term, number, is_pair, words)
-            if weight and _is_new(lemma, pad):
-                squares += weight * weight
-                for n in range(lemma * SIZES + size, lemma * SIZES + sizes):
-                    _add(bags.entries, bags.bounds[n], bags.bounds[n + 1], background, weight, pad)
-        number = int(np.int64(term)) if is_number else number
-        length, gap = abs(at - origin) + 1, at - (step < 0)
-        is_last = at + step == limit
-        is_edge = is_last or _ends_sentence(tokens.flags, gap, high)
-        while size < sizes and (
-            is_last
-            or length >= SPAN_TOKENS[size] + LONGEST_SENTENCE
-            or (
-                is_edge
-                and length >= SPAN_TOKENS[size] // (1 + (tokens.flags[gap] & t.PARAGRAPH > 0))
-            )
-        ):
-            spans[size, 0], spans[size, 1] = at, np.sqrt(squares)
-            size += 1
-        if size == sizes:
+        term, flags = np.int64(tokens.terms[at]), tokens.flags[at]
+        count = _enter(term, flags, number, count, words, pad)
+        number = int(term) if flags & t.NUMBER else number
+        length, gap, is_last = abs(at - origin) + 1, at - (step < 0), at + step == limit
+        spare = -spans.LONGEST_SENTENCE
+        if is_last or spans.ends_sentence(tokens.flags, gap):
+            spare = MOST_ENTRIES if is_last else length * (tokens.flags[gap] & t.PARAGRAPH > 0)
+        while size < SIZES and length + spare >= SPAN_TOKENS[size]:
+            reached[size, 0], reached[size, 1], size = at, count, size + 1
+        if size == SIZES:
             break
+    for size in range(SIZES):
+        norm = _norm(reached[size, 1], pad)
+        for n in range(reached[size, 1]):
+            own = np.int64(pad.lemmas[n]) * LISTS + size
+            weight = pad.weights[n] / norm
+            _add(bags.entries, bags.bounds[own], bags.bounds[own + 1], weight, pad.scores)
+
+
+@kernel
+def _search_answers(terms: NDArray[np.int32], words: Words, bags: Bags, pad: Scratch) -> int:
+    """Only a bag that shares a word with the span gains by its answer. Gives how many do."""
+    count = gaining = 0
+    for term in terms:
+        count = _enter(np.int64(term), np.int32(0), 0, count, words, pad)
+    for lemma in pad.lemmas[:count]:
+        n, pad.is_met[lemma] = np.int64(lemma) * LISTS + ANSWERS, False
+        for entry in bags.entries[bags.bounds[n] : bags.bounds[n + 1]]:
+            bag = entry >> WEIGHT_BITS
+            if pad.scores[bag]:
+                pad.answering[gaining], gaining = bag, gaining + (pad.answered[bag] == 0)
+                pad.answered[bag] += (entry & WEIGHT_MASK) / WEIGHT_MASK
+    for bag in pad.answering[:gaining]:
+        pad.answered[bag] = min(pad.answered[bag], 1)
+        pad.scores[bag] += int(min(ANSWER_BONUS / STEP, 2 * pad.scores[bag]) * pad.answered[bag])
+    return gaining
 
 
 @inlined
@@ -196,63 +192,79 @@ def _retrieve(
     bags: Bags,
     effort: Effort,
     pad: Scratch,
-    out: NDArray[np.int64],
+    out: tuple[NDArray[np.int64], NDArray[np.float32]],
 ) -> int:
-    """Fills `out` with the rows that `retrieve` describes, and gives how many there are in all."""
+    """Fills `out` as `retrieve` describes, and gives how many rows there are in all."""
     cosines = np.zeros((len(bags.firsts), NEIGHBOURS + 1), np.float32)  # by group
     nearest = np.zeros((len(bags.firsts), NEIGHBOURS + 1), np.int32)
-    groups, spans = np.empty(len(bags.firsts), np.int32), np.empty((SIZES, 2))
-    count = piece = 0
+    groups, reached = np.empty(len(bags.firsts), np.int32), np.empty((SIZES, 2), np.int64)
+    room, count, background = np.empty(spans.MOST_FEATURES, np.int32), 0, bags.firsts[-2]
+    field = 0
     for document in range(len(documents) - 1):
         start, low, high = documents[document], documents[document], documents[document + 1]
         while start < high:
-            end, sides = _sentence(tokens, words.cues, start, high)
-            while tokens.piece_bounds[piece] < start:
-                piece += 1
-            if tokens.piece_bounds[piece] == start:  # a row opens with its problem
-                sides |= FORWARD | LONG
-            sides |= (BACKWARD | LONG) * effort.every_sentence
-            sizes = SIZES if sides & LONG else SHORT_SIZES
-            for side, origin, limit in ((BACKWARD, end - 1, low - 1), (FORWARD, start, high)):
-                if not sides & side:
+            end = spans.sentence_end(tokens.flags, start)
+            closes, opens = spans.posed(tokens, start, end, words.posing, room)
+            if start == low or tokens.flags[start - 1] & t.EDGE:
+                opens, field = np.inf, start
+            if tokens.flags[end - 1] & t.PARAGRAPH and start - field < FIRST_PARAGRAPH:
+                closes, field = np.inf, -FIRST_PARAGRAPH
+            for odds, origin, limit in ((closes, end - 1, low - 1), (opens, start, high)):
+                if odds < effort.least_posed:
                     continue
-                _search(tokens, words, bags, origin, limit, sizes, pad, spans)
-                group_count = 0
-                for bag in pad.touched[: pad.counts[TOUCHED]]:
-                    score, pad.scores[bag] = pad.scores[bag], 0
-                    length = spans[bags.sizes[bag], 1]
-                    if score >= effort.least_cosine * length:
-                        group = bags.groups[bag]
-                        if cosines[group, 0] == 0:
-                            groups[group_count], group_count = group, group_count + 1
-                        _insert(cosines[group], nearest[group], np.float32(score / length), bag)
-                pad.counts[TOUCHED] = 0
+                _search(tokens, words, bags, origin, limit, pad, reached)
+                reply, group_count = tokens.terms[end : min(high, end + ANSWER_TOKENS)], 0
+                slack = GLOSS_SLACK * (tokens.flags[origin] & t.GLOSSED > 0)
+                least = effort.least_cosine - slack
+                gaining = _search_answers(reply, words, bags, pad)
+                for first in range(0, background, BLOCK):
+                    if _greatest(pad.scores, first) < least:
+                        continue
+                    for bag in range(first, min(first + BLOCK, background)):
+                        if pad.scores[np.uint64(bag)] >= least / STEP:
+                            group, cosine = bags.groups[bag], np.float32(pad.scores[bag] * STEP)
+                            groups[group_count] = group
+                            group_count += cosines[group, 0] == 0
+                            _insert(cosines[group], nearest[group], cosine, bag)
                 for group in groups[:group_count]:
-                    least = min(effort.least_lead * cosines[group, 1:].mean(), VERY_NEAR)
+                    others = max(cosines[group, 1:].mean(), effort.least_cosine / 2)
                     for n in range(effort.nearest):
                         bag, cosine = nearest[group, n], cosines[group, n]
-                        if cosine == 0 or (cosine < least and bags.sizes[bag]):
+                        merit = 2 * cosine - others + MERIT_A_SIZE * bags.sizes[bag]
+                        if cosine == 0 or merit < effort.least_merit - 2 * slack:
                             continue
-                        if count < len(out):
-                            far, row = int(spans[bags.sizes[bag], 0]), out[count]
+                        if count < len(out[0]):
+                            far, row, known = (
+                                reached[bags.sizes[bag], 0],
+                                out[0][count],
+                                out[1][count],
+                            )
                             row[0], row[3] = bags.forms[bag], document
                             row[1], row[2] = min(origin, far), max(origin, far)
+                            known[0], known[1], known[2] = (
+                                cosine,
+                                cosine - others,
+                                pad.answered[bag],
+                            )
                         count += 1
                     cosines[group] = 0
+                pad.scores[:] = 0
+                for bag in pad.answering[:gaining]:
+                    pad.answered[bag] = 0
             start = end
     return count
 
 
 def retrieve(
     tokens: t.Tokens, documents: NDArray[np.int64], words: Words, bags: Bags, effort: Effort
-) -> NDArray[np.int64]:
-    """Rows of (form, first token, last token, document)."""
+) -> tuple[NDArray[np.int64], NDArray[np.float32]]:
+    """Rows of (form, first token, last token, document), and RETRIEVED values for each."""
     count = len(tokens.terms) + 256
     while True:  # the kernel counts what it has no room for
-        out = np.empty((count, 4), np.int64)
+        out = np.empty((count, 4), np.int64), np.empty((count, RETRIEVED), np.float32)
         count = _retrieve(tokens, documents, words, bags, effort, _scratch(bags), out)
-        if count <= len(out):
-            return out[:count]
+        if count <= len(out[0]):
+            return out[0][:count], out[1][:count]
 
 
 @inlined
@@ -268,61 +280,46 @@ def _first_of(bags: Bags, entry_list: int, bag: int) -> int:
 
 
 @kernel
-def _score_group(text: Slice, words: Words, bags: Bags, group: int, pad: Scratch) -> float:
-    """Scores one group's bags against a text, and gives that text's length as a vector."""
-    pad.counts[SEARCHES] += 1
-    (terms, flags), squares, number = text, 1e-6, 0
-    for at in range(len(terms)):
-        is_number = flags[at] & t.NUMBER > 0
-        for is_pair in range(1 + is_number):
-            lemma, weight = _entry(terms[at], number, is_pair, words)
-            if weight and _is_new(lemma, pad):
-                squares += weight * weight
-                for n in range(lemma * SIZES, (lemma + 1) * SIZES):
-                    first = _first_of(bags, n, bags.firsts[group])
-                    _add(
-                        bags.entries, first, bags.bounds[n + 1], bags.firsts[group + 1], weight, pad
-                    )
-        number = int(np.int64(terms[at])) if is_number else number
-    return np.sqrt(squares)
-
-
-@kernel
 def _neighbours(
-    text: Slice,
+    text: tuple[NDArray[np.int32], NDArray[np.int32]],
     words: Words,
     bags: Bags,
     group: int,
-    form: int,
-    spared: int,
+    spared: tuple[int, int],
     pad: Scratch,
     best: tuple[NDArray[np.float32], NDArray[np.int32]],
-) -> float:
-    """A text's cosine with the form. Leaves in `best` those with the group's other problems."""
-    length, own = _score_group(text, words, bags, group, pad), 0.0
-    cosines, problems = best
-    cosines[:], problems[:] = 0, -1
-    for bag in pad.touched[: pad.counts[TOUCHED]]:
-        cosine, pad.scores[bag] = np.float32(pad.scores[bag] / length), 0
-        if cosine <= cosines[-1] and bags.forms[bag] != form:
-            continue
-        if bags.problems[bag] == bags.form_problems[form] or bags.problems[bag] == spared:
-            own = float(cosine) if bags.forms[bag] == form else own
-            continue
-        for n in range(len(cosines)):  # a problem counts once, by its nearest form
-            if problems[n] == bags.problems[bag]:
-                cosine = max(cosine, cosines[n])
-                for later in range(n + 1, len(cosines)):
-                    cosines[later - 1], problems[later - 1] = cosines[later], problems[later]
-                cosines[-1], problems[-1] = 0, -1
-                break
-        _insert(cosines, problems, cosine, bags.problems[bag])
-    pad.counts[TOUCHED] = 0
-    return own
+) -> None:
+    """Leaves in `best` the cosines of terms and flags with the group's nearest problems, but for
+    two of those."""
+    (terms, flags), (cosines, problems), count, number = text, best, 0, 0
+    for at in range(len(terms)):
+        count = _enter(np.int64(terms[at]), flags[at], number, count, words, pad)
+        number = int(np.int64(terms[at])) if flags[at] & t.NUMBER else number
+    norm, low, high = _norm(count, pad), bags.firsts[group], bags.firsts[group + 1]
+    for n in range(count):
+        for own in range(pad.lemmas[n] * LISTS, pad.lemmas[n] * LISTS + SIZES):
+            first, end = _first_of(bags, own, low), _first_of(bags, own, high)
+            _add(bags.entries, first, end, pad.weights[n] / norm, pad.scores)
+    cosines[:], problems[:] = FAINTEST, -1
+    for first in range(low, high, BLOCK):
+        is_worth_reading = _greatest(pad.scores, first) > cosines[-1]
+        for bag in range(first, min(first + BLOCK, high) * is_worth_reading):
+            cosine = np.float32(pad.scores[np.uint64(bag)] * STEP)
+            if cosine <= cosines[-1] or bags.problems[bag] in spared:
+                continue
+            for n in range(len(cosines)):  # a problem counts once, by its nearest form
+                if problems[n] == bags.problems[bag]:
+                    cosine = max(cosine, cosines[n])
+                    for later in range(n + 1, len(cosines)):
+                        cosines[later - 1], problems[later - 1] = cosines[later], problems[later]
+                    cosines[-1], problems[-1] = FAINTEST, -1
+                    break
+            _insert(cosines, problems, cosine, bags.problems[bag])
+    pad.scores[low:high] = 0
 
 
 @inlined
-def _crowd(own: NDArray[np.float32], background: NDArray[np.float32]) -> float:
+def _density(own: NDArray[np.float32], background: NDArray[np.float32]) -> float:
     """The mean of the nearest in both. The background's first is passed over: it may be this very
     text."""
     total, i, j = 0.0, 0, 1
@@ -333,7 +330,7 @@ def _crowd(own: NDArray[np.float32], background: NDArray[np.float32]) -> float:
 
 
 @allocating
-def _crowding(
+def _neighbourhoods(
     tokens: t.Tokens,
     words: Words,
     forms: Forms,
@@ -341,38 +338,32 @@ def _crowding(
     windows: NDArray[np.int64],
     pad: Scratch,
 ) -> NDArray[np.float32]:
-    """A row of six for each window, as `crowding` describes."""
-    out, background = np.empty((len(windows), 6), np.float32), len(bags.firsts) - 2
+    out, background = np.empty((len(windows), 4), np.float32), len(bags.firsts) - 2
     near = np.empty(NEIGHBOURS + 1, np.float32), np.empty(NEIGHBOURS + 1, np.int32)
     far = np.empty(NEIGHBOURS + 1, np.float32), np.empty(NEIGHBOURS + 1, np.int32)
-    none = np.int64(-1)
     for n in range(len(windows)):
         form, start, end, spared = windows[n]
-        group, text = bags.form_groups[form], (tokens.terms[start:end], tokens.flags[start:end])
-        if bags.form_crowds[form] < 0:
+        group, problem = bags.form_groups[form], np.int64(bags.form_problems[form])
+        own, text = (problem, problem), (tokens.terms[start:end], tokens.flags[start:end])
+        if bags.form_densities[form] < 0:
             first, last = forms.bounds[form], forms.bounds[form + 1]
-            own = forms.terms[first:last], forms.flags[first:last]
-            _neighbours(own, words, bags, group, form, none, pad, near)
-            _neighbours(own, words, bags, background, form, none, pad, far)
-            bags.form_crowds[form] = _crowd(near[0], far[0])
-        cosine = _neighbours(text, words, bags, group, form, spared, pad, near)
-        _neighbours(text, words, bags, background, form, none, pad, far)
+            ours = forms.terms[first:last], forms.flags[first:last]
+            _neighbours(ours, words, bags, group, own, pad, near)
+            _neighbours(ours, words, bags, background, own, pad, far)
+            bags.form_densities[form] = _density(near[0], far[0])
+        _neighbours(text, words, bags, group, (problem, spared), pad, near)
+        _neighbours(text, words, bags, background, own, pad, far)
         row = out[n]
-        row[0], row[1], row[2] = cosine, near[0][0], _crowd(near[0], far[0])
-        row[3], row[4] = far[0][1:].mean(), bags.form_crowds[form]
-        row[5] = cosine - (row[2] + row[4]) / 2
+        row[0], row[1] = near[0][0], _density(near[0], far[0])
+        row[2], row[3] = far[0][1:].mean(), bags.form_densities[form]
     return out
 
 
-def crowding(
-    tokens: t.Tokens,
-    words: Words,
-    forms: Forms,
-    bags: Bags,
-    windows: NDArray[np.int64],
+def neighbourhoods(
+    tokens: t.Tokens, words: Words, forms: Forms, bags: Bags, windows: NDArray[np.int64]
 ) -> NDArray[np.float32]:
-    """For each (form, start, end, problem that is no rival): their cosine; the window's with its
-    nearest other item; its mean with its nearest other problems, and with the background's alone;
-    the form's mean with its own; and the margin, as in CSLS (Conneau et al., 2018)."""
+    """For each (form, start, end, problem that is no rival): the window's cosine with its nearest
+    other item; its mean with its nearest other problems, and with the background's alone; and the
+    form's mean with its own."""
     windows = np.ascontiguousarray(windows)
-    return _crowding(tokens, words, forms, bags, windows, _scratch(bags))
+    return _neighbourhoods(tokens, words, forms, bags, windows, _scratch(bags))

@@ -1,5 +1,6 @@
 """How kernels are compiled: on first use, without the GIL, and cached on disk."""
 
+import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -38,10 +39,11 @@ def on_compiling(report: Callable[[int], None]) -> Iterator[None]:
     """Reports how many functions have been compiled so far. A cached one does not count."""
 
     class Listener(event.Listener):
-        count = 0
+        count, pid = 0, os.getpid()
 
         def on_start(self, _: event.Event) -> None:
-            report(self.count)
+            if self.pid == os.getpid():  # a forked worker has no terminal of its own
+                report(self.count)
 
         def on_end(self, _: event.Event) -> None:
             self.count += 1

@@ -5,16 +5,14 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-# Cues: words that say what a sentence does. SUPERFLUOUS ones mark English and little else.
-ASKS, OPENS, ORDERS, NEGATES, SUPERFLUOUS = 1, 2, 4, 8, 16
-# DEFINES opens a function, and RETURNS ends one. SEEKS marks a task anywhere in a sentence.
-DEFINES, SEEKS, RETURNS = 32, 64, 128
+# Cues: question words, and negations.
+ASKS, NEGATES = 1, 2
 # Traits of a form.
 DISTINCTIVE = 1  # a copy of it counts anywhere
 STANDS_ALONE = 2  # a copy of it counts if it is a whole sentence
 REWORDABLE = 4  # it says enough to be recognised after changes
 CODE = 8
-FOREIGN = 16
+COPIES_ONLY = 16  # its language is beyond the dictionary
 CHOICE = 32
 BY_CHOICES = 64  # its item's choices alone identify the item
 FORMULA = 128  # it is little but symbols, so a copy has the same brackets too
@@ -37,6 +35,8 @@ ANCHOR_FACTORS = np.array(
 # Bags are of four sizes, parted at these numbers of tokens. Each meets spans of its size.
 BAG_SIZES = (20, 48, 110)
 SIZES = len(BAG_SIZES) + 1
+# A lemma has a list of postings for each size, and one for the bags whose answer has it.
+ANSWERS, LISTS = SIZES, SIZES + 1
 WEIGHT_BITS = 8
 WEIGHT_MASK = (1 << WEIGHT_BITS) - 1
 
@@ -53,6 +53,8 @@ class Words(NamedTuple):
     contrasts: NDArray[np.int32]  # group * CONTRAST_SIDES + side, or 0
     sought: NDArray[np.int32]  # what a question with this word asks for: a person, a time; or 0
     code_weights: NDArray[np.float32]  # in a programming task, `int` and `len` are common words
+    labels: NDArray[np.int32]  # 1 for "a" and "1", 2 for "b" and "2", and so on; else 0
+    posing: NDArray[np.int8]  # not by term: the weights of `spans.py`
 
 
 class Forms(NamedTuple):
@@ -68,8 +70,7 @@ class Forms(NamedTuple):
     choices: NDArray[np.int32]
     passage: NDArray[np.int32]
     solution: NDArray[np.int32]  # its answer and tests
-    # By item:
-    results: NDArray[np.int32]  # the term of its final answer, if that is a number; else 0
+    result: NDArray[np.int32]  # its right choice or final answer, if that proves anything
 
 
 class Anchors(NamedTuple):
@@ -86,7 +87,7 @@ class Anchors(NamedTuple):
 class Bags(NamedTuple):
     """A bag is the weighted lemmas of a form, or of a background problem, as a unit vector."""
 
-    # Lemma n is in the bags of size s at entries[bounds[n * SIZES + s] : the next bound].
+    # List n of a lemma is entries[bounds[lemma * LISTS + n] : the next bound].
     bounds: NDArray[np.int32]
     entries: NDArray[np.uint32]  # bag << WEIGHT_BITS | weight * WEIGHT_MASK, in order of bag
     # By bag. Those of one group are together, and the background's come last:
@@ -99,4 +100,4 @@ class Bags(NamedTuple):
     # By form:
     form_groups: NDArray[np.int32]
     form_problems: NDArray[np.int32]
-    form_crowds: NDArray[np.float32]  # see `bags.crowding`; negative until it is first needed
+    form_densities: NDArray[np.float32]  # see `bags.neighbourhoods`; negative until needed

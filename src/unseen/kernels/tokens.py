@@ -21,6 +21,7 @@ TIMES, DIVIDE, POWER = (1 << bit for bit in range(18, 21))
 RESTART = 1 << 21  # no mark, but the next word is a common one with a capital: "... is The"
 OPENING, CLOSING = 1 << 22, 1 << 23  # round brackets
 EDGE = 1 << 24  # a field ends here, or a string of JSON inside it starts or ends
+GLOSSED = 1 << 25  # it stands in a foreign sentence: see `glosses.py`
 BREAK = STOP | QUESTION | COLON | LINE | PARAGRAPH | RESTART
 
 # Classes of character.
@@ -53,6 +54,11 @@ PROSE_WORDS = 5
 # In bytes. Markup that is never closed is searched only this far.
 LONGEST_TAG, LONGEST_FORMULA = 2000, 50_000
 BRACKETS = tuple(b"()[]{}<>")
+AT_SIGN, HYPHEN, HYPOTHESIS = b"@-h"
+LONGEST_LABEL = 5
+WORD_MARKS = tuple(map(ord, "▁ĠĊ"))
+# Gaps that may lie inside a word or a number. Subwords have another word's mark soon after them.
+SUBWORD, IN_NUMBER, LINE_END, SPACED_HYPHEN, NEXT_WORD_BYTES = 1, 2, 3, 4, 48
 ESCAPED_SPACES, ESCAPED_POINTS, VALUE_ENDS = tuple(b"nrt"), tuple(b"uxU"), tuple(b",}]")
 
 
@@ -70,6 +76,17 @@ class Alphabet(NamedTuple):
     and_term: int
     drawing_marks: NDArray[np.uint8]  # [language, opening or closing, byte]; 0 pads
     html_marks: NDArray[np.uint8]  # [mark, byte]; 0 pads
+
+
+class Spellings(NamedTuple):
+    """The vocabulary, as the tokeniser needs it."""
+
+    terms: NDArray[np.uint64]  # key table: word or number -> term
+    keys: NDArray[np.uint64]  # by listed term
+    # Key table: `pair_key` of a word's two parts, as a PDF's ligatures leave it -> the word. A
+    # word that is only misspelt is under its own key, since unlisted words share terms.
+    mended: NDArray[np.uint64]
+    ends_mended: NDArray[np.bool_]  # by term: whether it is the second part of any
 
 
 class Tokens(NamedTuple):
@@ -127,13 +144,13 @@ def number_key(digits: np.uint64, decimals: int) -> np.uint64:
 
 
 @inlined
-def _hashed(key: np.uint64, first: int, end: int) -> int:
+def hashed(key: np.uint64, first: int, end: int) -> int:
     return first + (int(np.int64(key >> np.uint64(40))) & (end - first - 1))
 
 
 @inlined
-def _number_term(vocabulary: NDArray[np.uint64], key: np.uint64) -> int:
-    return look_up(vocabulary, key) or _hashed(key, OTHER_NUMBERS, DRAWINGS)
+def number_term(vocabulary: NDArray[np.uint64], key: np.uint64) -> int:
+    return look_up(vocabulary, key) or hashed(key, OTHER_NUMBERS, DRAWINGS)
 
 
 @kernel
@@ -232,7 +249,7 @@ def _escape(data: NDArray[np.uint8], at: int, end: int, abc: Alphabet) -> tuple[
 
 
 @inlined
-def _character(data: NDArray[np.uint8], at: int, end: int, abc: Alphabet) -> tuple[int, int]:
+def character_at(data: NDArray[np.uint8], at: int, end: int, abc: Alphabet) -> tuple[int, int]:
     """The code point at `at`, and where the next one starts."""
     point = int(np.int64(data[np.uint64(at)]))
     if point < 128:
@@ -252,9 +269,10 @@ def _character(data: NDArray[np.uint8], at: int, end: int, abc: Alphabet) -> tup
 
 @inlined
 def _word(
-    data: NDArray[np.uint8], at: int, end: int, abc: Alphabet, split_camel: bool
+    data: NDArray[np.uint8], at: int, end: int, abc: Alphabet, split_camel: bool, joined: int
 ) -> tuple[np.uint64, int, int, bool]:
-    """A word's key, end and length, and whether a capital follows a small letter in it."""
+    """A word's key, end and length, and whether a capital follows a small letter in it. No
+    gap before the byte `joined` ends it."""
     state, length, letters, camel, previous = SEED, 0, 0, False, GAP
     while at < end:
         byte = data[np.uint64(at)]
@@ -262,9 +280,9 @@ def _word(
             state, length, previous, at = extend(state, byte), length + 1, LOWER, at + 1
             letters |= 1 << (byte & 31)
             continue
-        if byte == 32:
+        if byte == 32 and at >= joined:
             break
-        point, after = _character(data, at, end, abc)
+        point, after = character_at(data, at, end, abc)
         kind = int(np.int64(abc.classes[point]))
         if kind in (LOWER, UPPER):
             if kind == UPPER and previous == LOWER:
@@ -276,7 +294,7 @@ def _word(
                     state, length = extend(state, letter), length + 1
                     letters |= 1 << (letter & 31)
             previous = kind
-        elif kind != SILENT:
+        elif kind != SILENT and at >= joined:
             break
         at = after
     spelling = (letters | letters >> LETTER_BITS) & LETTER_MASK | min(length, 15) << LETTER_BITS
@@ -288,7 +306,7 @@ def _digits_at(data: NDArray[np.uint8], at: int, end: int, abc: Alphabet) -> int
     """How many digits come next, up to four."""
     count = 0
     while at < end and count < 4:
-        point, at = _character(data, at, end, abc)
+        point, at = character_at(data, at, end, abc)
         if abc.classes[point] != DIGIT:
             break
         count += 1
@@ -297,12 +315,12 @@ def _digits_at(data: NDArray[np.uint8], at: int, end: int, abc: Alphabet) -> int
 
 @kernel
 def _number(
-    data: NDArray[np.uint8], at: int, end: int, abc: Alphabet, kind: int
+    data: NDArray[np.uint8], at: int, end: int, abc: Alphabet, kind: int, joined: int
 ) -> tuple[np.uint64, int]:
     """A number's key and end. 1,000.50 is 1000.5."""
     digits, decimals, zeros, in_fraction = np.uint64(0), 0, 0, False
     while at < end:
-        point, after = _character(data, at, end, abc)
+        point, after = character_at(data, at, end, abc)
         if abc.classes[point] == kind:
             digit = np.uint64(abc.folded[point, 0])
             if in_fraction and not digit:
@@ -312,6 +330,8 @@ def _number(
                     digits *= np.uint64(10)
                 digits += digit
                 decimals, zeros = decimals + (zeros + 1) * in_fraction, 0
+        elif at < joined:
+            in_fraction |= point == DOT
         elif abc.classes[point] != SILENT:
             mark = abc.folded[point, 0] if abc.classes[point] == GAP and not in_fraction else 0
             if mark == DOT and _digits_at(data, after, end, abc):
@@ -427,6 +447,96 @@ def _is_edge(data: NDArray[np.uint8], at: int, low: int, end: int) -> bool:
 
 
 @inlined
+def pair_key(first: int, second: int) -> np.uint64:
+    return extend(extend(SEED, first), second)
+
+
+@kernel
+def _joint(data: NDArray[np.uint8], low: int, high: int, end: int, in_pieces: bool) -> int:
+    """What the gap low:high between two words is. `in_pieces` if the first follows the mark that
+    SentencePiece or GPT-2 gives the start of a word, and the second does not."""
+    first, size = data[low], high - low
+    if size == 3 and data[low + 1] in (AT_SIGN, HASH):  # "sub@@ word", "sub ##word"
+        marks = (AT_SIGN, AT_SIGN, 32) if first == AT_SIGN else (32, HASH, HASH)
+        return SUBWORD * (
+            first == marks[0] and data[low + 1] == marks[1] and data[low + 2] == marks[2]
+        )
+    if in_pieces and first == 32 and (size == 1 or (size == 3 and data[low + 1] in (DOT, COMMA))):
+        for n in range(high, min(end - 1, high + NEXT_WORD_BYTES)):
+            if (data[n] == 0xE2 and data[n + 1] == 0x96) or (
+                data[n] == 0xC4 and data[n + 1] == 0xA0
+            ):
+                return SUBWORD if size == 1 else IN_NUMBER
+            if data[n] == 32 and data[n + 1] in (DOT, 63, 58):  # . ? or : ends it
+                return SUBWORD if size == 1 else IN_NUMBER
+        return (SUBWORD if size == 1 else IN_NUMBER) * (end < high + NEXT_WORD_BYTES)
+    is_soft = (size > 1 and first == 32) or (size == 1 and first == NEWLINE)
+    is_soft = is_soft and low > 1 and data[low - 2] == 0xC2 and data[low - 1] == 0xAD
+    if (first == HYPHEN and 1 < size < 12) or is_soft:
+        lines = 0
+        for n in range(low + 1, high):
+            if data[n] > 32:
+                return 0
+            lines += data[n] == NEWLINE
+        return SUBWORD if is_soft else LINE_END if lines else SPACED_HYPHEN
+    return 0
+
+
+@kernel
+def _are_one(
+    data: NDArray[np.uint8],
+    tokens: Tokens,
+    last: int,
+    at: int,
+    end: int,
+    is_marked: bool,
+    abc: Alphabet,
+    vocabulary: NDArray[np.uint64],
+) -> bool:
+    """Whether what starts at `at` is the rest of the token `last`."""
+    start, joint = tokens.starts[last], _joint(data, tokens.ends[last], at, end, is_marked)
+    if not joint:
+        return False
+    before = abc.classes[character_at(data, start, end, abc)[0]]
+    kind = abc.classes[character_at(data, at, end, abc)[0]]
+    if before == kind == DIGIT:
+        return joint in (SUBWORD, IN_NUMBER)
+    if before not in (LOWER, UPPER) or kind not in (LOWER, UPPER) or joint == IN_NUMBER:
+        return False
+    if joint == SUBWORD or kind == UPPER:
+        return bool(joint == SUBWORD)
+    # "well-known" may break at its own hyphen.
+    whole = look_up(vocabulary, _word(data, start, end, abc, at < 0, at)[0])
+    second = look_up(vocabulary, _word(data, at, end, abc, at < 0, at)[0])
+    return bool(whole or (joint == LINE_END and not (second and tokens.terms[last] < OTHER_WORDS)))
+
+
+@kernel
+def _mended(
+    tokens: Tokens, first: int, count: int, term: int, key: np.uint64, spellings: Spellings
+) -> tuple:
+    """For a word that may have been broken at a ligature: how many of the tokens before it are
+    its parts, and the term of the whole."""
+    parts = 0
+    while count - parts > first and not tokens.flags[count - parts - 1] & (PUNCTUATION | PARAGRAPH):
+        whole = look_up(spellings.mended, pair_key(tokens.terms[count - parts - 1], term))
+        if not whole:
+            break
+        parts, term = parts + 1, whole
+    return parts, term if parts else look_up(spellings.mended, key) or term
+
+
+@kernel
+def _label_end(data: NDArray[np.uint8], at: int, end: int) -> int:
+    """Lean names each hypothesis, as in `(h₀ : x > 0)`, and any name will do."""
+    stop = at
+    while stop < min(end - 3, at + LONGEST_LABEL) and (data[stop] > 57 or 47 < data[stop] < 58):
+        stop += 1
+    is_label = stop < end - 3 and data[stop] == data[stop + 2] == 32 and data[stop + 1] == 58
+    return (stop + 2) * is_label
+
+
+@inlined
 def _spelled(total: int, value: int) -> int:
     """`total` with one more number word read into it, or -1 if that starts another number."""
     if value < 100:
@@ -441,21 +551,23 @@ def _tokenise(
     data: NDArray[np.uint8],
     bounds: NDArray[np.int64],
     abc: Alphabet,
-    vocabulary: NDArray[np.uint64],
+    spellings: Spellings,
     out: Tokens,
 ) -> int:
-    """Fills `out`, and gives the number of tokens. `vocabulary` is a key table of terms."""
+    """Fills `out`, and gives the number of tokens."""
+    vocabulary = spellings.terms
     terms, flags, starts, ends, keys, piece_bounds = out
     count = 0
     for piece in range(len(bounds) - 1):
         first = piece_bounds[piece] = count
         at, end = bounds[piece], bounds[piece + 1]
         gap, camel_end, spelled, spelled_at, next_bracket = 0, 0, 0, -9, -1
+        joined, marked = 0, -9  # `marked` is the last token to follow the mark of a word's start
         while at < end:
             if data[np.uint64(at)] == 32:
                 at += 1
                 continue
-            point, after = _character(data, at, end, abc)
+            point, after = character_at(data, at, end, abc)
             kind = abc.classes[point]
             key, drawing_end = SEED, 0
             if kind == GAP and point in (SQUARE, BACKSLASH):
@@ -467,7 +579,9 @@ def _tokenise(
                     kind, next_bracket = SOLO, at + 2
             if kind in (GAP, SILENT) and not drawing_end:
                 marks = int(np.int64(abc.gap_flags[point]))
-                if point == NEWLINE and gap & LINE:
+                if point in WORD_MARKS:
+                    marks, marked = 0, count
+                elif point == NEWLINE and gap & LINE:
                     marks |= PARAGRAPH
                 elif point == OPEN:
                     marks, after = _markup(data, after, end, abc)
@@ -479,25 +593,44 @@ def _tokenise(
                 elif point == DOT and after < end and 97 <= data[after] <= 122:
                     marks = PUNCTUATION  # math.sqrt, example.com
                 elif point == BACKSLASH:
-                    key, stop, _, _ = _word(data, after, end, abc, False)
+                    key, stop, _, _ = _word(data, after, end, abc, False, 0)
                     if look_up(abc.commands, key):
                         marks, after = look_up(abc.commands, key), stop
                 gap, at = gap | marks, after
                 continue
 
+            is_marked = marked == count - 1
+            if count > first and at > joined and (at > ends[count - 1] + 1 or gap or is_marked):  # noqa: SIM102
+                if _are_one(data, out, count - 1, at, end, is_marked, abc, vocabulary):
+                    count, joined, gap, at = count - 1, at, 0, starts[count - 1]
+                    continue
+            if gap & (OPENING | LINE) and point == HYPOTHESIS and _label_end(data, at, end):
+                at = _label_end(data, at, end)
+                continue
             if count > first:
                 flags[count - 1] |= gap
             own = NUMBER | SYMBOLIC
             if drawing_end:
-                term, own, after = _hashed(key, DRAWINGS, CHARACTERS), 0, drawing_end
+                term, own, after = hashed(key, DRAWINGS, CHARACTERS), 0, drawing_end
             elif kind in (LOWER, UPPER):
-                key, after, length, camel = _word(data, at, end, abc, at < camel_end)
+                key, after, length, camel = _word(data, at, end, abc, at < camel_end, joined)
                 term = look_up(vocabulary, key)
-                if camel and not term:  # a known word stays whole, whatever its case
+                if (
+                    camel and not term and at >= joined
+                ):  # a known word stays whole, whatever its case
                     camel_end = after
                     continue
-                term = term or _hashed(key, OTHER_WORDS, OTHER_NUMBERS)
+                term = term or hashed(key, OTHER_WORDS, OTHER_NUMBERS)
                 own = (CAPITAL if kind == UPPER else 0) | (SYMBOLIC if length == 1 else 0)
+                if spellings.ends_mended[term]:
+                    parts, term = _mended(out, first, count, term, key, spellings)
+                    if parts:
+                        count, at, own = (
+                            count - parts,
+                            starts[count - parts],
+                            flags[count - parts] & CAPITAL,
+                        )
+                    key = np.uint64(spellings.keys[term]) if term < len(spellings.keys) else key
                 if own == CAPITAL and term < COMMON_TERMS and count > first:  # noqa: SIM102
                     if not flags[count - 1] & (BREAK | CAPITAL):
                         flags[count - 1] |= RESTART
@@ -512,7 +645,7 @@ def _tokenise(
                         own = int(np.int64(flags[count] & CAPITAL))
                     spelled, spelled_at = int(np.int64(total if total >= 0 else value)), count
                     key = number_key(np.uint64(spelled), 0)
-                    term, own = _number_term(vocabulary, key), own | NUMBER | SYMBOLIC
+                    term, own = number_term(vocabulary, key), own | NUMBER | SYMBOLIC
             elif kind == SOLO:
                 key = extend(SEED, abc.folded[point, 0]) & ~TERM_MASK
                 term = look_up(vocabulary, key) or CHARACTERS + abc.folded[point, 0]
@@ -520,13 +653,13 @@ def _tokenise(
             else:
                 if kind == FRACTION:
                     keys[count] = number_key(np.uint64(abc.folded[point, 0]), 0)
-                    terms[count] = _number_term(vocabulary, keys[count])
+                    terms[count] = number_term(vocabulary, keys[count])
                     flags[count], starts[count], ends[count] = own | DIVIDE, at, after
                     count += 1
                     key = number_key(np.uint64(abc.folded[point, 1]), 0)
                 else:
-                    key, after = _number(data, at, end, abc, kind)
-                term = _number_term(vocabulary, key)
+                    key, after = _number(data, at, end, abc, kind, joined)
+                term = number_term(vocabulary, key)
             terms[count], flags[count], keys[count] = term, own, key
             starts[count], ends[count] = at, after
             count, at, gap = count + 1, after, 0
@@ -536,21 +669,26 @@ def _tokenise(
     return count
 
 
+def room_for(count: int, bounds: int) -> Tokens:
+    """Pages that are never written cost no memory."""
+    kinds = np.int32, np.int32, np.int64, np.int64, np.uint64
+    return Tokens._make([*(np.empty(count, kind) for kind in kinds), np.empty(bounds, np.int64)])
+
+
+def cut_to(count: int, tokens: Tokens) -> Tokens:
+    return Tokens._make([*(column[:count] for column in tokens[:-1]), tokens.piece_bounds])
+
+
+def frozen(data: NDArray[np.uint8]) -> NDArray[np.uint8]:
+    """Numba would compile once more for a writable array."""
+    view = data.view()
+    view.flags.writeable = False
+    return view
+
+
 def tokenise(
-    data: NDArray[np.uint8], bounds: NDArray[np.int64], abc: Alphabet, words: NDArray[np.uint64]
+    data: NDArray[np.uint8], bounds: NDArray[np.int64], abc: Alphabet, words: Spellings
 ) -> Tokens:
-    """Tokenise the pieces data[bounds[p] : bounds[p + 1]], with terms from the key table."""
-    # A token a byte is the worst case. Pages that are never written cost no memory.
-    room = int(bounds[-1] - bounds[0]) + 1
-    out = Tokens(
-        np.empty(room, np.int32),
-        np.empty(room, np.int32),
-        np.empty(room, np.int64),
-        np.empty(room, np.int64),
-        np.empty(room, np.uint64),
-        np.empty(len(bounds), np.int64),
-    )
-    frozen = data.view()
-    frozen.flags.writeable = False  # Numba would compile once more for a writable array
-    count = _tokenise(frozen, np.array(bounds, np.int64), abc, words, out)
-    return Tokens(*(column[:count] for column in out[:5]), out.piece_bounds)  # type: ignore[arg-type,call-arg]
+    """Tokenise the pieces data[bounds[p] : bounds[p + 1]]."""
+    out = room_for(int(bounds[-1] - bounds[0]) + 1, len(bounds))  # a token a byte, at worst
+    return cut_to(_tokenise(frozen(data), np.array(bounds, np.int64), abc, words, out), out)

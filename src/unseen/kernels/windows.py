@@ -13,24 +13,23 @@ from unseen.kernels.tables import CODE, Forms, Words
 LONGEST_SENTENCE = 48
 # What a window e times too long or short gives up, as a share of the form's weight.
 LONG_PENALTY, SHORT_PENALTY = 0.22, 0.09
+USUAL_LENGTH, GLOSSED_LENGTH = 1.1, 1.4  # times the form's
 # And one that starts or ends with a sentence that has next to none of the form's words.
 IDLE_WEIGHT, IDLE_PENALTY = 0.6, 0.08
 # What a window gains by ending in a question, since a changed question is seen only inside it.
 ASKING_BONUS = 0.08
-# Windows with less of the form's weight in the same words are dropped. Trades recall for speed.
-MIN_COVERAGE = 0.1
-# So are those where that share, times the share of the window that is the form's, is less than:
-LEAST_OVERLAP = 0.04
 MAX_CUTS, NEAR = 256, 7
 
 # What is known of a window as soon as it is chosen. It is enough to drop nine in ten unmeasured.
-Glance = IntEnum(
-    "Glance",
-    """length weight is_code length_ratio covered precision opens_document starts_well ends_well
-    questions marks numbers form_questions form_marks form_numbers""",
+Sketch = IntEnum(
+    "Sketch",
+    """length weight is_code length_ratio covered precision opens_field ends_field starts_well
+    ends_well questions marks numbers foreign form_questions form_marks form_numbers form_foreign
+    retrieved lead answered""",
     start=0,
     module=__name__,
 )
+FIELD_OPENING = 4  # tokens, for a label such as "Question 3:"
 
 
 @inlined
@@ -72,13 +71,22 @@ def _list_cuts(
 
 @kernel
 def _count_marks(flags: NDArray[np.int32], out: NDArray[np.float32]) -> None:
-    """Questions, the share of tokens with punctuation, and numbers."""
-    questions = marks = numbers = 0
+    """Questions, the share of tokens with punctuation, numbers, and the share of foreign words."""
+    questions = marks = numbers = words = foreign = 0
     for own in flags:
         questions += own & t.QUESTION > 0
         marks += own & t.PUNCTUATION > 0
         numbers += own & t.NUMBER > 0
-    out[0], out[1], out[2] = questions, marks / len(flags), numbers
+        words += not own & t.SYMBOLIC
+        foreign += own & (t.GLOSSED | t.SYMBOLIC) == t.GLOSSED
+    out[0], out[1], out[2], out[3] = questions, marks / len(flags), numbers, foreign / max(words, 1)
+
+
+@inlined
+def _keep_best(retrieved: NDArray[np.float32], sketch: NDArray[np.float32]) -> None:
+    """Several spans may lead to one window."""
+    for n in range(len(retrieved)):
+        sketch[Sketch.retrieved.value + n] = max(sketch[Sketch.retrieved.value + n], retrieved[n])
 
 
 @allocating
@@ -88,22 +96,24 @@ def choose_windows(
     words: Words,
     forms: Forms,
     candidates: NDArray[np.int64],
+    retrieved: NDArray[np.float32],
     min_coverage: float,
-    glances: NDArray[np.float32],
+    sketches: NDArray[np.float32],
 ) -> NDArray[np.int64]:
-    """Rows of (form, start, end, document), each with a row of `glances`. `candidates` is sorted
-    by form, document and place."""
+    """Rows of (form, start, end, document), each with a row of `sketches`. `candidates` is sorted
+    by form, document and place, and `retrieved` has what retrieval knows of each."""
     out = np.empty((len(candidates), 4), np.int64)
     weight_of = np.zeros(len(words.lemmas), np.float32)
     counted_in = np.zeros(len(words.lemmas), np.int64)
     cuts = np.empty(MAX_CUTS, np.int64)
     count, sweep, marked, total = 0, 0, -1, 0.0
     for n in range(len(candidates)):
-        form, first, last, document = candidates[n]
+        form, first, end, document = candidates[n]
         low, high = documents[document], documents[document + 1]
-        first, last = max(first, low), min(last, high - 1)
+        first, last = max(first, low), min(end, high) - 1
         follows = count > 0 and out[count - 1, 0] == form and out[count - 1, 3] == document
         if follows and out[count - 1, 1] <= (first + last) // 2 < out[count - 1, 2]:
+            _keep_best(retrieved[n], sketches[count - 1])
             continue
         if form != marked:
             if marked >= 0:
@@ -116,7 +126,8 @@ def choose_windows(
                 weight_of[lemma] = max(weight_of[lemma], forms.weights[at])
 
         length = forms.bounds[form + 1] - forms.bounds[form]
-        margin = max(length - (last - first), length // 4)
+        usual = GLOSSED_LENGTH if tokens.flags[last] & t.GLOSSED else USUAL_LENGTH
+        margin = max(int(usual * length) - (last - first), length // 3)
         cut_count = _list_cuts(tokens.flags, first, last, margin, low, high, cuts)
         best, best_covered, best_start, best_end = -9.0, 0.0, 0, 0
         for i in range(cut_count - 1):
@@ -138,13 +149,15 @@ def choose_windows(
                 asks = tokens.flags[cuts[j] - 1] & t.QUESTION
                 merit += ASKING_BONUS if asks else -IDLE_PENALTY * is_idle
                 if merit > best and cuts[j] > first:
-                    excess = np.log((size + 3) / (1.1 * length + 3))
+                    excess = np.log((size + 3) / (usual * length + 3))
                     merit -= LONG_PENALTY * excess if excess > 0 else -SHORT_PENALTY * excess
                     if merit > best:
                         best, best_covered, best_start, best_end = merit, covered, cuts[i], cuts[j]
                 if size > 3 * length + 8:
                     break
         repeated = follows and out[count - 1, 1] == best_start and out[count - 1, 2] == best_end
+        if repeated:
+            _keep_best(retrieved[n], sketches[count - 1])
         if best_end == best_start or best_covered < min_coverage * total or repeated:
             continue
         shared = weight = 1e-6
@@ -152,18 +165,21 @@ def choose_windows(
         for term in tokens.terms[best_start:best_end]:
             own = weight_of[words.lemmas[term]]
             weight, shared = weight + (own or weights[term]), shared + own
-        if best_covered / total * shared / weight >= LEAST_OVERLAP:
-            out[count, 0], out[count, 1], out[count, 2] = form, best_start, best_end
-            out[count, 3], row = document, glances[count]
-            row[Glance.length], row[Glance.weight] = length, total
-            row[Glance.is_code] = forms.traits[form] & CODE > 0
-            row[Glance.length_ratio] = (best_end - best_start) / length
-            row[Glance.covered], row[Glance.precision] = best_covered / total, shared / weight
-            row[Glance.opens_document] = best_start == low
-            row[Glance.starts_well] = 10 * _cut_quality(tokens.flags, best_start, low)
-            row[Glance.ends_well] = 10 * _cut_quality(tokens.flags, best_end, low)
-            _count_marks(tokens.flags[best_start:best_end], row[Glance.questions.value :])
-            own_flags = forms.flags[forms.bounds[form] : forms.bounds[form + 1]]
-            _count_marks(own_flags, row[Glance.form_questions.value :])
-            count += 1
+        out[count, 0], out[count, 1], out[count, 2] = form, best_start, best_end
+        out[count, 3], row = document, sketches[count]
+        row[Sketch.length], row[Sketch.weight] = length, total
+        row[Sketch.is_code] = forms.traits[form] & CODE > 0
+        row[Sketch.length_ratio] = (best_end - best_start) / length
+        row[Sketch.covered], row[Sketch.precision] = best_covered / total, shared / weight
+        row[Sketch.opens_field] = best_start - low < FIELD_OPENING
+        for at in range(max(low, best_start - FIELD_OPENING), best_start):
+            row[Sketch.opens_field] = row[Sketch.opens_field] or tokens.flags[at] & t.EDGE > 0
+        row[Sketch.ends_field] = tokens.flags[best_end - 1] & t.EDGE > 0
+        _keep_best(retrieved[n], row)
+        row[Sketch.starts_well] = 10 * _cut_quality(tokens.flags, best_start, low)
+        row[Sketch.ends_well] = 10 * _cut_quality(tokens.flags, best_end, low)
+        _count_marks(tokens.flags[best_start:best_end], row[Sketch.questions.value :])
+        own_flags = forms.flags[forms.bounds[form] : forms.bounds[form + 1]]
+        _count_marks(own_flags, row[Sketch.form_questions.value :])
+        count += 1
     return out[:count]

@@ -103,6 +103,7 @@ class Counts:
             seen_certain=counted.seen_certain,
             false_matches=stored.false_matches,
             unscannable=len(stored.unscannable),
+            copies_only=len(stored.copies_only),
             passage_only=sum(each.item_id not in seen for each in stored.passage_only),
             by_stage=[stages[name] for name in order if name in stages],
             by_folder=_most(folders, len(folders)),

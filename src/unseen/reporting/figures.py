@@ -86,6 +86,7 @@ class BenchmarkFigures:
     seen_certain: Found
     false_matches: FalseMatches | None  # of the scan as it ran, whatever counts here
     unscannable: int
+    copies_only: int
     passage_only: int
     by_stage: list[Origin]
     by_folder: Origins

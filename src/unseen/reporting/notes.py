@@ -76,6 +76,9 @@ def benchmark_notes(figures: BenchmarkFigures, seen: Seen) -> Iterator[str]:
     if figures.unscannable:
         items = counted(figures.unscannable, "item")
         yield f"Unscannable, so not known to be clean: {items}, too short or generic to identify."
+    if figures.copies_only:
+        items = counted(figures.copies_only, "item")
+        yield f"Only copies were sought for {items}, in a language that is beyond the models."
     if figures.passage_only:
         items = counted(figures.passage_only, "item")
         yield f"Only the passage was found for {items}, not counted."

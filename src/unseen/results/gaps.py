@@ -56,6 +56,8 @@ def remarks(summary: Summary) -> Iterator[str]:
     for each in summary.benchmarks:
         if 2 * len(each.unscannable) > each.items:
             yield f"most items of {each.name} are too short or generic to be checked"
+        if 2 * len(each.copies_only) > each.items:
+            yield f"only copies were sought for most of {each.name}, because of its language"
 
 
 def missing_models(summary: Summary) -> list[str]:

@@ -75,6 +75,7 @@ class BenchmarkSummary:
     passage_only: list[PassageOnly]
     false_matches: FalseMatches | None = None
     ngram: NgramRule | None = None
+    copies_only: list[str] = field(default_factory=list)  # items in a language beyond the models
 
 
 @dataclass(frozen=True)

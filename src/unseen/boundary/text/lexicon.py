@@ -62,8 +62,9 @@ class Lexicon:
 
 @cache
 def english() -> Lexicon:
-    """From `fitting/lexicon.py` and `fitting/boundary/words.py`. Its ages are estimates."""
-    shared, own = (dict(np.load(DATA / name)) for name in ("lexicon.npz", "boundary/words.npz"))
+    """Its ages are estimates, from `fitting/boundary/words.py`. Every stored boundary has weights
+    for these very vectors, so `lexicon.npz` must not change."""
+    shared, own = (dict(np.load(DATA / "boundary" / name)) for name in ("lexicon.npz", "words.npz"))
     words = b" ".join([shared["words"].tobytes(), own["more_words"].tobytes()]).decode().split()
     rows = np.concatenate([shared["lemma_of"], own["more_rows"]])
     bases = np.where(rows >= 0, shared["lemma_words"][rows], np.arange(len(words))).astype(np.int32)

@@ -16,7 +16,7 @@ from unseen.items.layout import ItemFields
 from unseen.items.reading import read_benchmarks
 from unseen.results.checks import FalseMatches
 from unseen.results.match import Match
-from unseen.scanning.matching.verdict import FLOOR, models
+from unseen.scanning.matching.verdict import FLOOR, THRESHOLD, models
 
 HIDDEN = "/decoys"  # a benchmark's name, and no file can have it
 EVERY_ITEM = "all"  # in place of a file of decoys; it gives the usual estimate
@@ -64,7 +64,7 @@ class FalseMatchCounter:
         """A count of false pairs, and how many from this score up each of them stands for."""
         if self.decoys:
             return self._from(HIDDEN, least), self._sizes[benchmark] / len(self.decoys.items)
-        usual, true_share = models().threshold, models().true_borderline
+        usual, true_share = THRESHOLD, models().true_borderline
         above = self._from(benchmark, usual)
         below, false_share = self._from(benchmark, FLOOR) - above, _tail(usual) / (1 - _tail(usual))
         false_below = max(0, below - true_share * above) / (1 - true_share * false_share)

@@ -9,7 +9,7 @@ from unseen.items.item import Benchmark
 from unseen.results.checks import NgramRule
 from unseen.scanning.index.vocabulary import Vocabulary
 from unseen.scanning.matching.runs import RunSet, runs_of
-from unseen.scanning.matching.sieve import Text
+from unseen.scanning.matching.text import Text
 
 
 class Ngrams:

@@ -23,7 +23,7 @@ from unseen.results.tally import KINDS
 from unseen.scanning.index.tables import Index
 from unseen.scanning.matching.detector import Detector
 from unseen.scanning.matching.selection import Origin, lots
-from unseen.scanning.matching.sieve import Text
+from unseen.scanning.matching.text import Text
 
 # More plants narrow the intervals; these give at most 7 points either way, in a few seconds.
 PLANTS_A_KIND = HOSTS = 200

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from unseen.scanning.index.fitted import fitted_arrays
+from unseen.inference.fitted import fitted_arrays
 
 
 class Background(NamedTuple):

@@ -13,6 +13,10 @@ from unseen.scanning.index.vocabulary import english
 
 # Lighter words, and those past a bag's heaviest, have long lists and change a cosine little.
 LIGHTEST_WORD, MOST_WORDS = 0.65, 64
+# A word keeps, of each benchmark's bags of one size, only those in which it weighs most. A search
+# then costs little more in 100,000 items than in 10,000, and loses what adds least to a cosine.
+LONGEST_LIST = 48
+LIGHT_ANSWER, LIGHT_OPTIONS = 1.5, 4.0  # of this weight, they count by half
 # A short form has few words to be found by, so it is also posted under their near-synonyms.
 SYNONYMS_PER_WORD, LIGHTEST_SYNONYM, SYNONYM_SHARE, LARGEST_WITH_SYNONYMS = 4, 1.0, 0.8, 1
 
@@ -49,6 +53,29 @@ def _synonyms(own: Postings, sizes: NDArray[np.uint8], words: Words) -> Postings
     return bags[source[kept]], stand_ins[kept], (weights[source] * shares)[kept]
 
 
+def _answers(forms: Forms, bag_forms: NDArray[np.int64], words: Words) -> Postings:
+    """The words of each bag's answer that its form lacks, each with its share of them; and likewise
+    those of its options."""
+    distinct, form_of = arrays.distinct_lemmas(forms, words), arrays.owners(forms.bounds)
+    asked, parts = form_of[distinct] * TERMS + words.lemmas[forms.terms[distinct]], []
+    for ranges, light in ((forms.result, LIGHT_ANSWER), (forms.choices, LIGHT_OPTIONS)):
+        first, last = (
+            np.searchsorted(form_of[distinct], f) for f in ranges[forms.items[bag_forms]].T
+        )
+        bags = np.repeat(np.arange(len(bag_forms)), last - first)
+        at = distinct[first[bags] + arrays.ranks(bags)]
+        lemmas, weights = words.lemmas[forms.terms[at]], forms.weights[at]
+        weights = weights * (arrays.occurrences(bag_forms[bags] * TERMS + lemmas, asked) == 0)
+        shares, kept = (
+            weights / (np.bincount(bags, weights) + light)[bags],
+            weights >= LIGHTEST_WORD,
+        )
+        parts.append((bags[kept], lemmas[kept], shares[kept]))
+    bags, lemmas, shares = map(np.concatenate, zip(*parts, strict=True))
+    kept = arrays.heaviest(bags * TERMS + lemmas, shares, 1)
+    return bags[kept], lemmas[kept], shares[kept]
+
+
 def build_bags(
     forms: Forms, wanted: NDArray[np.bool_], groups: NDArray, problems: NDArray, words: Words
 ) -> Bags:
@@ -67,7 +94,9 @@ def build_bags(
     shipped = background()
     others = len(shipped.bounds) - 1
     owners = arrays.owners(shipped.bounds) + len(bag_forms)
+    answers = _answers(forms, bag_forms, words)
     parts: tuple[tuple[NDArray, ...], ...] = (
+        answers,
         own,
         _synonyms(own, sizes, words),
         _unit(owners, shipped.lemmas, shipped.weights.astype(np.float32)),
@@ -76,10 +105,13 @@ def build_bags(
 
     sizes, last = np.pad(sizes, (0, others)), groups.max(initial=-1) + 1
     bag_groups = np.pad(groups[bag_forms], (0, others), constant_values=last).astype(np.int32)
-    lists = lemmas.astype(np.int64) * k.SIZES + sizes[bags]
+    lists = lemmas.astype(np.int64) * k.LISTS + sizes[bags]
+    lists[: len(answers[0])] = answers[1].astype(np.int64) * k.LISTS + k.ANSWERS
+    kept = arrays.heaviest(lists * (last + 1) + bag_groups[bags], 100 * weights, LONGEST_LIST)
+    lists, bags, weights = lists[kept], bags[kept], weights[kept]
     entries = bags << k.WEIGHT_BITS | np.ceil(weights * (k.WEIGHT_MASK - 1)).astype(np.int64)
     return Bags(
-        np.cumsum(np.bincount(lists + 1, minlength=TERMS * k.SIZES + 1), dtype=np.int32),
+        np.cumsum(np.bincount(lists + 1, minlength=TERMS * k.LISTS + 1), dtype=np.int32),
         np.sort(lists << 32 | entries).astype(np.uint32),
         np.pad(bag_forms, (0, others), constant_values=-1).astype(np.int32),
         sizes,

@@ -1,6 +1,5 @@
 """Benchmarks to an index: their forms as arrays, and the tables that find those in text."""
 
-import re
 import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -11,6 +10,7 @@ from numpy.typing import NDArray
 
 from unseen.corpus.batch import TextBatch
 from unseen.inference.cache import key_of
+from unseen.inference.fitted import fitted_arrays
 from unseen.inference.table_cache import built_once
 from unseen.items.cores import cores_of, is_programming_task
 from unseen.items.forms import Form, Role, forms_of
@@ -22,13 +22,12 @@ from unseen.scanning.index import arrays, weights
 from unseen.scanning.index.anchors import build_anchors
 from unseen.scanning.index.background import background
 from unseen.scanning.index.bags import build_bags
-from unseen.scanning.index.traits import set_traits
+from unseen.scanning.index.traits import are_beyond_the_dictionary, set_traits
 from unseen.scanning.index.vocabulary import Vocabulary, english
 from unseen.scanning.index.word_lists import CONTRASTS, SOUGHT
 
 # The tables of fewer items are built as fast as they are read.
 CACHED_ITEMS = 1000
-_RESULT = re.compile(r"(?:\A|####|\\boxed\{)\s*(\d[\d,.]*)\s*(?:\}|\Z)")
 
 
 @dataclass(frozen=True)
@@ -41,14 +40,16 @@ class Index:
     vocabulary: Vocabulary
     words: Words
     forms: Forms
+    glosses: Forms  # the same forms, with foreign words glossed
     anchors: Anchors
     bags: Bags
     unscannable: list[tuple[str, str, str]]  # benchmark, item id, reason
-    key: bytes = b""  # a hash of the content, if tables that are made from it are worth caching
+    copies_only: list[tuple[str, str]]  # benchmark, item id
 
 
-def _form_keys(tokens: t.Tokens, form_of: NDArray[np.int64]) -> NDArray[np.uint64]:
+def _form_keys(tokens: t.Tokens) -> NDArray[np.uint64]:
     """A hash of each form's tokens."""
+    form_of = arrays.owners(tokens.piece_bounds)
     mixed = (tokens.keys + arrays.ranks(form_of).astype(np.uint64)) * t.PRIME
     sums = np.concatenate([np.zeros(1, np.uint64), np.cumsum(mixed ^ (mixed >> np.uint64(29)))])
     return np.diff(sums[tokens.piece_bounds])
@@ -88,18 +89,13 @@ def _words() -> Words:
         vocabulary.cues,
         vocabulary.vector_rows,
         vocabulary.vectors,
-        vocabulary.keys,
+        vocabulary.spellings.keys,
         _codes(vocabulary, contrasts),
         _codes(vocabulary, {words: n for n, words in enumerate(SOUGHT, 1)}),
         np.clip(weights.WEIGHTLESS_CODE_ZIPF - vocabulary.code_zipf, 0, plain),
+        _codes(vocabulary, {f"{letter} {n}": n for n, letter in enumerate("abcdefghij", 1)}),
+        fitted_arrays("spans.npz")["weights"],
     )
-
-
-def _results(items: Sequence[Item]) -> NDArray[np.int32]:
-    numbers = [(_RESULT.findall(item.answer or "") or [""])[-1] for item in items]
-    tokens = english().tokenise(TextBatch.of_texts(numbers))
-    firsts = np.append(tokens.terms, 0)[tokens.piece_bounds[:-1]]
-    return np.where(np.diff(tokens.piece_bounds) == 1, firsts, 0).astype(np.int32)
 
 
 def build_index(benchmarks: Sequence[Benchmark], decoys: Benchmark | None = None) -> Index:
@@ -107,10 +103,10 @@ def build_index(benchmarks: Sequence[Benchmark], decoys: Benchmark | None = None
     indexed = [*benchmarks, *([decoys] if decoys else [])]
     if sum(len(each.items) for each in indexed) < CACHED_ITEMS:
         return replace(_built(indexed, len(benchmarks)), benchmarks=tuple(benchmarks))
-    shipped = [zlib.crc32(array.tobytes()) for array in background()]
+    shipped = [zlib.crc32(array.tobytes()) for array in (*background(), _words().posing)]
     key = key_of([(each.name, each.items) for each in indexed], len(benchmarks), shipped)
     built = built_once("index", key, Index, lambda: _built(indexed, len(benchmarks)))
-    return replace(built, benchmarks=tuple(benchmarks), key=key)
+    return replace(built, benchmarks=tuple(benchmarks))
 
 
 def _built(indexed: list[Benchmark], real: int) -> Index:
@@ -123,39 +119,40 @@ def _built(indexed: list[Benchmark], real: int) -> Index:
     item_of = np.array([form.item for form in form_list], np.int32)
     groups, vocabulary, words = item_groups[item_of], english(), _words()
 
-    tokens = vocabulary.tokenise(TextBatch.of_texts([form.text for form in form_list]))
-    form_of = arrays.owners(tokens.piece_bounds)
-    keys = _form_keys(tokens, form_of) + groups.astype(np.uint64)
+    texts = TextBatch.of_texts([form.text for form in form_list])
+    tokens = vocabulary.tokenise(texts)
+    keys = _form_keys(tokens) + groups.astype(np.uint64)
     questions = keys[roles == Role.QUESTION][item_of]
-    counted = ~np.isin(roles, (Role.RESTATEMENT, Role.WHOLE))[form_of]
-    rarity, ceilings = weights.in_benchmarks(
-        vocabulary, tokens.terms, item_of[form_of], item_groups, counted
-    )
     is_code = np.array([is_programming_task(item) for item in items], np.bool_)[item_of]
-    own = np.where(is_code[form_of], words.code_weights[tokens.terms], words.weights[tokens.terms])
-    own = np.minimum(np.minimum(own, rarity), ceilings)
-    stock = background().stock_phrases
-    own[weights.in_stock_phrases(tokens, roles <= Role.WHOLE, questions, groups, stock)] *= (
-        weights.PHRASE_WEIGHT
-    )
-    forms = Forms(
-        tokens.terms.copy(),
-        tokens.flags.copy(),
-        own,
-        tokens.piece_bounds,
-        item_of,
-        (is_code * k.CODE).astype(np.uint8),
-        _ranges(form_list, roles, Role.CHOICE),
-        _ranges(form_list, roles, Role.PASSAGE),
-        _ranges(form_list, roles, Role.ANSWER, Role.TESTS),
-        _results(items),
-    )
+    traits = (is_code * k.CODE).astype(np.uint8)
+    parts = ([Role.CHOICE], [Role.PASSAGE], [Role.ANSWER, Role.TESTS], [Role.RESULT])
+    ranges = [_ranges(form_list, roles, *each) for each in parts]
+
+    def weighed(tokens: t.Tokens) -> tuple[Forms, NDArray[np.float32]]:
+        """Also gives each token's weight, however many questions have it."""
+        terms, form_of = tokens.terms.copy(), arrays.owners(tokens.piece_bounds)
+        counted = ~np.isin(roles, (Role.RESTATEMENT, Role.WHOLE, Role.RESULT))[form_of]
+        rarity, ceilings = weights.in_benchmarks(
+            vocabulary, terms, item_of[form_of], item_groups, counted
+        )
+        own = np.where(is_code[form_of], words.code_weights[terms], words.weights[terms])
+        own, stock = np.minimum(np.minimum(own, rarity), ceilings), background().stock_phrases
+        is_stock = weights.in_stock_phrases(tokens, roles <= Role.WHOLE, questions, groups, stock)
+        own[is_stock] *= weights.PHRASE_WEIGHT
+        by_form = tokens.piece_bounds, item_of, traits
+        return Forms(terms, tokens.flags.copy(), own, *by_form, *ranges), rarity
+
+    forms, rarity = weighed(tokens)
+    glossed = vocabulary.gloss(texts, tokens)
+    glosses = forms if glossed is tokens else weighed(glossed)[0]
+    traits[are_beyond_the_dictionary(glosses) & ~is_code] |= k.COPIES_ONLY
     findable = set_traits(forms, form_list, words, keys, rarity)
     anchored = forms.traits & (k.DISTINCTIVE | k.STANDS_ALONE | k.BY_CHOICES) > 0
     anchored |= (roles == Role.QUESTION) & findable[item_of]
     bagged = (forms.traits & k.REWORDABLE > 0) & (roles <= Role.WHOLE)
     _, first, twins = np.unique(questions, return_index=True, return_inverse=True)
     names = [indexed[group].name for group in item_groups]
+    beyond = traits[roles == Role.QUESTION] & k.COPIES_ONLY > 0
     lost = np.flatnonzero(~findable & (item_groups < real))
     return Index(
         (),
@@ -166,7 +163,9 @@ def _built(indexed: list[Benchmark], real: int) -> Index:
         vocabulary,
         words,
         forms,
+        glosses,
         build_anchors(forms, anchored, groups),
-        build_bags(forms, bagged, groups, first[twins], words),
+        build_bags(glosses, bagged, groups, first[twins], words),
         [(names[n], items[n].id, "too short or generic to identify") for n in lost],
+        [(names[n], items[n].id) for n in np.flatnonzero(beyond & findable & (item_groups < real))],
     )

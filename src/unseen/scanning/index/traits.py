@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from unseen.items.cores import is_program
 from unseen.items.forms import Form, Role
+from unseen.kernels import spans
 from unseen.kernels import tables as k
 from unseen.kernels import tokens as t
 from unseen.kernels.tables import Forms, Words
@@ -19,9 +20,11 @@ DISTINCTIVE = ((13, 7.0), (8, 20.0))
 DISTINCTIVE_ANSWER = ((14, 8.0), (8, 12.0))
 DISTINCTIVE_CODE, DISTINCTIVE_CHOICES = (20, 16.0), (16, 24.0)
 STANDS_ALONE = ((4, 4.5), (7, 3.0))
-REWORDABLE = (4, 3.5)
+REWORDABLE, WITH_AN_ANSWER, TELLING_ANSWER = (4, 3.5), (4, 1.8), 2.5
 ALONE_WITHOUT_PASSAGE = 6.0
 LONGEST_TITLE, LINKING_WEIGHT = 7, 0.9
+AN_ORDER = 1.0  # the log-odds that a first word such as "Define" adds
+LOST_WORDS = 0.4
 WITH_CHOICES = (5, 3.0)
 # A text of this many symbols, and next to no words, is identified by them.
 FORMULA_SYMBOLS = 9
@@ -39,9 +42,11 @@ def _is_title(forms: Forms, words: Words, form_of: NDArray[np.int64]) -> NDArray
     """By form: a bare term such as "The natural rate of unemployment". Its choices are the
     question; alone, it is a heading in any textbook."""
     lengths = np.diff(forms.bounds)
-    asks = words.cues[forms.terms] & (k.ASKS | k.OPENS | k.ORDERS) > 0
-    asks |= forms.flags & (t.QUESTION | t.EQUALS) > 0
+    asks = (words.cues[forms.terms] & k.ASKS > 0) | (forms.flags & (t.QUESTION | t.EQUALS) > 0)
     ends = np.flatnonzero(lengths > 0)
+    openers = forms.terms[forms.bounds[ends]]
+    posing = words.posing[spans.FIRST * spans.WORDS + openers * (openers < spans.WORDS)]
+    asks[forms.bounds[ends]] |= posing.max(axis=1) * spans.WEIGHT_STEP > AN_ORDER
     last = forms.bounds[ends + 1] - 1
     terms, flags = forms.terms[last], forms.flags[last]
     is_verb = (flags & t.COLON > 0) | (words.lemmas[terms] != terms)
@@ -92,6 +97,9 @@ def set_traits(
     # With a passage, a question such as "What does the author mean?" is asked of many texts.
     stands_alone &= (item_sum(lengths, Role.PASSAGE) == 0) | (plain >= ALONE_WITHOUT_PASSAGE)
     rewordable = specific & reaches(REWORDABLE, by=own) & ~is_formula
+    # Or it is told from its neighbours by its answer.
+    is_told = reaches(WITH_AN_ANSWER, by=own) & (item_sum(own, Role.RESULT) >= TELLING_ANSWER)
+    rewordable |= specific & is_told & ~is_formula
     # Dressing makes no match, so the whole question is reworded only if it has no usable core.
     rewordable &= (roles != Role.WHOLE) | (item_sum(specific, Role.QUESTION) == 0)
     rewordable |= distinctive & (roles > Role.WHOLE)
@@ -101,9 +109,6 @@ def set_traits(
     by_choices = (roles == Role.CHOICE) & (users(context[forms.items], question_keys) == 1)
     by_choices &= (choice_tokens >= DISTINCTIVE_CHOICES[0]) & (lengths >= k.ANCHOR_TOKENS)
     by_choices &= choice_weight >= DISTINCTIVE_CHOICES[1]
-    common = words.cues[forms.terms] & k.SUPERFLUOUS > 0
-    unlisted = (words.vector_rows[forms.terms] < 0) & (forms.flags & t.NUMBER == 0)
-    surplus = np.bincount(form_of, unlisted - 3.0 * common, len(roles))
     for trait, has_it in (
         (k.DISTINCTIVE, distinctive),
         (k.STANDS_ALONE, stands_alone),
@@ -111,7 +116,6 @@ def set_traits(
         (k.FORMULA, is_formula),
         (k.CHOICE, roles == Role.CHOICE),
         (k.BY_CHOICES, by_choices),
-        (k.FOREIGN, ~is_code & (surplus > lengths / 4)),
     ):
         forms.traits[has_it] |= trait
 
@@ -122,3 +126,11 @@ def set_traits(
     findable |= item_sum(distinctive | stands_alone, Role.WHOLE) > 0
     findable |= item_sum(by_choices, Role.CHOICE) > 0
     return findable[roles == Role.QUESTION]
+
+
+def are_beyond_the_dictionary(glosses: Forms) -> NDArray[np.bool_]:
+    """By form: whether most of its words are foreign, and have no gloss."""
+    is_word = (glosses.flags & t.SYMBOLIC == 0).astype(np.int64)
+    is_lost = (glosses.flags & t.GLOSSED > 0) & (glosses.terms >= t.OTHER_WORDS)
+    form_of, count = arrays.owners(glosses.bounds), len(glosses.items)
+    return np.bincount(form_of, is_word * (is_lost - LOST_WORDS), count) > 1

@@ -1,16 +1,20 @@
 """Terms: the words and numbers that the sieve can tell apart, and what is known of each."""
 
+import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
-from importlib.resources import files
+from itertools import chain
 
 import numpy as np
 from numpy.typing import NDArray
 
 from unseen.corpus.batch import TextBatch
+from unseen.inference.fitted import fitted_arrays
 from unseen.kernels import tables
 from unseen.kernels import tokens as t
-from unseen.kernels.alphabet import FIRST_TERM, RESERVED_WORDS, alphabet, word_key, word_keys
+from unseen.kernels.alphabet import FIRST_TERM, RESERVED_WORDS, alphabet, word_keys
+from unseen.kernels.glosses import START_OF_ENTRY, Dictionary, glossed
 from unseen.scanning.index.word_lists import EQUIVALENTS
 
 # Zipf frequency is log10 of occurrences in a billion words. These stand in where it is unknown.
@@ -19,18 +23,13 @@ LISTED_NUMBERS = 2100
 # A drawing says nothing of the problem, and a bracket little.
 DRAWING_ZIPF, BRACKET_ZIPF = 7.0, 6.0
 
+# A word is mended if it is this many powers of ten likelier than its parts.
+MENDED_ODDS = 0.8
+_LIGATURE = re.compile("ff[il]?|f[il]")
+
 _CUES = {
     tables.ASKS: "what which who whom whose how why where when",
-    tables.OPENS: "is are was were do does did can could would will should has have",
-    tables.ORDERS: "find determine calculate compute identify solve evaluate write create develop "
-    "implement design construct build give name state select choose describe explain define list "
-    "prove show express simplify convert check return generate provide compose count print "
-    "output decide help tell estimate factor make devise formulate craft given task",
     tables.NEGATES: "not t never except incorrect false least cannot untrue",
-    tables.DEFINES: "def function fn func fun static",
-    tables.RETURNS: "return yield",
-    tables.SEEKS: "find determine calculate compute function task minimum maximum",
-    tables.SUPERFLUOUS: "the of and to a in is that it for was with as on are be this have",
 }
 # A program that is ported to another language changes these and little else.
 _KEYWORDS = (
@@ -51,8 +50,7 @@ _ALIASES = dict(
 class Vocabulary:
     """Arrays by term. A lemma is the term of a word's base form."""
 
-    keys: NDArray[np.uint64]  # of the listed terms alone
-    table: NDArray[np.uint64]  # key -> term
+    spellings: t.Spellings
     lemmas: NDArray[np.int32]
     zipf: NDArray[np.float32]  # of the lemma, in English
     code_zipf: NDArray[np.float32]  # of the lemma, in source code
@@ -62,15 +60,66 @@ class Vocabulary:
     synonyms: NDArray[np.int32]  # by row: lemmas, padded with -1
 
     def tokenise(self, batch: TextBatch) -> t.Tokens:
-        return t.tokenise(*batch.utf8(), alphabet(), self.table)
+        return t.tokenise(*batch.utf8(), alphabet(), self.spellings)
+
+    def gloss(
+        self, batch: TextBatch, tokens: t.Tokens, words: Dictionary | None = None
+    ) -> t.Tokens:
+        return glossed(batch.utf8()[0], tokens, (alphabet(), self.spellings, words or dictionary()))
 
 
-def _key_table(keys: NDArray[np.uint64]) -> NDArray[np.uint64]:
-    named = [np.flatnonzero(keys == np.uint64(word_key(name)))[:1] for name in _ALIASES.values()]
-    return t.key_table(
+@cache
+def dictionary() -> Dictionary:
+    """`fitting/dictionary.py` makes it."""
+    stored = fitted_arrays("dictionary.npz")
+    keys = np.cumsum(stored["key_steps"], dtype=np.uint64) << t.TERM_BITS
+    return dictionary_of(keys, stored["glosses"].T, stored["leanings"])
+
+
+def dictionary_of(keys: NDArray[np.uint64], glosses: NDArray, leanings: NDArray) -> Dictionary:
+    """A key with no gloss only starts a longer entry."""
+    rows = np.where(glosses[:, 0] > 0, np.arange(len(keys)) + START_OF_ENTRY + 1, START_OF_ENTRY)
+    padded = np.pad(glosses.astype(np.int32, order="C"), ((START_OF_ENTRY + 1, 0), (0, 0)))
+    zero = len(english().spellings.keys) - LISTED_NUMBERS
+    particle = int(english().tokenise(TextBatch.of_texts(["the"])).terms[0])
+    return Dictionary(t.key_table(keys, rows), padded, leanings, particle, zero)
+
+
+def _spellings(words: list[str], keys: NDArray[np.uint64], zipf: NDArray) -> t.Spellings:
+    named = [words.index(name) for name in _ALIASES.values()]
+    table = t.key_table(
         np.concatenate([word_keys(list(_ALIASES)), keys[FIRST_TERM:]]),
-        np.concatenate([*named, np.arange(FIRST_TERM, len(keys))]),
+        np.concatenate([named, np.arange(FIRST_TERM, len(keys))]),
     )
+    plain = t.Spellings(table, keys, np.zeros(1, np.uint64), np.zeros(t.TERMS, np.bool_))
+    damaged = [each for word in words if "f" in word for each in _damaged(word)]
+    tokens = t.tokenise(*TextBatch.of_texts([*chain(*damaged)]).utf8(), alphabet(), plain)
+    has_token = np.diff(tokens.piece_bounds) > 0
+    terms = np.append(tokens.terms, 0)[tokens.piece_bounds[:-1]] * has_token
+    first, second, whole = terms.reshape(-1, 3).T
+    # Parts that are likelier as the words that they spell stay apart.
+    apart = np.where(first > 0, zipf[first] + zipf[second] - 9, zipf[second])
+    kept = (zipf[whole] > apart + MENDED_ODDS) | (second >= t.OTHER_WORDS)
+    kept = np.flatnonzero(kept & (second != whole))
+    kept = kept[np.argsort(-zipf[whole[kept]], kind="stable")]
+    plain.ends_mended[second[kept]] = True
+    alone = np.append(tokens.keys, np.uint64(0))[tokens.piece_bounds[1:-1:3]]
+    extend = t.extend.py_func  # type: ignore[attr-defined]
+    pairs = np.where(first > 0, extend(extend(t.SEED, first), second), alone)[kept]
+    return plain._replace(mended=t.key_table(pairs, whole[kept]))
+
+
+def _damaged(word: str) -> Iterator[tuple[str, str, str]]:
+    """Two parts, or none and one, and what they make: text from a PDF has its ligatures split off,
+    lost or halved."""
+    if found := _LIGATURE.search(word):
+        left, ligature, right = word[: found.start()], found[0], word[found.end() :]
+        if right:
+            yield from [(ligature, right, ligature + right), (left + ligature, right, word)]
+            yield from [(left, right, word)] * (len(left + right) > 2)  # not "le" or "ne"
+        if left:
+            yield from [(left, ligature + right, word)]
+            yield from (("", left + part + right, word) for part in ("", ligature[1:]) if right)
 
 
 def _number_zipf(numbers: NDArray[np.int64]) -> NDArray[np.float64]:
@@ -83,8 +132,7 @@ def _number_zipf(numbers: NDArray[np.int64]) -> NDArray[np.float64]:
 @cache
 def english() -> Vocabulary:
     """The lexicon that `fitting/lexicon.py` builds, and the small numbers."""
-    with (files("unseen") / "data/lexicon.npz").open("rb") as file, np.load(file) as stored:
-        lexicon = dict(stored)
+    lexicon = fitted_arrays("lexicon.npz")
     listed = lexicon["words"].tobytes().decode().split()
     words = ["?", *dict.fromkeys([*RESERVED_WORDS, *listed, *_ALIASES.values()])]
     term_of = {word: term for term, word in enumerate(words)}
@@ -120,5 +168,12 @@ def english() -> Vocabulary:
     keys = np.concatenate([word_keys(words), np.array(number_keys, np.uint64)])
     synonyms = np.where(lexicon["synonyms"] >= 0, lemmas[lemma_terms][lexicon["synonyms"]], -1)
     return Vocabulary(
-        keys, _key_table(keys), lemmas, zipf, code_zipf, cues, rows, lexicon["vectors"], synonyms
+        _spellings(words, keys, zipf),
+        lemmas,
+        zipf,
+        code_zipf,
+        cues,
+        rows,
+        lexicon["vectors"],
+        synonyms,
     )

@@ -9,7 +9,7 @@ from unseen.items import final_answers
 from unseen.items.item import Item
 from unseen.kernels.copies import find_choices, find_copy
 from unseen.scanning.index.tables import Index
-from unseen.scanning.matching.sieve import Text
+from unseen.scanning.matching.text import Text
 
 # In tokens: "right after" the question, and the length of a worked solution.
 RIGHT_AFTER, SOLUTION = 6, 400

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from unseen.corpus.batch import TextBatch
+from unseen.inference.bi_encoders import BiEncoder
 from unseen.inference.embedders import Embedder
 from unseen.scanning.index.tables import Index
 from unseen.scanning.matching.evidence import Findings
@@ -10,8 +11,11 @@ from unseen.scanning.matching.ignored_texts import Ignored
 from unseen.scanning.matching.matcher import Depth, Matcher
 from unseen.scanning.matching.nearest import NearestForms, OnCosines
 from unseen.scanning.matching.selection import document_id
-from unseen.scanning.matching.sieve import Text
+from unseen.scanning.matching.text import Text
 from unseen.scanning.matching.top_k import TopK
+
+# A deep search's windows count from this cosine up. Our own encoder sets texts further apart.
+DEEP_COSINE, OWN_COSINE = 0.55, 0.4
 
 
 class Detector:
@@ -28,7 +32,7 @@ class Detector:
         on_gpu: bool = False,
     ) -> None:
         self.index, self._embedder = index, embedder
-        self.matcher = Matcher(index, depth, on_gpu=on_gpu)
+        self.matcher = Matcher(index, depth, on_gpu)
         self._ignored = Ignored(ignored, index.vocabulary) if ignored else None
         self._nearest = NearestForms(index, embedder, workers) if embedder else None
         self.top_k = None
@@ -48,12 +52,14 @@ class Detector:
     def find(self, text: Text, on_cosines: OnCosines | None = None) -> Findings:
         if self._nearest is None:
             return self.matcher.findings(text)
-        return self.matcher.findings(text, self._nearest.search(text, on_cosines))
+        places, cosines = self._nearest.search(text, on_cosines)
+        is_near = cosines >= (OWN_COSINE if isinstance(self._embedder, BiEncoder) else DEEP_COSINE)
+        return self.matcher.findings(text, (places[is_near], cosines[is_near]))
 
     def find_in_each(self, batches: list[TextBatch]) -> list[Findings]:
         """Small batches are matched as one, since each pass has a fixed cost."""
-        found = self.find(self.read(TextBatch.joined(batches)))
-        if found.passages:  # these do not say where they are from
+        found = self.find(self.read(TextBatch.joined(batches))) if len(batches) > 1 else None
+        if found is None or found.passages:  # these do not say where they are from
             return [self.find(self.read(batch)) for batch in batches]
         each = [Findings() for _ in batches]
         places = [

@@ -13,7 +13,7 @@ from unseen.results.match import Match, Part, Problem, Span
 from unseen.scanning.index.tables import Index
 from unseen.scanning.matching.answers import answer_follows, other_answer_follows
 from unseen.scanning.matching.hits import Hit
-from unseen.scanning.matching.sieve import Text
+from unseen.scanning.matching.text import Text
 
 _PARTS: dict[Role, Part] = {
     Role.QUESTION: "question",

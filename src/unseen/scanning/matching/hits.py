@@ -13,7 +13,7 @@ from unseen.results.match import Kind, Problem
 
 # Of two items that fit a text, the worse is dropped if it fits this much less well.
 RIVAL_MARGIN = 0.12
-# Or this much less well, once the ranker has left it this many times more in doubt.
+# Or this much less well, once the encoder has left it this many times more in doubt.
 CLOSE_RIVAL_MARGIN, RIVAL_DOUBT = 0.04, 6
 RIVAL_OVERLAP = 0.6
 # A copy fits better than any rewording, and better still with each of these: its choices, its
@@ -27,16 +27,7 @@ class Tier(StrEnum):
     SIEVE = "sieve"
     SCREEN = "screen"
     VERDICT = "verdict"
-    READER = "reader"
     NEAREST = "nearest"
-
-
-@dataclass(frozen=True)
-class Pending:
-    """What the ranker needs of a hit that the screen left in doubt."""
-
-    form: int
-    signals: NDArray[np.float32]
 
 
 @dataclass(eq=False)
@@ -44,6 +35,7 @@ class Hit:
     """A candidate. Each step may rescore or drop it, and `evidence` makes matches of the rest."""
 
     item: int
+    form: int
     role: Role
     document: int
     start: int  # in tokens
@@ -54,13 +46,14 @@ class Hit:
     problem: Problem = "same"
     is_certain: bool = False
     is_copy: bool = False
+    is_settled: bool = False  # so sure that no later stage is needed
     is_edit: bool = False  # the form's wording, with a word that matters changed, added or lost
     # Too generic to count without its item's passage or choices.
     needs_support: bool = False
     # How closely the two texts say the same thing, about 1 at best. It only ranks rivals.
     fit: float = 1.0
     shown: dict[str, float] = field(default_factory=dict)  # signals, for the output alone
-    pending: Pending | None = None
+    signals: NDArray[np.float32] | None = None  # a row of `pairs.Column`, for the encoder's stages
 
 
 def _outdoes(better: Hit, worse: Hit) -> bool:
@@ -69,10 +62,7 @@ def _outdoes(better: Hit, worse: Hit) -> bool:
         return False
     if better.is_copy and worse.is_copy and shared < better.end - better.start:
         return shared == worse.end - worse.start and not better.needs_support
-    is_surer = (1 - better.score) * RIVAL_DOUBT < 1 - worse.score and worse.tier in (
-        Tier.VERDICT,
-        Tier.READER,
-    )
+    is_surer = (1 - better.score) * RIVAL_DOUBT < 1 - worse.score and worse.tier == Tier.VERDICT
     margin = CLOSE_RIVAL_MARGIN if is_surer else RIVAL_MARGIN
     return better.score >= min(worse.score, 0.5) and better.fit - worse.fit > margin
 
@@ -96,3 +86,15 @@ def without_outdone(
                 outdone.update(b for a, b in beaten if not (a.is_copy and is_twin(b, a)))
             active.append(hit)
     return [hit for hit in hits if hit not in outdone]
+
+
+def likeliest_forms(hits: list[Hit]) -> list[Hit]:
+    """Of an item's forms that claim one place, only the likeliest is worth encoding."""
+    worth: list[Hit] = []
+    claimed: dict[tuple[int, int], list[tuple[int, int]]] = {}
+    for hit in sorted((h for h in hits if h.role <= Role.WHOLE), key=lambda hit: -hit.score):
+        places = claimed.setdefault((hit.document, hit.item), [])
+        if not any(start < hit.end and hit.start < end for start, end in places[-64:]):
+            places.append((hit.start, hit.end))
+            worth.append(hit)
+    return worth

@@ -13,7 +13,7 @@ from unseen.items.item import Benchmark
 from unseen.kernels.tokens import BREAK, Tokens
 from unseen.scanning.index.vocabulary import Vocabulary
 from unseen.scanning.matching.runs import RunSet, runs_of
-from unseen.scanning.matching.sieve import Text
+from unseen.scanning.matching.text import Text
 
 # A text is looked for by its first tokens. Each length up to this one costs a pass.
 _OPENING_TOKENS = 8

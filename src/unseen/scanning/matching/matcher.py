@@ -1,214 +1,230 @@
-"""The cascade, for one batch of documents: sieve, glance, screen, rank, verdict, reader."""
+"""The stages, for one batch of documents: copies, retrieval, alignment, screen, encoder, verdict.
+
+Each drops most of what it is given, so that the next can afford to look closer.
+"""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from unseen.corpus.batch import TextBatch
-from unseen.inference.minilm import MiniLM
+from unseen.inference.bi_encoders import IN_FLOATS, Encoded
 from unseen.items.forms import Role
 from unseen.kernels.bags import Effort
 from unseen.kernels.network import log_odds
-from unseen.kernels.signals import Signal
-from unseen.kernels.tables import CODE, DISTINCTIVE, FOREIGN, STANDS_ALONE
-from unseen.results.match import Kind
+from unseen.kernels.tables import CODE, COPIES_ONLY, DISTINCTIVE, STANDS_ALONE
 from unseen.scanning.index.tables import Index
-from unseen.scanning.matching import Depth, verdict
-from unseen.scanning.matching.copies import copy_hits
+from unseen.scanning.matching import Depth
+from unseen.scanning.matching.copies import Copies, copy_hits, find_copies
+from unseen.scanning.matching.encoding import LazyEncoder, similarities
 from unseen.scanning.matching.evidence import Evidence, Findings
-from unseen.scanning.matching.hits import Hit, Pending, Tier, without_outdone
+from unseen.scanning.matching.hits import Hit, Tier, likeliest_forms, without_outdone
+from unseen.scanning.matching.kinds import answers_otherwise, hit_of
+from unseen.scanning.matching.options import with_options_weighed
+from unseen.scanning.matching.pairs import Column, Pairs, aligned, measured, retrieved
 from unseen.scanning.matching.puzzles import PuzzleFinder
-from unseen.scanning.matching.ranker import LIKENESSES, Ranker, TokenModel
-from unseen.scanning.matching.reader import Reader
-from unseen.scanning.matching.sieve import FORM, Text, sift, signals_of
-from unseen.scanning.matching.translation import TranslationFinder
+from unseen.scanning.matching.text import FORM, Text
 from unseen.scanning.matching.twins import may_be_twin
-
-EFFORTS: dict[Depth, Effort | None] = {
-    "lexical": None,
-    "semantic": Effort(least_cosine=0.19, nearest=4, least_lead=1.15, every_sentence=False),
-    "deep": Effort(least_cosine=0.12, nearest=6, least_lead=1, every_sentence=True),
-}
-# Signals are held for this many windows at a time, however large the document.
-WINDOWS_AT_ONCE = 20_000
-# The share of a form's tokens that a close copy has, in order. Answers, passages, forms in other
-# languages and everything at lexical depth are found only as close copies.
-CLOSE_COPY = 0.62
-# From this score up, the ranker cannot change the outcome.
-SURE = 0.999
-# A deep scan measures and ranks far more of what the sieve finds, and screens all that is this near
-# in meaning.
-DEEP_GLANCE_SLACK, DEEP_CUTOFF, DEEP_COSINE = 3.0, 0.003, 0.55
-# A window with less of the form's weight than this, and at most this many times longer or shorter.
-OTHER_WORDS_COVERED, OTHER_WORDS_LENGTH = 0.2, 2
-# Beside its choices or passage, a question fits better than a sibling's equal one.
-CONTEXT_FIT = 0.3
-SHOWN_SIGNALS: tuple[Signal, ...] = (
-    Signal.covered,
-    Signal.soft_covered,
-    Signal.aligned,
-    Signal.longest_run,
+from unseen.scanning.matching.verdict import (
+    ENCODERS,
+    FLOOR,
+    THRESHOLD,
+    Stage,
+    are_foreign,
+    are_settled,
+    are_stock_exercises,
+    bar_for,
+    may_be_reworded,
+    models,
+    probability,
 )
-SHOWN_SIGNALS += (Signal.similarity, Signal.margin)
+
+
+class Gates(NamedTuple):
+    effort: Effort | None  # with none, only copies and close copies are sought
+    coverage: float  # the share of a form's weight that a window needs
+    slack: float  # what is taken off the log-odds that each stage asks for
+
+
+GATES: dict[Depth, Gates] = {
+    "lexical": Gates(None, 0.5, 0),
+    "semantic": Gates(Effort(least_posed=-1, least_cosine=0.19, nearest=4, least_merit=0.35), 0, 0),
+    "deep": Gates(Effort(least_posed=-9, least_cosine=0.12, nearest=6, least_merit=0), 0, 3),
+}
+# Signals are held for this many windows at a time, and tokens' vectors for this many.
+WINDOWS_AT_ONCE, ENCODED_AT_ONCE = 20_000, 256
+# The share of a form's tokens that a close copy has, in order. Answers, passages, languages beyond
+# the dictionary and everything at lexical depth are found only as close copies.
+CLOSE_COPY, SOLUTION_OF_A_VARIANT = 0.62, 0.8
+# A window with this much of the form's weight is measured whatever its sketch.
+WELL_COVERED = 0.7
+# A deep search's windows with less than this share of the form's words are kept at any score.
+OTHER_WORDS = 0.2
+_NOWHERE = np.zeros((0, 4), np.int64), np.zeros(0, np.float32)
 
 
 class Matcher:
     """Safe to share between threads. A document's findings do not depend on its batch."""
 
-    def __init__(
-        self, index: Index, depth: Depth, embedder: TokenModel | None = None, on_gpu: bool = False
-    ) -> None:
-        self._index, self._models, self._effort = index, verdict.models(), EFFORTS[depth]
+    threshold = THRESHOLD
+
+    def __init__(self, index: Index, depth: Depth, on_gpu: bool = False) -> None:
+        self._index, self._models, self._gates = index, models(), GATES[depth]
         self._puzzles = PuzzleFinder(index)
-        self._is_deep, self._reader = depth == "deep", Reader(on_gpu)
-        self.threshold = self._models.threshold
-        self._ranker = self._translations = None
-        if depth != "lexical":
-            self._ranker = Ranker(embedder or MiniLM(on_gpu))
-            self._models.check_embedder(self._ranker.model)
-            self._translations = TranslationFinder(index, self.threshold, self._is_deep, on_gpu)
-        self.early_models = set(self.models)  # the others load when they are first needed
+        self._forms = index.forms if depth == "lexical" else index.glosses
+        self._encoders = {
+            name: LazyEncoder(name, on_gpu) for name in ENCODERS if self._gates.effort
+        }
+        self._revision = self._models.encoder_revision + IN_FLOATS * on_gpu
         # Kernels load on first use. That is set-up, and workers should not race to do it.
         self.match(TextBatch.of_texts([form.text for form in index.form_list[:1]]))
 
     @property
     def models(self) -> dict[str, str]:
-        """Names and revisions of those used so far."""
-        used = {"verdict": self._models.revision}
-        if self._ranker and self._translations:
-            model = self._ranker.model
-            used |= {model.name: model.revision, **self._reader.models, **self._translations.models}
-        return used
+        """Names and revisions. The multilingual one is among them once it has been needed."""
+        used = {"verdict": self._models.revision} | (
+            {"encoder": self._revision} if self._encoders else {}
+        )
+        loaded = (each.loaded for each in self._encoders.values() if each.loaded)
+        return used | {each.name: each.revision for each in loaded}
+
+    def load_encoder(self) -> None:
+        if self._encoders:
+            self._encoders["english"].model  # noqa: B018
 
     @property
     def late_setup(self) -> tuple[float, float]:
         """Wall and CPU seconds spent on what loads only when it is first needed."""
-        late = [each.load_seconds for each in (self._reader, self._translations) if each]
+        late = [each.load_seconds for each in self._encoders.values()]
         return sum(wall for wall, _ in late), sum(cpu for _, cpu in late)
 
     def match(self, batch: TextBatch) -> Findings:
         return self.findings(Text.of(batch, self._index))
 
-    def findings(self, text: Text, nearest: tuple[NDArray, NDArray] | None = None) -> Findings:
-        """`nearest` is the places and cosines that a search over every window found."""
-        index = self._index
-        sifted = sift(text, index, self._effort)
-        hits = [*copy_hits(text, index, sifted), *self._puzzles.find(text)]
-        slack = DEEP_GLANCE_SLACK * self._is_deep * self._are_short(sifted.windows)
-        windows = sifted.windows[self._models.are_worth_measuring(sifted.glances, slack)]
-        if nearest is not None:
-            is_near = (nearest[1] >= DEEP_COSINE) & self._are_short(nearest[0])
-            windows = np.concatenate([windows, nearest[0][is_near]])
-        for first in range(0, max(1, len(windows)), WINDOWS_AT_ONCE):
-            hits += self._screened(text, windows[first:][:WINDOWS_AT_ONCE], sifted.copies)
-        hits = without_outdone(hits, index.benchmark_names, self._is_twin)
-        self._rank(text, _worth_ranking(hits))
-        hits = [hit for hit in hits if hit.score >= verdict.FLOOR and not hit.pending]
-        translated = self._translations.find(text) if self._translations else []
-        hits = without_outdone(hits, index.benchmark_names, self._is_twin) + translated
-        if nearest is not None:
-            hits += self._in_other_words(text, *nearest)
-        return Evidence(text, index, self.threshold).findings(hits)
+    def findings(self, text: Text, nearest: tuple[NDArray, NDArray] = _NOWHERE) -> Findings:
+        """`nearest` is the places and cosines that a deep search found."""
+        index, gloss = self._index, text.gloss if self._encoders else text
+        copies = find_copies(text, index)
+        hits = [*copy_hits(text, index, copies), *self._puzzles.find(text)]
+        for pairs in self._pairs(text, gloss, copies, nearest[0]):
+            hits += self._screened(text, gloss, pairs)
+        hits = self._without_rivals(hits)
+        hits = [hit for hit in hits if hit.signals is None] + self._encoded(text, hits)
+        hits = self._without_rivals(with_options_weighed(text, gloss, index, hits))
+        hits += self._in_other_words(text, *nearest)
+        return Evidence(text, index, THRESHOLD).findings(hits)
 
-    def _is_twin(self, hit: Hit, copy: Hit) -> bool:
-        return may_be_twin(hit, self._index.items[hit.item], self._index.items[copy.item])
+    def _pairs(self, text: Text, gloss: Text, copies: Copies, near: NDArray) -> Iterator[Pairs]:
+        index, gates, forms = self._index, self._gates, self._forms
+        copied, *given = (
+            text.places_in(gloss, p) for p in (copies.places, copies.near_misses, near)
+        )
+        candidates = retrieved(gloss, index, gates.effort, *given)
+        pairs = aligned(gloss, index, forms, candidates, copied, gates.coverage)
+        kept = log_odds(self._models.sketch, pairs.rows) >= self._models.least_sketch - gates.slack
+        kept |= pairs.rows[:, Column.covered] >= WELL_COVERED
+        pairs = pairs.taken(kept & ~self._puzzles.are_puzzles[forms.items[pairs.places[:, FORM]]])
+        for first in range(0, len(pairs.places), WINDOWS_AT_ONCE):
+            some = pairs.taken(slice(first, first + WINDOWS_AT_ONCE))
+            yield measured(gloss, index, forms, some, copied)
 
-    def _are_short(self, places: NDArray) -> NDArray[np.bool_]:
-        """Only these get a deep scan's looser cutoffs, since the reader can check them."""
-        bounds, forms = self._index.forms.bounds, places[:, FORM]
-        return bounds[forms + 1] - bounds[forms] <= verdict.LONGEST_READ
+    def _screened(self, text: Text, gloss: Text, pairs: Pairs) -> Iterator[Hit]:
+        """Hits that are to be encoded keep their signals. The others are close copies."""
+        index, (places, rows) = self._index, pairs
+        roles, traits = index.roles[places[:, FORM]], index.forms.traits[places[:, FORM]]
+        encodable = (roles <= Role.RESTATEMENT) & (traits & COPIES_ONLY == 0) & bool(self._encoders)
+        encodable &= may_be_reworded(rows)
+        is_other = (roles == Role.ANSWER) & (rows[:, Column.numbers_missing] > 0)
+        least_copied = np.where(is_other & (traits & CODE == 0), SOLUTION_OF_A_VARIANT, CLOSE_COPY)
+        is_close = rows[:, [Column.aligned, Column.soft_covered]].min(axis=1) >= least_copied
+        is_foreign = are_foreign(rows)
+        for name, own in zip(ENCODERS, (~is_foreign, is_foreign), strict=True):
+            at, stage = np.flatnonzero(own & (encodable | is_close)), self._models.stages[name][0]
+            odds, bar = log_odds(stage.match, rows[at]), bar_for(stage.least, rows[at])
+            least = np.where(encodable[at], bar - self._gates.slack, _log_odds(FLOOR))
+            # A passage is never a match itself, and a close copy of one is beyond doubt.
+            at = at[(odds >= least) | (roles[at] == Role.PASSAGE)]
+            raw = gloss.places_in(text, places[at]).tolist()
+            hits = [hit_of(text, index, *each) for each in zip(raw, rows[at], strict=True)]
+            for n, hit in zip(at, _judged(hits, stage, rows[at], Tier.SCREEN), strict=True):
+                hit.signals = hit.signals if encodable[n] else None
+                yield hit
 
-    def _screened(self, text: Text, windows: NDArray, copies: NDArray) -> Iterator[Hit]:
-        index = self._index
-        if self._puzzles.items:
-            windows = windows[~np.isin(index.forms.items[windows[:, FORM]], [*self._puzzles.items])]
-        roles, traits = index.roles[windows[:, FORM]], index.forms.traits[windows[:, FORM]]
-        rows = signals_of(text, index, windows, copies)
-        scores = self._models.screened(rows)
-        rankable = (roles <= Role.RESTATEMENT) & (traits & FOREIGN == 0) & bool(self._ranker)
-        is_close = np.minimum(rows[:, Signal.aligned], rows[:, Signal.soft_covered]) >= CLOSE_COPY
-        # A passage is never a match itself, and a close copy of one is beyond doubt.
-        scores[is_close & (roles == Role.PASSAGE)] = 1
-        is_renumbered = verdict.are_renumbered(rows) & (roles == Role.QUESTION)
-        is_renumbered &= (traits & DISTINCTIVE > 0) & (scores < SURE)
-        scores[is_renumbered] = np.maximum(scores[is_renumbered], self.threshold)
-        is_loose = self._is_deep & self._are_short(windows)
-        cutoffs = np.where(is_loose, DEEP_CUTOFF, verdict.CUTOFFS[verdict.genres(rows)])
-        passing = np.where(rankable, scores >= cutoffs, is_close & (scores >= verdict.FLOOR))
-        at = np.flatnonzero(passing)
-        sameness = self._models.are_same(rows[at], roles[at] == Role.ANSWER)
-        # The screen reads through typos, and the ranker's models do not.
-        is_misspelt = verdict.differ_in_spelling(rows) & (scores >= self.threshold)
-        in_doubt = rankable & (scores < SURE) & ~is_misspelt & ~is_renumbered
-        for n, row, same in zip(at.tolist(), rows[at], sameness, strict=True):
-            form, start, end, document = windows[n].tolist()
-            role, item = Role(roles[n]), int(index.forms.items[form])
-            kind = verdict.kind_of(row, is_question=role != Role.RESTATEMENT)
-            context = max(row[Signal.choices_near], row[Signal.passage_near])
-            fit = row[Signal.soft_covered] * row[Signal.soft_precision] ** 0.5
-            yield Hit(
-                *(item, role, document, start, end, kind, round(float(scores[n]), 4), Tier.SCREEN),
-                problem="same" if same and not is_renumbered[n] else "variant",
-                is_certain=bool(verdict.is_long_alignment(row)),
-                is_edit=verdict.is_edit(row),
-                needs_support=not traits[n] & (DISTINCTIVE | STANDS_ALONE | CODE),
-                fit=float(fit + CONTEXT_FIT * context),
-                shown={signal.name: round(float(row[signal]), 3) for signal in SHOWN_SIGNALS},
-                pending=Pending(form, row) if in_doubt[n] else None,
-            )
+    def _encoded(self, text: Text, hits: list[Hit]) -> list[Hit]:
+        """Those of the screen's hits that the encoder leaves from FLOOR up, with their verdicts."""
+        found: list[Hit] = []
+        waiting = [hit for hit in likeliest_forms(hits) if hit.signals is not None]
+        waiting.sort(key=lambda hit: hit.start)  # a window is encoded once for all its forms
+        for first in range(0, len(waiting), ENCODED_AT_ONCE):
+            some = waiting[first : first + ENCODED_AT_ONCE]
+            is_foreign = are_foreign(np.array([hit.signals for hit in some]))
+            for name, own in zip(ENCODERS, (~is_foreign, is_foreign), strict=True):
+                found += self._through_exits(text, name, [some[n] for n in np.flatnonzero(own)])
+        return found
+
+    def _through_exits(self, text: Text, name: str, hits: list[Hit]) -> list[Hit]:
+        encoder, forms, windows = self._encoders[name], self._index.form_list, dict[str, Encoded]()
+        settled: list[Hit] = []
+        for exit, stage in enumerate(self._models.stages[name][1:]):
+            settled += [hit for hit in hits if hit.is_settled]
+            if not (hits := [hit for hit in hits if not hit.is_settled]):
+                break
+            quotes = [text.quote(hit.start, hit.end) for hit in hits]
+            windows = encoder.windows(quotes, exit, windows)
+            alike = [
+                similarities(encoder.form(forms[hit.form].text, exit), windows[quote])
+                for hit, quote in zip(hits, quotes, strict=True)
+            ]
+            rows = np.hstack([np.array([hit.signals for hit in hits]), alike], dtype=np.float32)
+            for hit, row in zip(_judged(hits, stage, rows, Tier.VERDICT), alike, strict=True):
+                hit.shown["cosine"] = round(row[0], 4)
+            least = probability(np.array(stage.least - self._gates.slack))
+            hits = [hit for hit in hits if hit.score >= least]
+        return settled + [hit for hit in hits if hit.score >= FLOOR]
+
+    def _without_rivals(self, hits: list[Hit]) -> list[Hit]:
+        items = self._index.items
+
+        def is_twin(hit: Hit, copy: Hit) -> bool:
+            return may_be_twin(hit, items[hit.item], items[copy.item])
+
+        return without_outdone(hits, self._index.benchmark_names, is_twin)
 
     def _in_other_words(self, text: Text, places: NDArray, cosines: NDArray) -> Iterator[Hit]:
         """Near in meaning with few words in common. The verdict cannot tell these from their
-        topic's other texts, so they are kept whatever they score, for a judge or a reader."""
-        index = self._index
-        can_count = index.forms.traits[places[:, FORM]] & (DISTINCTIVE | STANDS_ALONE) > 0
-        wanted = can_count & (cosines >= DEEP_COSINE)
-        places, cosines = places[wanted], cosines[wanted]
-        rows = signals_of(text, index, places)
-        scores = self._models.screened(rows)
-        is_whole = np.abs(np.log(rows[:, Signal.length_ratio])) < np.log(OTHER_WORDS_LENGTH)
-        is_other = rows[:, Signal.covered] < OTHER_WORDS_COVERED
-        for n in np.flatnonzero(is_whole & is_other & (scores < verdict.FLOOR)).tolist():
-            form, start, end, document = places[n].tolist()
-            item, score = int(index.forms.items[form]), round(float(scores[n]), 4)
-            kind: Kind = "code" if rows[n, Signal.is_code] else "paraphrase"
-            hit = Hit(item, Role.QUESTION, document, start, end, kind, score, Tier.NEAREST)
-            hit.shown = {"cosine": round(float(cosines[n]), 4)}
-            yield hit
-
-    def _rank(self, text: Text, hits: list[Hit]) -> None:
-        doubts = [(hit, hit.pending) for hit in hits if hit.pending]
-        if self._ranker is None or not doubts:
-            return
-        forms, models = self._index.form_list, self._models
-        pairs = [(forms[each.form].text, text.quote(hit.start, hit.end)) for hit, each in doubts]
-        likenesses = self._ranker.rank(pairs)
-        rows = np.hstack([np.array([each.signals for _, each in doubts]), likenesses])
-        odds, tiers = log_odds(models.verdict, rows), [Tier.VERDICT] * len(rows)
-        reader = models.deep_reader if self._is_deep else models.reader
-        for n in np.flatnonzero(verdict.are_doubtful(rows, odds, deep=self._is_deep)).tolist():
-            readings = self._reader.read(*pairs[n], both_ways=self._is_deep)
-            inputs = verdict.reader_inputs(rows[[n]], odds[[n]], readings[None])
-            odds[n], tiers[n] = log_odds(reader, inputs)[0], Tier.READER
-        cosines = likenesses[:, LIKENESSES.index("embedding")].tolist()
-        scores = models.scores(odds, rows).tolist()
-        for n, (hit, _) in enumerate(doubts):
-            score, tier, cosine = scores[n], tiers[n], cosines[n]
-            # Among tasks like it, a pair that needs its genre's odds is more often a near relative.
-            if odds[n] < 0 and score >= self.threshold:
-                hit.problem = "variant"
-            hit.shown |= {"screen": hit.score, "cosine": round(cosine, 4)}
-            hit.score, hit.tier, hit.pending = round(score, 4), tier, None
+        topic's other texts, so they are kept with a score of 0, for a judge or a reader."""
+        forms, lemmas = self._index.forms, self._index.words.lemmas
+        for (form, start, end, document), cosine in zip(places.tolist(), cosines, strict=True):
+            own = slice(forms.bounds[form], forms.bounds[form + 1])
+            weights, shared = (
+                forms.weights[own],
+                np.isin(lemmas[forms.terms[own]], lemmas[text.tokens.terms[start:end]]),
+            )
+            is_whole = 0.5 < (end - start) / len(weights) < 2
+            can_count = forms.traits[form] & (DISTINCTIVE | STANDS_ALONE)
+            if can_count and is_whole and weights[shared].sum() < OTHER_WORDS * weights.sum():
+                place = int(forms.items[form]), form, Role.QUESTION, document, start, end
+                yield Hit(
+                    *place, "paraphrase", 0, Tier.NEAREST, shown={"cosine": round(float(cosine), 4)}
+                )
 
 
-def _worth_ranking(hits: list[Hit]) -> list[Hit]:
-    """Of an item's forms that claim one place, only the likeliest is embedded."""
-    worth: list[Hit] = []
-    claimed: dict[tuple[int, int], list[tuple[int, int]]] = {}
-    for hit in sorted((h for h in hits if h.role <= Role.WHOLE), key=lambda hit: -hit.score):
-        places = claimed.setdefault((hit.document, hit.item), [])
-        if not any(start < hit.end and hit.start < end for start, end in places[-64:]):
-            places.append((hit.start, hit.end))
-            worth.append(hit)
-    return worth
+def _log_odds(share: float) -> float:
+    return float(np.log(share / (1 - share)))
+
+
+def _judged(hits: list[Hit], stage: Stage, rows: NDArray[np.float32], tier: Tier) -> list[Hit]:
+    odds, sameness = log_odds(stage.match, rows), log_odds(stage.same, rows)
+    odds[(odds >= 0) & (sameness < 0) & are_stock_exercises(rows)] = -0.1
+    columns = (
+        probability(odds).tolist(),
+        sameness.tolist(),
+        are_settled(odds, sameness, rows).tolist(),
+    )
+    for hit, row, score, same, is_settled in zip(hits, rows, *columns, strict=True):
+        is_other = answers_otherwise(hit, row)
+        hit.score, hit.tier = 1.0 if hit.role == Role.PASSAGE else round(score, 4), tier
+        hit.problem, hit.is_settled = "variant" if same < 0 or is_other else "same", is_settled
+    return hits

@@ -11,12 +11,12 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from unseen.inference.bi_encoders import unit
 from unseen.inference.embedders import Embedder, cached_vectors
-from unseen.inference.minilm import unit
 from unseen.items.forms import Role
 from unseen.kernels import tokens as t
 from unseen.scanning.index.tables import Index
-from unseen.scanning.matching.sieve import Text
+from unseen.scanning.matching.text import Text
 
 # More forms for each window find an item behind its siblings, and give more pairs to score.
 FORMS_PER_WINDOW = 3

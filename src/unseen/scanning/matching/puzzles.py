@@ -16,7 +16,7 @@ from unseen.items.forms import Role
 from unseen.kernels import tokens as t
 from unseen.scanning.index.tables import Index
 from unseen.scanning.matching.hits import Hit, Tier
-from unseen.scanning.matching.sieve import Text
+from unseen.scanning.matching.text import Text
 
 RELATIONS = """left right next adjacent beside directly immediately somewhere between before after
     above below first second third fourth fifth sixth last middle end older younger taller shorter
@@ -100,7 +100,10 @@ class PuzzleFinder:
                 self._by_clue[tokens.keys[start:end].tobytes()].add(item)
         counts = Counter(index.benchmark_names[item] for item in self._sizes)
         # Items for which this finder replaces the search by words.
-        self.items = {n for n in self._sizes if counts[index.benchmark_names[n]] >= MANY_PUZZLES}
+        self.are_puzzles = np.zeros(len(index.items), np.bool_)
+        for item in self._sizes:
+            self.are_puzzles[item] = counts[index.benchmark_names[item]] >= MANY_PUZZLES
+        self._questions = np.flatnonzero(index.roles == Role.QUESTION)
 
     def _shapes(self, tokens: t.Tokens, clues: list[Clue]) -> set[int]:
         """With each word as an entity, and with each run of words: "Ann" may become "Mary Jo"."""
@@ -126,7 +129,8 @@ class PuzzleFinder:
             start, end = clues[0][0], clues[-1][1]
             document = int(np.searchsorted(text.documents, start, "right")) - 1
             for item in sorted(alike | {n for n, share in shares.items() if share >= SHARED_CLUES}):
-                hit = Hit(item, Role.QUESTION, document, start, end, "template", 1.0, Tier.SIEVE)
+                place = item, int(self._questions[item]), Role.QUESTION, document, start, end
+                hit = Hit(*place, "template", 1.0, Tier.SIEVE)
                 hit.is_certain = len(clues) >= CERTAIN_CLUES
                 hit.kind = "template" if item in alike else "near"
                 hit.fit = 1 + shares.get(item, 0) / 2

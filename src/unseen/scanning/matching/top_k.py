@@ -12,7 +12,7 @@ from unseen.results.match import Neighbour
 from unseen.scanning.index.tables import Index
 from unseen.scanning.matching.nearest import Window
 from unseen.scanning.matching.selection import Origin, document_id
-from unseen.scanning.matching.sieve import Text
+from unseen.scanning.matching.text import Text
 
 # Minus the cosine, shard, row, field, start, end: the least comes first, and no two are equal.
 _Rank = tuple[float, int, int, str, int, int]

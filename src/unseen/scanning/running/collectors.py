@@ -7,7 +7,7 @@ from unseen.scanning.checks.canaries import Canaries
 from unseen.scanning.checks.ngrams import Ngrams
 from unseen.scanning.checks.self_test import Hosts
 from unseen.scanning.matching.selection import Origin, Selection
-from unseen.scanning.matching.sieve import Text
+from unseen.scanning.matching.text import Text
 from unseen.scanning.matching.top_k import TopK
 from unseen.scanning.running.settings import ScanSettings
 

@@ -191,6 +191,7 @@ class Run:
         likely = summary.seen.matches - summary.seen_certain.matches
         return replace(
             summary,
+            copies_only=[item for own, item in self._detector.index.copies_only if own == name],
             false_matches=self._false.estimate(name, self._threshold, likely),
             ngram=ngrams.summary(name, runs, tally.seen_ids(name)) if ngrams else None,
         )

@@ -1,5 +1,6 @@
 """The main job: stream a corpus past the benchmarks' index, and store what it holds."""
 
+import os
 import shutil
 import tempfile
 import time
@@ -116,7 +117,9 @@ def input_paths(
 
 
 def clocks() -> NDArray[np.float64]:
-    return np.array([time.perf_counter(), time.process_time()])
+    workers = os.times()
+    cpu = time.process_time() + workers.children_user + workers.children_system
+    return np.array([time.perf_counter(), cpu])
 
 
 def timing_of(

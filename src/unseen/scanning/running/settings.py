@@ -68,7 +68,7 @@ class ScanSettings:
         "semantic", None, "lexical needs no model; deep also embeds every window, and is slow."
     )
     workers: int | None = flag(None, "N", "Cores to use; by default all.")
-    engine: Engine = flag("local", None, "local is threads here; ray is processes anywhere.")
+    engine: Engine = flag("local", None, "local is this machine; ray is a cluster.")
     ray_address: str | None = flag(None, "ADDRESS", "A running Ray cluster: auto, or HOST:PORT.")
     text_fields: tuple[str, ...] = flag(
         (), "NAME", "A field of the corpus to read. Dotted; repeatable.", "text_field"
@@ -98,7 +98,9 @@ class ScanSettings:
     # A large corpus has no end of uncertain pairs, and a call may cost money.
     judge_budget: int = flag(1000, "N", "The most calls to the judge.")
     judge_all: bool = flag(False, None, "Judge the windows of --top-k too.")
-    device: Device = flag("auto", None, "Where the models run; auto takes a GPU if there is one.")
+    device: Device = flag(
+        "auto", None, "Where the encoders run; auto takes a GPU for --depth deep."
+    )
     lines: bool = flag(False, None, "Take each line of a plain text for a document.")
 
     @classmethod

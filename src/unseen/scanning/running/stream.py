@@ -18,6 +18,7 @@ from unseen.corpus.documents import Reading
 from unseen.corpus.parsing import parse
 from unseen.corpus.plain import Section
 from unseen.corpus.reader import ShardReader
+from unseen.engine.processes import in_processes
 from unseen.engine.progress import Progress
 from unseen.engine.running import Sink
 from unseen.engine.threads import map_in_order
@@ -42,6 +43,9 @@ _NEIGHBOUR_BYTES = 300
 _DEEP_CHUNK_BYTES = 1 << 17
 # Files up to this size are matched this many at a time.
 SMALL_FILE_BYTES, _SMALL_FILES = 1 << 14, 256
+_BYTES_A_PROCESS = 1 << 18  # as stored; it may unpack to a chunk
+
+_Matched = tuple[list[Findings], dict[str, str]]  # for each batch; and the models used so far
 
 
 @dataclass(frozen=True)
@@ -131,7 +135,9 @@ class Stream:
 
     def __init__(self, settings: ScanSettings, index: Index, ignored: list[str]) -> None:
         self._settings, self._ignored, embedder = settings, ignored, None
-        on_gpu = settings.depth != "lexical" and uses_gpu(settings.device)
+        # At the default depth most of the work is not the encoder's, and cores do more than a GPU.
+        on_gpu = settings.depth != "lexical" and uses_gpu(settings.device, settings.depth == "deep")
+        self.needs_gpu = on_gpu
         if settings.depth == "deep":
             embedder = open_embedder(settings.embedder, settings.embedder_url, on_gpu)
         self.detector = detector = Detector(
@@ -141,16 +147,12 @@ class Stream:
         ngrams = Ngrams(index.benchmarks, index.vocabulary, n) if n else None
         self.collectors = Collectors(settings, ngrams, detector.top_k)
         self._order, self.fields = item_order(detector.index), settings.corpus_fields
-        self._early_models = detector.matcher.early_models
+        self._early_models = set(detector.models)
+        self._late_models: dict[str, str] = {}  # those that a later run, or a merge, may not load
 
     def for_one_core(self) -> Callable[[], "Stream"]:
-        settings = replace(self._settings, workers=1)
+        settings = replace(self._settings, workers=1, device="cuda" if self.needs_gpu else "cpu")
         return partial(Stream, settings, self.detector.index, self._ignored)
-
-    @property
-    def _late_models(self) -> dict[str, str]:
-        """Those that a later run, or a merge, may not load."""
-        return {k: v for k, v in self.detector.models.items() if k not in self._early_models}
 
     def steps(
         self, shards: Sequence[Pending], journal: Sink, done: Progress
@@ -158,13 +160,17 @@ class Stream:
         """One for each chunk."""
         sources = [self._bundles(group) for group in self._groups(shards)]
         draft, at = _Draft(journal), done.bytes_done
-        with closing(map_in_order(self._work, sources, self._settings.cores, _size)) as bundles:
+        cores = self._settings.cores
+        with (
+            in_processes(self._match, self._processes(shards)) as match,
+            closing(map_in_order(partial(self._work, match), sources, cores, _size)) as bundles,
+        ):
             for outcome in chain.from_iterable(bundles):
                 after = outcome.shard.after
                 gained = max(0, outcome.position - (after.position if after else 0))
                 at = done.bytes_done + gained if done.bytes_total else at + outcome.whole.text_bytes
                 if unit := outcome.closes:
-                    draft.commit(unit, outcome, self._order, self._late_models)
+                    draft.commit(unit, outcome, self._order, self._late_models.copy())
                 else:
                     draft.add(outcome)
                 documents = done.documents + draft.reading.documents
@@ -174,6 +180,18 @@ class Stream:
                     draft = _Draft(journal)
                     done = now if unit.is_last else replace(now, bytes_done=done.bytes_done)
                 yield now
+
+    def _processes(self, shards: Sequence[Pending]) -> int:
+        """None for a deep scan, whose time is the embedder's, or for a corpus of one chunk."""
+        if self.needs_gpu or self._settings.depth == "deep":
+            return 0
+        sizes = (
+            s.reader.shard.size if isinstance(s.reader, ShardReader) else 1 << 40 for s in shards
+        )
+        count = min(self._settings.cores, sum(sizes) // _BYTES_A_PROCESS)
+        if count > 1:
+            self.detector.matcher.load_encoder()  # for all to share
+        return count
 
     def _groups(self, shards: Sequence[Pending]) -> Iterator[list[Pending]]:
         """Small files in a row are one source, and any other shard is its own."""
@@ -210,8 +228,10 @@ class Stream:
                 if isinstance(chunk, Unit) and not chunk.is_last:
                     collectors = self.collectors.blank()
 
-    def _work(self, tasks: list[_Task]) -> list[_Outcome]:
-        outcomes, alone = [], len(tasks) == 1
+    def _work(
+        self, match: Callable[[list[TextBatch]], _Matched], tasks: list[_Task]
+    ) -> list[_Outcome]:
+        outcomes = []
         waiting: dict[int, TextBatch] = {}
         for task in tasks:
             shard, collectors, chunk = task.shard, task.collectors, task.chunk
@@ -225,22 +245,21 @@ class Stream:
                 collectors.canaries.see(chosen.batch, origin)
                 if not origin.offset:
                     collectors.sketch.see(chosen.batch)
-                if alone or collectors.needs_tokens:
-                    found = self._find(chosen.batch, collectors, origin)
+                if collectors.needs_tokens:
+                    collectors.see(text := self.detector.read(chosen.batch), origin)
+                if collectors.top_k:
+                    found = self.detector.find(text, partial(collectors.top_k.add, text, origin))
                 else:
                     waiting[len(outcomes)] = chosen.batch
             read = chosen.reading, parsed.reading, parsed.skipped
             outcomes.append(
                 _Outcome(shard, collectors, task.position, None, *read, found, origin.offset)
             )
-        findings = self.detector.find_in_each([*waiting.values()]) if waiting else []
+        findings, models = match([*waiting.values()]) if waiting else self._match([])
+        self._late_models |= {k: v for k, v in models.items() if k not in self._early_models}
         for n, found in zip(waiting, findings, strict=True):
             outcomes[n] = replace(outcomes[n], found=found)
         return outcomes
 
-    def _find(self, batch: TextBatch, collectors: Collectors, origin: Origin) -> Findings:
-        text = self.detector.read(batch)
-        collectors.see(text, origin)
-        return self.detector.find(
-            text, partial(collectors.top_k.add, text, origin) if collectors.top_k else None
-        )
+    def _match(self, batches: list[TextBatch]) -> _Matched:
+        return self.detector.find_in_each(batches), self.detector.models
