@@ -1,12 +1,22 @@
 """What is done for speed gives the result of the plain way."""
 
+from dataclasses import replace
+
+import pyarrow as pa
 import pytest
 
 import unseen
+from tests.scanning.test_scan import QUIZ
 from tests.support import jsonl, write
+from unseen.corpus.batch import TextBatch
 from unseen.errors import UnseenError
 from unseen.inference.runtime import has_gpu
+from unseen.items.reading import read_benchmarks
+from unseen.kernels.tokens import EDGE
 from unseen.scanning.index import tables
+from unseen.scanning.matching import twins
+from unseen.scanning.matching.ignored_texts import Ignored
+from unseen.scanning.matching.text import Text
 from unseen.scanning.running import stream
 
 QUESTIONS = [
@@ -75,3 +85,20 @@ def test_a_device_that_is_not_there_is_an_error(quiz):
     if not has_gpu():
         with pytest.raises(UnseenError, match="finds no CUDA device"):
             unseen.scan(TEXTS, quiz, device="cuda")
+
+
+def test_joined_batches_keep_their_roles():
+    chat = replace(TextBatch.of_texts(["a", "b"]), roles=pa.array(["user", None]))
+    joined = TextBatch.joined([TextBatch.of_texts(["c"]), chat])
+    assert joined.roles.to_pylist() == [None, "user", None]
+
+
+def test_a_field_that_loses_ignored_text_still_ends_where_it_did():
+    ignored, index = "all rights are reserved by us", tables.build_index(read_benchmarks([QUIZ]))
+    batch = TextBatch.of_texts([f"one day {ignored}", f"{ignored}. next day {ignored}", ignored])
+    tokens = Ignored([ignored], index.vocabulary).cut_from_text(Text.of(batch, index)).tokens
+    assert (tokens.flags & EDGE > 0).tolist() == [False, True, False, True]
+
+
+def test_a_long_list_of_digits_is_no_number_if_a_word_follows():
+    assert not twins._NUMERIC.search("0, " * 200 + "None") and twins._NUMERIC.search("0, " * 200)

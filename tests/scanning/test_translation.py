@@ -180,3 +180,13 @@ def test_without_the_model_only_a_foreign_candidate_stops_the_scan(monkeypatch):
 @pytest.mark.parametrize("questions", [["Why?"], ["1 + 1", "2 + 2"]])
 def test_a_benchmark_with_nothing_to_translate_finds_nothing(questions):
     assert found(matcher_of(*(Item(text, text) for text in questions)), BEES["de"]) == []
+
+
+def test_a_foreign_items_options_are_met_in_english_whatever_else_is_in_the_batch():
+    options = ("сердце", "печень", "лёгкие", "желудок")
+    asked = "Какой орган человека перекачивает кровь по всему телу?"
+    matcher = matcher_of(Item("0", asked, "", options, options[0], 0))
+    english = "Which human organ pumps blood through the whole body?"
+    english += "\nA. heart\nB. liver\nC. lungs\nD. stomach"
+    (alone,) = found(matcher, english)
+    assert alone.problem == "same" and [alone] == found(matcher, english, OTHER_PROBLEM)

@@ -39,6 +39,7 @@ class TextBatch:
         fields = np.cumsum([0, *(len(each.field_names) for each in batches)], dtype=np.int32)
         pieces = np.cumsum([0, *(len(each.pieces) for each in batches)])
         firsts = [each.first_piece[:-1] + pieces[n] for n, each in enumerate(batches)]
+        roles = (b.roles or pa.nulls(len(b.pieces)) for b in batches)
         return cls(
             file="<joined>",
             pieces=pa.concat_arrays([each.pieces for each in batches]),
@@ -48,6 +49,7 @@ class TextBatch:
             field_names=[name for each in batches for name in each.field_names],
             first_piece=np.concatenate([*firsts, pieces[-1:]]),
             rows=np.arange(sum(map(len, batches)), dtype=np.int64),
+            roles=pa.concat_arrays([each.cast(pa.large_string()) for each in roles]),
         )
 
     def __len__(self) -> int:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from unseen.corpus.batch import TextBatch
 from unseen.items.item import Benchmark
-from unseen.kernels.tokens import BREAK, Tokens
+from unseen.kernels.tokens import BREAK, EDGE, PARAGRAPH, Tokens
 from unseen.scanning.index.vocabulary import Vocabulary
 from unseen.scanning.matching.runs import RunSet, runs_of
 from unseen.scanning.matching.text import Text
@@ -52,8 +52,11 @@ class Ignored:
         columns = (column[kept] for column in text.tokens[:-1])
         tokens = Tokens._make([*columns, before[text.tokens.piece_bounds]])
         # What followed a cut now follows the token before it.
-        ends = np.flatnonzero(~kept & np.append(kept[1:], True) & (before[1:] > 0))
-        tokens.flags[before[ends] - 1] |= text.tokens.flags[ends] & BREAK
+        flags, old_bounds = text.tokens.flags, text.tokens.piece_bounds
+        ends = np.flatnonzero(~kept & (np.append(kept[1:], True) | (flags & EDGE > 0)))
+        firsts = old_bounds[np.searchsorted(old_bounds, ends, "right") - 1]
+        ends = ends[before[ends] > before[firsts]]  # of a field's start, nothing is before it
+        tokens.flags[before[ends] - 1] |= flags[ends] & (BREAK | PARAGRAPH | EDGE)
         return replace(text, tokens=tokens, documents=before[text.documents])
 
     def cut_from_items(self, benchmark: Benchmark) -> Benchmark:

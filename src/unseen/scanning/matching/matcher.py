@@ -112,7 +112,7 @@ class Matcher:
             hits += self._screened(text, gloss, pairs)
         hits = self._without_rivals(hits)
         hits = [hit for hit in hits if hit.signals is None] + self._encoded(text, hits)
-        hits = self._without_rivals(with_options_weighed(text, gloss, index, hits))
+        hits = self._without_rivals(with_options_weighed(text, gloss, index, self._forms, hits))
         hits += self._in_other_words(text, *nearest)
         return Evidence(text, index, THRESHOLD).findings(hits)
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from unseen.items.forms import Role
 from unseen.kernels.replies import Reply, around
-from unseen.kernels.tables import DISTINCTIVE
+from unseen.kernels.tables import DISTINCTIVE, Forms
 from unseen.scanning.index.tables import Index
 from unseen.scanning.matching.hits import Hit
 from unseen.scanning.matching.text import Text
@@ -17,13 +17,14 @@ SAME_OPTIONS, COPIED_OPTIONS, SAME_ANSWER = 0.36, 0.55, 0.55
 _LISTED = re.compile(r"(?i)(?:choice|option).*\[0\]")
 
 
-def with_options_weighed(text: Text, gloss: Text, index: Index, hits: list[Hit]) -> list[Hit]:
+def with_options_weighed(
+    text: Text, gloss: Text, index: Index, forms: Forms, hits: list[Hit]
+) -> list[Hit]:
     """Such a hit is a variant if its question says much, and else it is dropped."""
     asking = [hit for hit in hits if hit.role == Role.QUESTION and index.items[hit.item].choices]
     places = np.array([(h.form, h.start, h.end, h.document) for h in asking], np.int64).reshape(
         -1, 4
     )
-    forms = index.forms if gloss is text else index.glosses
     rows = around(gloss.tokens, gloss.documents, index.words, forms, text.places_in(gloss, places))
     least = [COPIED_OPTIONS if hit.is_copy else SAME_OPTIONS for hit in asking]
     is_absent = (rows[:, Reply.choices_near] < least) & (rows[:, Reply.answer_later] < SAME_ANSWER)

@@ -47,6 +47,8 @@ def aligned(
 ) -> Pairs:
     """For each candidate that is no copy met again, the window that best covers its form."""
     places = candidates.places
+    low, high = (text.documents[places[:, DOCUMENT] + n, None] for n in range(2))
+    places[:, START : END + 1] = np.clip(places[:, START : END + 1], low, high)
     # A place as one number, which sorts by form and then by where it lies.
     scale = 2 * len(text.tokens.terms) + 2
     middles = places[:, FORM] * scale + np.clip(places[:, START] + places[:, END] - 1, 0, scale - 1)
@@ -79,7 +81,7 @@ def _copied_there(index: Index, places: NDArray, copied: NDArray) -> NDArray[np.
     if not len(copied):
         return np.full(len(places), -1)
     starts = groups[copied[:, FORM]].astype(np.int64) << 40 | copied[:, START]
-    order, middles = np.argsort(starts), (places[:, START] + places[:, END]) // 2
+    order, middles = np.lexsort((copied[:, FORM], starts)), (places[:, START] + places[:, END]) // 2
     sought = groups[places[:, FORM]].astype(np.int64) << 40 | middles
     last = copied[order[np.searchsorted(starts[order], sought, "right") - 1]]
     is_inside = (last[:, START] <= middles) & (middles < last[:, END])

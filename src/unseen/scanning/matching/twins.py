@@ -13,7 +13,7 @@ SURE_TWIN = 0.92
 # In a text this long, a name or a sentence that decides may have next to no weight.
 TEMPLATE_TOKENS = 50
 # An answer that is numbers and signs alone has no other wording.
-_NUMERIC = re.compile(r"\A(?:[\W\d]|\\\w+|\b\w\b)+\Z")
+_NUMERIC = re.compile(r"\A(?:\\\w++|[\W\d]|\b\w\b)++\Z")
 
 
 def may_be_twin(hit: Hit, item: Item, copied: Item) -> bool:
