@@ -11,10 +11,13 @@ from tests.support import jsonl, write
 from unseen.corpus.batch import TextBatch
 from unseen.errors import UnseenError
 from unseen.inference.runtime import has_gpu
+from unseen.items.forms import Role
+from unseen.items.item import Item
 from unseen.items.reading import read_benchmarks
 from unseen.kernels.tokens import EDGE
 from unseen.scanning.index import tables
 from unseen.scanning.matching import twins
+from unseen.scanning.matching.hits import Hit, Tier
 from unseen.scanning.matching.ignored_texts import Ignored
 from unseen.scanning.matching.text import Text
 from unseen.scanning.running import stream
@@ -102,3 +105,11 @@ def test_a_field_that_loses_ignored_text_still_ends_where_it_did():
 
 def test_a_long_list_of_digits_is_no_number_if_a_word_follows():
     assert not twins._NUMERIC.search("0, " * 200 + "None") and twins._NUMERIC.search("0, " * 200)
+
+
+def test_an_edit_with_the_same_options_in_another_order_is_no_twin():
+    hit = Hit(0, 0, Role.QUESTION, 0, 0, 60, "near", 0.99, Tier.VERDICT)
+    item = Item("0", "Which costs most?", "", ("peaches", "apples"), "peaches", 0)
+    copied = Item("1", "Which is dearest?", "", ("apples", "peaches"), "peaches", 1)
+    assert not twins.may_be_twin(hit, item, copied)
+    assert twins.may_be_twin(replace(hit, kind="paraphrase"), item, copied)

@@ -27,7 +27,7 @@ def may_be_twin(hit: Hit, item: Item, copied: Item) -> bool:
     ours, theirs = (final_answers.final_of(each) or each.answer or "" for each in (item, copied))
     if ours and final_answers.agree(ours.lower(), theirs.lower()):
         if ours.lower() not in _COMMON_ANSWERS and len(ours) > 1:
-            return not (is_edit and ours in copied.choices and item.choices == copied.choices)
+            return not (is_edit and ours in copied.choices and {*item.choices} == {*copied.choices})
     elif (
         ours in copied.choices or ours.lower() in _COMMON_ANSWERS or _NUMERIC.search(ours + theirs)
     ):
