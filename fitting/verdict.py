@@ -30,7 +30,7 @@ from unseen.scanning.matching.matcher import WELL_COVERED
 from unseen.scanning.matching.pairs import Column
 from unseen.scanning.matching.verdict import (
     ENCODERS,
-    FLOOR,
+    FLOOR_ODDS,
     THRESHOLD,
     are_foreign,
     are_settled,
@@ -71,7 +71,6 @@ BELOW_THE_GATE = 0.3
 # The share of the windows that would be matches which the sketch may drop.
 SKETCH_LOSS = 0.005
 EDITED = 0.7  # the share of both texts that is aligned
-FLOOR_ODDS = float(np.log(FLOOR / (1 - FLOOR)))
 
 
 class Table:

@@ -165,7 +165,7 @@ def multilingual_pieces() -> tuple[list[str], NDArray[np.float64], int]:
 
 
 def multilingual(on_gpu: bool = False, layers: Layers | None = None) -> BiEncoder:
-    """`layers` is for `fitting/dictionary.py`, which measures the ranges that ours need."""
+    """`layers` is for `fitting/word_vectors.py`, which measures the ranges that ours need."""
     # The `tokenizers` library takes 230 MB to hold this vocabulary, and is slower.
     inventory = inventory_of(*multilingual_pieces())
     stored = Safetensors(model_folder(MULTILINGUAL) / MULTILINGUAL.files[1])

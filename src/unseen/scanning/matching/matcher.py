@@ -30,6 +30,7 @@ from unseen.scanning.matching.twins import may_be_twin
 from unseen.scanning.matching.verdict import (
     ENCODERS,
     FLOOR,
+    FLOOR_ODDS,
     THRESHOLD,
     Stage,
     are_foreign,
@@ -143,7 +144,7 @@ class Matcher:
         for name, own in zip(ENCODERS, (~is_foreign, is_foreign), strict=True):
             at, stage = np.flatnonzero(own & (encodable | is_close)), self._models.stages[name][0]
             odds, bar = log_odds(stage.match, rows[at]), bar_for(stage.least, rows[at])
-            least = np.where(encodable[at], bar - self._gates.slack, _log_odds(FLOOR))
+            least = np.where(encodable[at], bar - self._gates.slack, FLOOR_ODDS)
             # A passage is never a match itself, and a close copy of one is beyond doubt.
             at = at[(odds >= least) | (roles[at] == Role.PASSAGE)]
             raw = gloss.places_in(text, places[at]).tolist()
@@ -209,10 +210,6 @@ class Matcher:
                 yield Hit(
                     *place, "paraphrase", 0, Tier.NEAREST, shown={"cosine": round(float(cosine), 4)}
                 )
-
-
-def _log_odds(share: float) -> float:
-    return float(np.log(share / (1 - share)))
 
 
 def _judged(hits: list[Hit], stage: Stage, rows: NDArray[np.float32], tier: Tier) -> list[Hit]:

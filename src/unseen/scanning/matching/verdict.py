@@ -18,6 +18,7 @@ from unseen.scanning.matching.pairs import Column
 
 # Pairs from the first probability up are stored as borderline, and from the second as matches.
 FLOOR, THRESHOLD = 0.2, 0.5
+FLOOR_ODDS = float(np.log(FLOOR / (1 - FLOOR)))
 # From these log-odds, no later stage is worth its cost.
 SURE_MATCH, SURE_SAMENESS = 2.0, 1.2
 CHEAP_TOKENS, A_DOUBLING, HIGHEST_BAR = 20, 0.55, -1.2
@@ -120,5 +121,5 @@ def models() -> Models:
         float(stored["thinning"]),
         float(stored["true_borderline"]),
         str(stored["revision"]),
-        str(stored.get("encoder_revision")),
+        str(stored["encoder_revision"]),
     )

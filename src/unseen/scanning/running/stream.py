@@ -135,7 +135,7 @@ class Stream:
 
     def __init__(self, settings: ScanSettings, index: Index, ignored: list[str]) -> None:
         self._settings, self._ignored, embedder = settings, ignored, None
-        # At the default depth most of the work is not the encoder's, and cores do more than a GPU.
+        # At the default depth much of the work is not the encoder's, and a GPU rules out forks.
         on_gpu = settings.depth != "lexical" and uses_gpu(settings.device, settings.depth == "deep")
         self.needs_gpu = on_gpu
         if settings.depth == "deep":
