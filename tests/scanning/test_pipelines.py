@@ -34,7 +34,17 @@ def test_each_text_gets_its_own_matches(scanner, small_chunks):
     assert scanner.match([]) == []
 
 
-@pytest.mark.parametrize("batch", [CLEAN, {"text": [CLEAN]}, [{"n": 1, "word": "a"}]])
+@pytest.mark.parametrize(
+    "batch",
+    [
+        CLEAN,
+        {"text": CLEAN},
+        {"a": [CLEAN], "b": []},
+        [{"n": 1, "word": "a"}],
+        {"n": [1]},
+        {"messages": [{"role": "user", "content": CLEAN}]},
+    ],
+)
 def test_a_batch_that_would_pass_unread_is_refused(scanner, batch):
     with pytest.raises(unseen.UnseenError, match=r"batch"):
         scanner.match(batch)
@@ -61,13 +71,14 @@ def test_a_worker_needs_no_files(tmp_path):
 def test_the_datasets_recipe(scanner):
     from datasets import Dataset
 
-    dataset = Dataset.from_dict({"text": [CLEAN, QUESTIONS[4], CLEAN]})
-    kept = dataset.filter(
-        lambda texts: [not matches for matches in scanner.match(texts)],
-        input_columns="text",
-        batched=True,
-    )
-    assert list(kept["text"]) == [CLEAN, CLEAN]
+    texts = [CLEAN, QUESTIONS[4], CLEAN, None]
+    chats = [[{"role": "user", "content": text}] for text in (CLEAN, CLEAN, QUESTIONS[1], CLEAN)]
+    dataset = Dataset.from_dict({"n": range(4), "text": texts, "messages": chats})
+    assert list(dataset.filter(scanner.keep, batched=True, batch_size=3)["n"]) == [0, 3]
+    assert list(dataset.filter(scanner.keep, input_columns="text", batched=True)["n"]) == [0, 2, 3]
+    assert ids(scanner.match(dataset[:3])) == [[], ["t4"], ["t1"]]
+    with pytest.raises(unseen.UnseenError, match="batched=True"):
+        dataset.select_columns("messages").filter(scanner.keep)
 
 
 @pytest.mark.slow

@@ -7,11 +7,13 @@ from itertools import chain, islice, starmap
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 
 from unseen.corpus import limits
 from unseen.corpus.chunk import Chunk, Record, Skipped
 from unseen.corpus.columnar import table_chunks
+from unseen.corpus.fields import ROLE_NAMES
 from unseen.corpus.record_chunks import record_chunks
 from unseen.errors import UnseenError
 
@@ -59,9 +61,29 @@ def paths_or_reader(corpus: Any) -> list[str | Path] | MemoryReader:
 
 
 def memory_reader(texts: Any) -> MemoryReader:
-    """Where no string is a path."""
+    """Where no string is a path, and a mapping is a batch of columns, as `datasets` passes one."""
+    if isinstance(texts, Mapping):
+        return MemoryReader(row_chunks(_rows_of(texts)))
     chunks = _frame_chunks(texts)
     return MemoryReader(row_chunks(texts) if chunks is None else chunks)
+
+
+def _rows_of(batch: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
+    columns = {name: batch[name] for name in batch}
+    are_lists = all(isinstance(each, list | tuple | np.ndarray) for each in columns.values())
+    # One chat is a mapping of lists too, but of turns. Taken for a batch, it would pass a filter.
+    if (
+        not are_lists
+        or len({len(each) for each in columns.values()}) != 1
+        or all(len(each) and _is_turn(each[0]) for each in columns.values())
+    ):
+        cause = "a batch of columns has lists of one length, and this looks like one row"
+        raise UnseenError(cause, fix="[row], or batched=True")
+    return (dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True))
+
+
+def _is_turn(value: Any) -> bool:
+    return isinstance(value, Mapping) and any(name in value for name in ROLE_NAMES)
 
 
 def _looks_like_path(value: Any) -> bool:

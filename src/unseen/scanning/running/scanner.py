@@ -2,7 +2,7 @@
 
 import hashlib
 import threading
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, Literal
 
 import orjson
@@ -67,10 +67,11 @@ class Scanner:
         return vars(self) | {"_detector": None}
 
     def match(self, texts: Iterable[Any]) -> list[list[Match]]:
-        """For each text, its matches. A text may be a chat or other row; `row` is its position."""
-        if isinstance(texts, str | bytes | Mapping):
+        """For each text, its matches. A text may be a chat or other row, and the batch may be a
+        mapping of columns. A match's `row` is its text's position."""
+        if isinstance(texts, str | bytes):
             cause = f"match takes a batch of texts, not one {type(texts).__name__}"
-            raise UnseenError(cause, fix='match([text]), or match(batch["text"])')
+            raise UnseenError(cause, fix="match([text])")
         reader, detector = memory_reader(texts), self._ready()
         found: list[list[Match]] = []
         for chunk in reader.chunks():
@@ -89,6 +90,10 @@ class Scanner:
             for match in findings.matches:
                 found[match.row].append(match)
         return found
+
+    def keep(self, texts: Iterable[Any]) -> list[bool]:
+        """For each text, whether it has no match: `dataset.filter(scanner.keep, batched=True)`."""
+        return [not matches for matches in self.match(texts)]
 
     def _ready(self) -> Detector:
         with _building:
