@@ -18,6 +18,7 @@ from unseen.corpus.reader import ShardReader
 from unseen.corpus.shards import list_shards
 from unseen.corpus.streams import zstd
 from unseen.results.match import Match, Span
+from unseen.results.review import Keys, Marked, pair_of
 
 
 def jsonl(rows) -> bytes:
@@ -121,3 +122,10 @@ def a_match(**changes) -> Match:
         **{"signals": {"tier": "sieve", "coverage": 1.0}, "excerpt": "How many pears?"},
     }
     return Match(**values | changes)
+
+
+def write_review(path, result, marks):
+    """`marks` is pairs of one of the scan's matches and its mark."""
+    keys = Keys(result.benchmarks)
+    rows = [vars(Marked(*pair_of(match), mark, keys.of(match))) for match, mark in marks]
+    return write(path, jsonl([{"format": "unseen-review", "format_version": 2, "marks": rows}]))

@@ -29,7 +29,7 @@ from unseen.eval_logs.logs import read_logs
 from unseen.eval_logs.tables import LogFields
 from unseen.inference.judge import read_opinion
 from unseen.items.reading import read_benchmarks
-from unseen.results.seen import REVIEW_FORMAT, read_review
+from unseen.results.review import REVIEW_FORMAT, read_review
 from unseen.scanning.index.saved import load_benchmarks
 from unseen.scanning.index.vocabulary import english
 

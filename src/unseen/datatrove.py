@@ -1,10 +1,11 @@
 """A filter step for datatrove. Nothing else in the package imports this module."""
 
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 from unseen.arguments import Paths
-from unseen.errors import install_command
+from unseen.errors import UnseenError, install_command
 from unseen.results.match import Match
 from unseen.scanning.running.scanner import Scanner
 
@@ -30,11 +31,14 @@ class UnseenFilter(BaseFilter):
         against: Scanner | Paths,
         *,
         counts: Callable[[Match], bool] | None = None,
+        review: str | Path | None = None,
         exclusion_writer: Any = None,
         batch_size: int = 512,
     ) -> None:
         super().__init__(exclusion_writer, batch_size)
-        self.scanner = against if isinstance(against, Scanner) else Scanner(against)
+        if isinstance(against, Scanner) and review:
+            raise UnseenError("a scanner has its own review", fix="Scanner(..., review=FILE)")
+        self.scanner = against if isinstance(against, Scanner) else Scanner(against, review=review)
         self.counts = counts
 
     def filter(self, doc: Document) -> bool | tuple[bool, str]:

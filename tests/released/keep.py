@@ -5,7 +5,6 @@ manual's made-up files. It needs the `lab` extra.
 """
 
 import contextlib
-import json
 import runpy
 import sys
 import tempfile
@@ -15,6 +14,7 @@ from unittest import mock
 
 import unseen
 from tests.lab.configs import write_config
+from tests.support import write_review
 
 ROOT = Path(__file__).resolve().parents[2]
 PLACE = b"<project>"  # stands for the folder's absolute path
@@ -26,10 +26,8 @@ _LEFT_OUT = (".html", ".svg", "log-probabilities.sqlite", ".safetensors")
 def store():
     unseen.index("benchmarks/", "quiz.index")
     unseen.expand("benchmarks/quiz.jsonl", "variants.jsonl", copies=1)
-    first = unseen.scan("corpus/", "benchmarks/", "scan").matches[0]
-    mark = {name: getattr(first, name) for name in ("benchmark", "item_id", "file", "row")}
-    review = {"format": "unseen-review", "format_version": 1, "marks": [mark | {"mark": "wrong"}]}
-    Path("review.json").write_text(json.dumps(review))
+    scan = unseen.scan("corpus/", "benchmarks/", "scan")
+    write_review(Path("review.json"), scan, zip(scan.matches, ("wrong", "variant"), strict=False))
 
     unseen.boundary.fit("labels.jsonl", "grade3.npz", grade=3, exclude_phrases=["red ball"])
     unseen.boundary.filter("other-labels.jsonl", "k3", boundary="grade3.npz")

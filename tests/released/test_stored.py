@@ -51,7 +51,8 @@ def test_a_scan_is_read_reported_cleaned_and_rescored():
     result = unseen.read_result("scan")
     assert holds(asdict(result.summary), read_json("scan/summary.json"))
     assert holds(list(map(asdict, result.matches)), read_rows(Path("scan/matches.jsonl")))
-    unseen.report("scan", "again.html", review="review.json")
+    reviewed = unseen.report("scan", "again.html", review="review.json")
+    assert reviewed.benchmarks[0].seen.matches == len(result.matches) - 1
     assert result.matches[-1].item_id in Path("again.html").read_text("utf-8")
     unseen.clean("scan", "cleaned")
     assert not unseen.scan("cleaned/corpus.jsonl", "benchmarks/", depth="lexical").matches

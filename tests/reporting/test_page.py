@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from dataclasses import astuple
 from pathlib import Path
 
 import pytest
@@ -9,12 +10,13 @@ from playwright.sync_api import sync_playwright
 
 import unseen
 from tests.reporting.stored import FILES, HOSTILE, likely, store, store_hostile
+from tests.reporting.test_report import review
 from tests.support import jsonl, write
 from unseen.reporting import audit
 from unseen.reporting.funnel import funnel_page
 from unseen.results.audit import AuditResult, Finding, NotChecked, Worth
 from unseen.results.boundary import FilterResult, Sample, Step
-from unseen.results.seen import read_review
+from unseen.results.review import read_review
 from unseen.scanning.running.demo import EXAMPLE
 
 CHROMIUM = shutil.which("chromium")
@@ -57,6 +59,10 @@ def saved(page, path):
     return path
 
 
+def marks_in(path):
+    return {astuple(each)[:5] for each in read_review(path).by_key.values()}
+
+
 def test_the_shares_plots_and_shared_words_are_shown(page, tmp_path):
     show(page, store(tmp_path))
     first = page.inner_text("#overview")
@@ -97,8 +103,8 @@ def test_marks_made_by_keyboard_decide_what_clean_drops(page, tmp_path):
         page.keyboard.press(key)
     page.reload()
     assert page.locator('[aria-pressed="true"]').all_inner_texts() == ["Wrong", "Right"]
-    review = saved(page, tmp_path / "review.json")
-    unseen.clean(tmp_path / "scan", tmp_path / "cleaned", review=review)
+    marks = saved(page, tmp_path / "review.json")
+    unseen.clean(tmp_path / "scan", tmp_path / "cleaned", review=marks)
     assert (tmp_path / "cleaned" / "a.jsonl").read_bytes() == jsonl(rows[1:2])
 
 
@@ -108,8 +114,28 @@ def test_a_second_review_keeps_the_marks_of_pairs_that_are_not_shown(page, tmp_p
     page.locator(".pair").last.get_by_text("Right").click()
     show(page, folder, review=saved(page, tmp_path / "first.json"), max_pairs=1, redact=True)
     page.locator(".pair").get_by_text("Wrong").click()
-    marks = read_review(saved(page, tmp_path / "second.json"))
-    assert marks == {("quiz", "2", FILES[1], 0): True, ("quiz", "1", FILES[0], 2): False}
+    marks = marks_in(saved(page, tmp_path / "second.json"))
+    assert marks == {("quiz", "2", FILES[1], 0, "right"), ("quiz", "1", FILES[0], 2, "wrong")}
+
+
+def test_a_review_of_version_1_is_saved_by_content(page, tmp_path):
+    old = review(tmp_path / "old.json", ("1", FILES[0], 2, "wrong"))
+    show(page, store(tmp_path / "scan"), review=old, max_pairs=0)
+    moved = store(
+        tmp_path / "moved", [likely(1, 9, 0.6, FILES[2]), likely(2, 10, 0.6, FILES[2])], []
+    )
+    (quiz,) = unseen.report(moved, review=saved(page, tmp_path / "new.json")).benchmarks
+    assert quiz.seen.items == 1
+
+
+def test_one_mark_covers_the_repeats_of_a_text(page, tmp_path):
+    folder = store(tmp_path / "scan", [likely(1, row, 0.9) for row in range(3)], [])
+    show(page, folder)
+    for key in "jv":
+        page.keyboard.press(key)
+    assert page.locator('[aria-pressed="true"]').all_inner_texts() == ["Variant, not the same"] * 3
+    (quiz,) = unseen.report(folder, review=saved(page, tmp_path / "r.json")).benchmarks
+    assert (quiz.seen.same, quiz.seen.variant, quiz.seen_certain.matches) == (0, 1, 3)
 
 
 def test_markup_in_the_data_stays_text(page, tmp_path):
@@ -120,7 +146,7 @@ def test_markup_in_the_data_stays_text(page, tmp_path):
     for place in ("#benchmarks", "#notes", "#plots", ".reason"):
         assert HOSTILE in page.text_content(place)
     page.get_by_role("button", name="Wrong").click()
-    assert read_review(saved(page, tmp_path / "r.json")) == {(HOSTILE, HOSTILE, HOSTILE, 0): False}
+    assert marks_in(saved(page, tmp_path / "r.json")) == {(HOSTILE, HOSTILE, HOSTILE, 0, "wrong")}
 
 
 def test_the_policy_stops_a_script_that_is_not_the_pages_own(browser, tmp_path):

@@ -42,7 +42,7 @@ def by_shard(result: ScanResult, seen: Seen) -> list[Scanned]:
         document.places[match.benchmark, match.item_id] = match.spans
         document.is_certain |= match.certainty == "certain"
     summary = result.summary
-    if seen.marks or summary.judge or "max_false_share" in summary.settings.options:
+    if seen.review or summary.judge or "max_false_share" in summary.settings.options:
         for pair in chain(result.iter_matches(), result.iter_borderline()):
             key, rows = (pair.benchmark, pair.item_id), found[pair.file]
             if pair.row in rows and key not in rows[pair.row].places:

@@ -1,7 +1,6 @@
 """--fail-above: a scan as a check that can fail."""
 
 from dataclasses import replace
-from itertools import chain
 from typing import TYPE_CHECKING, Annotated, Unpack
 
 from unseen.cli.exits import GATE_FAILED, UNCHECKED
@@ -35,16 +34,19 @@ class Gate:
     def exit_code(self, result: "ScanResult") -> int:
         """Says why, for each benchmark. A gate passes only if everything was checked."""
         from unseen.results import gaps
-        from unseen.results.seen import pair_of
 
         unchecked = [each.partition("\n")[0] for each in gaps.failures(result.summary)]
         if self._limit is None:
             return UNCHECKED if unchecked else 0
         unchecked += [f"not checked: {each}" for each in gaps.left_out(result.summary)]
-        seen = self._seen
-        if seen.marks:  # a review outlives the documents that were removed after it
-            pairs = map(pair_of, chain(result.iter_matches(), result.iter_borderline()))
-            seen = replace(seen, marks={p: seen.marks[p] for p in pairs if p in seen.marks})
+        # A review outlives the documents that were removed after it.
+        seen = replace(self._seen, refuses_strays=False)
+        if seen.review.by_place:
+            note = (
+                "note: this review is of version 1, so a mark applies only to its file and row; "
+                "to make it last, save it again from `unseen report DIR --review FILE`"
+            )
+            print_errors([note])
         found: dict[str, dict[str, bool]] = {each.name: {} for each in result.summary.benchmarks}
         same: dict[str, set[str]] = {name: set() for name in found}
         for match in seen.matches(result):

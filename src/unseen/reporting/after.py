@@ -10,6 +10,7 @@ from unseen.errors import UnseenError
 from unseen.items.layout_hints import roles_of
 from unseen.results import gaps, sketch
 from unseen.results.reading import ScanResult
+from unseen.results.review import Review
 from unseen.results.seen import Seen
 from unseen.results.summary import Summary
 
@@ -25,8 +26,8 @@ def seen_after(before: ScanResult, after: ScanResult, seen: Seen) -> dict[str, s
         cause = f"the scan in {after.folder} cannot show what cleaning left"
         raise UnseenError(cause, *causes, fix="scan the cleaned corpus with the first scan's flags")
     found: dict[str, set[str]] = {each.name: set() for each in after.summary.benchmarks}
-    # A review's marks name the documents of the first scan.
-    for match in replace(seen, marks={}).matches(after):
+    # A mark by place names a document of the first scan.
+    for match in replace(seen, review=Review(seen.review.by_key)).matches(after):
         found[match.benchmark].add(match.item_id)
     return found
 

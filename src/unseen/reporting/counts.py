@@ -3,7 +3,7 @@
 import os
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import accumulate
 
 from unseen.items.item import Benchmark
@@ -19,8 +19,8 @@ from unseen.reporting.figures import (
     Origins,
     Scores,
 )
-from unseen.reporting.pairs import Weighed
 from unseen.results.match import Match, Neighbour
+from unseen.results.seen import Weighed
 from unseen.results.summary import BenchmarkSummary, ShardSummary, Summary
 from unseen.results.tally import Tally
 
@@ -51,9 +51,9 @@ class Counts:
         self._certain_reach: dict[str, float] = {}
         self._judged: dict[tuple[str, str, int], tuple[float | None, bool]] = {}
 
-    def add(self, pair: Weighed) -> None:
-        match, certainty, mark, reach = pair
-        item = match.item_id
+    def add(self, pair: Weighed, reach: float | None) -> None:
+        match, mark = pair.match, None if pair.mark is None else pair.mark != "wrong"
+        item, certainty = match.item_id, pair.counted.certainty if pair.counted else None
         self._scores[certainty][_bin(match.score, SCORE_BINS)] += 1
         if reach is not None:
             self._reach[item] = max(reach, self._reach.get(item, 0))
@@ -62,10 +62,10 @@ class Counts:
         if match.judge or mark is not None:
             cosine = match.signals.get("cosine")
             self.add_judged(match, None if isinstance(cosine, str) else cosine, mark)
-        if certainty is None:
+        if pair.counted is None:
             return
-        self._tally.add([replace(match, certainty="certain") if mark else match])
-        if match.problem == "same":
+        self._tally.add([pair.counted])
+        if pair.counted.problem == "same":
             self._same.add(item)
         held, bit = self._files[match.file], 1 << self.numbers[item]
         held.matches += 1

@@ -6,7 +6,8 @@ from dataclasses import replace
 from typing import Any
 
 from unseen.items.item import Benchmark, Item
-from unseen.reporting.pairs import Weighed
+from unseen.results.review import Marked, pair_of
+from unseen.results.seen import Weighed
 
 # These keep the page to a few megabytes: small enough to attach, and quick to open and search.
 MAX_PAIRS = 5000
@@ -46,7 +47,7 @@ class Choice:
         self._trim()
         turns: Counter[str] = Counter()
         firsts = []
-        for pair in sorted(self._best.values(), key=lambda pair: pair.certainty == "certain"):
+        for pair in sorted(self._best.values(), key=lambda pair: _certainty(pair) == "certain"):
             turns[pair.match.benchmark] += 1
             firsts.append((turns[pair.match.benchmark], pair))
         firsts.sort(key=lambda each: each[0])
@@ -60,9 +61,13 @@ class Choice:
 class Evidence:
     def __init__(self, limit: int) -> None:
         self.counted, self.uncounted = Choice(limit), Choice(-(-limit // UNCOUNTED_SHARE))
+        self.marked: dict[str, Marked] = {}  # so that a review by place is saved by key
 
     def add(self, pair: Weighed) -> None:
-        (self.counted if pair.certainty else self.uncounted).add(pair)
+        # Repeats of one text may have been marked apart. The one that removes more is the safe one.
+        if pair.mark and (pair.mark != "wrong" or pair.key not in self.marked):
+            self.marked[pair.key] = Marked(*pair_of(pair.match), pair.mark, pair.key)
+        (self.counted if pair.counted else self.uncounted).add(pair)
 
     def for_page(self, benchmarks: Sequence[Benchmark], redact: bool) -> dict[str, Any]:
         counted, uncounted = self.counted.chosen(), self.uncounted.chosen()
@@ -87,8 +92,13 @@ class Evidence:
         }
 
 
+def _certainty(pair: Weighed) -> str:
+    return pair.counted.certainty if pair.counted else "not counted"
+
+
 def _strength(pair: Weighed) -> tuple[bool, bool, float]:
-    return pair.match.problem == "same", pair.certainty == "certain", pair.match.score
+    problem = (pair.counted or pair.match).problem
+    return problem == "same", _certainty(pair) == "certain", pair.match.score
 
 
 def _cut(text: str) -> str:
@@ -101,19 +111,22 @@ def _shortened(pair: Weighed) -> Weighed:
     if len(match.spans) < 10 and len(match.excerpt) <= MAX_CHARS:
         return pair
     spans = tuple({span.part: span for span in match.spans}.values())
-    return pair._replace(match=replace(match, spans=spans, excerpt=_cut(match.excerpt)))
+    less: dict[str, Any] = {"spans": spans, "excerpt": _cut(match.excerpt)}
+    counted = pair.counted and replace(pair.counted, **less)
+    return pair._replace(match=replace(match, **less), counted=counted)
 
 
 def _facts(pair: Weighed) -> dict[str, Any]:
     match = pair.match
     return {
+        "key": pair.key,
         "file": match.file,
         "row": match.row,
         "doc_id": match.doc_id,
         "field": match.field,
         "kind": match.kind,
-        "problem": match.problem,
-        "certainty": pair.certainty or "not counted",
+        "problem": (pair.counted or match).problem,
+        "certainty": _certainty(pair),
         "score": match.score,
         "cosine": match.signals.get("cosine"),
         "parts": sorted({span.part for span in match.spans}),

@@ -23,9 +23,9 @@ from unseen.reporting.evidence import MAX_PAIRS, Evidence
 from unseen.reporting.fields import fields_of
 from unseen.reporting.figures import BenchmarkFigures, Row
 from unseen.reporting.notes import Note, benchmark_notes, method, scan_notes
-from unseen.reporting.pairs import weigh
 from unseen.results.reading import ScanResult, result_of
-from unseen.results.seen import REVIEW_FORMAT, REVIEW_VERSION, Seen, SeenOptions
+from unseen.results.review import REVIEW_FORMAT, REVIEW_VERSION, Keys
+from unseen.results.seen import Seen, SeenOptions
 from unseen.results.summary import Summary
 from unseen.results.tally import KINDS
 from unseen.results.writing import ITEMS, NEAREST, REPORT, REPORT_SUMMARY, ResultWriter
@@ -114,13 +114,13 @@ def _make(result: ScanResult, benchmarks: list[Benchmark], settings: ReportSetti
     summary, seen, redact = result.summary, settings.seen, settings.redact
     evidence = Evidence(settings.max_pairs)
     figures, card = _count(result, benchmarks, settings, evidence)
-    notes = list(scan_notes(summary, seen, redact))
+    notes = list(scan_notes(summary, seen, redact, list(evidence.marked.values())))
     remarks = [list(benchmark_notes(each, seen)) for each in figures]
     text = markdown.to_markdown(
         figures, card, remarks, notes, method(summary), command_of(summary, redact)
     )
     shown = evidence.for_page(benchmarks, redact)
-    marks = [[*pair, "right" if is_right else "wrong"] for pair, is_right in seen.marks.items()]
+    marks = list({**seen.review.by_key, **evidence.marked}.values())
     # The browser keeps unsaved marks under this name, apart from those of other scans and reviews.
     key = hashlib.sha256(orjson.dumps([summary, marks])).hexdigest()[:16]
     data = {
@@ -149,12 +149,8 @@ def _count(
             raise UnseenError(f"{cause}, not {stored.items:,}", fix="scan again")
     fields = fields_of(benchmarks, settings.by, settings.redact)
     counts = {each.name: Counts(each) for each in benchmarks}
-    for pair in weigh(result, settings.seen):
-        name, item = pair.match.benchmark, pair.match.item_id
-        if name not in counts or item not in counts[name].numbers:
-            cause = f"{result.folder / ITEMS} lacks item {item} of {name}, which has a match"
-            raise UnseenError(cause, fix="scan again")
-        counts[name].add(pair)
+    for pair in settings.seen.weigh(result, Keys(benchmarks)):
+        counts[pair.match.benchmark].add(pair, settings.seen.reach(pair))
         evidence.add(pair)
     if summary.judge and (result.folder / NEAREST).exists():
         for near in result.iter_nearest():

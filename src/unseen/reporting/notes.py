@@ -1,5 +1,6 @@
 """The sentences that qualify a report's figures, the same on the page and in Markdown."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -9,6 +10,7 @@ from unseen.items.layout_hints import roles_of
 from unseen.phrases import counted, some_of
 from unseen.reporting.figures import BenchmarkFigures
 from unseen.results.gaps import missing_models
+from unseen.results.review import Marked
 from unseen.results.seen import Seen
 from unseen.results.summary import Summary
 from unseen.results.tally import KINDS
@@ -23,11 +25,19 @@ class Note:
     is_warning: bool = False
 
 
-def scan_notes(summary: Summary, seen: Seen, redact: bool) -> Iterator[Note]:
+def scan_notes(summary: Summary, seen: Seen, redact: bool, met: list[Marked]) -> Iterator[Note]:
+    """`met` is the marks that apply to this scan."""
     documents, files = counted(summary.documents, "document"), counted(len(summary.shards), "file")
     size, fields = decimal(summary.bytes), some_of(summary.fields_read, NAMED)
     yield Note("Read", f"{documents} in {files}: {size} of text. Fields: {fields}.")
     yield Note("Counted", _definition(seen, summary.settings.threshold))
+    if seen.review:
+        marks = Counter(each.mark for each in met)
+        text = (
+            f"{len(met):,} of {counted(len(seen.review), 'mark')} met a pair of this scan: "
+            f"{marks['right']:,} right, {marks['variant']:,} variant, {marks['wrong']:,} wrong."
+        )
+        yield Note("Review", text, not met)
     yield from _gaps(summary, redact)
     for number, canary in enumerate(summary.canaries, 1):
         for first in canary.places[:1]:
@@ -131,10 +141,4 @@ def _definition(seen: Seen, threshold: float) -> str:
         text += " of the same problem"
     if set(seen.kinds) != set(KINDS):
         text += f" of the kinds {', '.join(seen.kinds)}"
-    text += f", at a threshold of {least:.3g}."
-    if seen.marks:
-        right = sum(seen.marks.values())
-        text += (
-            f" A review marked {counted(right, 'pair')} right, {len(seen.marks) - right:,} wrong."
-        )
-    return text
+    return f"{text}, at a threshold of {least:.3g}."

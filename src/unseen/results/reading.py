@@ -152,10 +152,11 @@ def _with_problems(result: ScanResult) -> ScanResult:
 
 
 def read_lines(path: Path, kind: type[T]) -> Iterator[T]:
+    decode = msgspec.json.Decoder(kind).decode
     with reading(path), path.open("rb") as file:
         for number, line in enumerate(file, 1):
             try:
                 if not line.isspace():
-                    yield from_json(kind, msgspec.json.decode(line))
+                    yield decode(line)
             except ValueError as error:
                 raise UnseenError(f"cannot read {path}, line {number}: {error}") from None

@@ -1,22 +1,16 @@
 """What counts as seen: the one definition that report, clean, rescore and the gate share."""
 
 import heapq
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Literal, TypedDict
+from typing import NamedTuple, TypedDict
 
-import msgspec
-import orjson
-
-from unseen.errors import UnseenError, check_version
+from unseen.errors import UnseenError
 from unseen.results.match import Match
 from unseen.results.reading import ScanResult
+from unseen.results.review import Keys, Mark, Review, pair_of, read_review
 from unseen.results.tally import KINDS
-
-REVIEW_FORMAT, REVIEW_VERSION = "unseen-review", 1
-
-Pair = tuple[str, str, str, int]  # benchmark, item id, file, row
 
 
 class SeenOptions(TypedDict, total=False):
@@ -29,33 +23,14 @@ class SeenOptions(TypedDict, total=False):
     review: str | Path | None
 
 
-def pair_of(match: Match) -> Pair:
-    return match.benchmark, match.item_id, match.file, match.row
+class Weighed(NamedTuple):
+    """A stored pair, and what the definition makes of it."""
 
-
-class _Mark(msgspec.Struct):
-    benchmark: str
-    item_id: str | int
-    file: str
-    row: int
-    mark: Literal["right", "wrong"]
-
-
-def read_review(path: str | Path) -> dict[Pair, bool]:
-    """Whether each marked pair is right. The file has `format`, `format_version` and `marks`."""
-    try:
-        stored = orjson.loads(Path(path).expanduser().read_bytes().removeprefix(b"\xef\xbb\xbf"))
-    except (OSError, ValueError) as error:
-        cause = error.strerror if isinstance(error, OSError) else error
-        raise UnseenError(f"cannot read the review {path}: {cause}") from None
-    if not isinstance(stored, dict) or stored.get("format") != REVIEW_FORMAT:
-        raise UnseenError(f"{path} is not a review", fix="the file that the report's page saves")
-    check_version(path, stored.get("format_version"), REVIEW_VERSION)
-    try:
-        marks = msgspec.convert(stored.get("marks"), list[_Mark], strict=False)
-    except msgspec.ValidationError as error:
-        raise UnseenError(f"cannot read the marks in {path}: {error}") from None
-    return {(m.benchmark, str(m.item_id), m.file, m.row): m.mark == "right" for m in marks}
+    match: Match
+    is_match: bool  # or borderline
+    key: str
+    mark: Mark | None
+    counted: Match | None  # as it counts, if it does
 
 
 @dataclass(frozen=True)
@@ -65,8 +40,10 @@ class Seen:
     certainty: str = "likely"  # the least that counts
     kinds: tuple[str, ...] = KINDS
     min_score: float | None = None  # under the scan's threshold, borderline pairs count too
-    marks: Mapping[Pair, bool] = field(default_factory=dict)
+    review: Review = field(default_factory=Review)
     same_only: bool = False
+    # A mark by place that meets no pair shows that the review is of another scan.
+    refuses_strays: bool = True
 
     @classmethod
     def of(cls, options: SeenOptions) -> "Seen":
@@ -76,7 +53,7 @@ class Seen:
         listed = ",".join([given] if isinstance(given, str) else given)
         kinds = tuple(kind.strip() for kind in listed.lower().split(",") if kind.strip())
         review = options.get("review")
-        marks = read_review(review) if review else {}
+        marks = read_review(review) if review else Review()
         certainty, same_only = options.get("certainty") or "likely", bool(options.get("same_only"))
         return cls(certainty, kinds, options.get("min_score"), marks, same_only)
 
@@ -90,19 +67,23 @@ class Seen:
             raise UnseenError(f"--min-score must be from 0 to 1, not {self.min_score}")
 
     def matches(self, result: ScanResult) -> Iterator[Match]:
-        """In order of shard and row. A pair marked right is certain, with a score of 1."""
-        streams = [((match, True) for match in result.iter_matches())]
-        if self.min_score is not None or self.marks:
-            streams.append((match, False) for match in result.iter_borderline())
+        """Those that count, in order of shard and row."""
+        if self.min_score is None and not self.review:
+            return (match for match in result.iter_matches() if self.counts(match, True))
+        return (each.counted for each in self.weigh(result) if each.counted)
+
+    def weigh(self, result: ScanResult, keys: Keys | None = None) -> Iterator[Weighed]:
+        """Every pair, in order of shard and row."""
+        keys = keys or Keys(result.benchmarks)
         places = {shard.file: place for place, shard in enumerate(result.summary.shards)}
-        unmet = set(self.marks)
-        merged = heapq.merge(*streams, key=lambda p: (places.get(p[0].file, 0), p[0].row))
-        for match, is_match in merged:
+        unmet = set(self.review.by_place if self.refuses_strays else ())
+        for match, is_match in heapq.merge(
+            ((match, True) for match in result.iter_matches()),
+            ((match, False) for match in result.iter_borderline()),
+            key=lambda pair: (places.get(pair[0].file, 0), pair[0].row),
+        ):
             unmet.discard(pair_of(match))
-            mark = self.marks.get(pair_of(match))
-            counted = replace(match, certainty="certain", score=1.0) if mark else match
-            if mark is not False and self.counts(counted, is_match or bool(mark)):
-                yield counted
+            yield self.weighed(match, is_match, keys)
         if unmet:
             benchmark, item_id, file, row = min(unmet)
             raise UnseenError(
@@ -110,6 +91,25 @@ class Seen:
                 f"the first: {benchmark} item {item_id}, in {file}, row {row}",
                 fix="the review that was saved from this scan's report",
             )
+
+    def weighed(self, match: Match, is_match: bool, keys: Keys) -> Weighed:
+        """A pair that is marked right, or as a variant, is certain, with a score of 1."""
+        counted, mark = match, self.review.mark_of(match, key := keys.of(match))
+        if mark:
+            problem = "variant" if mark == "variant" else match.problem
+            counted = replace(match, certainty="certain", score=1.0, problem=problem)
+        counts = mark != "wrong" and self.counts(counted, is_match or bool(mark))
+        return Weighed(match, is_match, key, mark, counted if counts else None)
+
+    def reach(self, pair: Weighed) -> float | None:
+        """The highest --min-score at which it would count."""
+        match = pair.match
+        if pair.mark or not self.admits(match):
+            return 1.0 if pair.counted else None
+        verdict = match.judge.verdict if match.judge else None
+        if verdict == "rejected" or self.certainty not in ("likely", match.certainty):
+            return None
+        return 1.0 if verdict == "confirmed" else match.score
 
     def admits(self, match: Match) -> bool:
         """By what it is, whatever its score."""

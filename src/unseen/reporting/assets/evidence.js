@@ -10,10 +10,8 @@ const folded = (text) => text.normalize("NFKC").toLowerCase();
 const wordsOf = (text) => new Set((text.match(WORD) ?? []).map(folded));
 const compare = new Intl.Collator("en", { numeric: true }).compare;
 
-const pairs = data.evidence.pairs.map((pair) => {
-  const item = data.evidence.items[pair.item];
-  return { ...pair, item, key: JSON.stringify([item.benchmark, item.id, pair.file, pair.row]) };
-});
+const pairs = data.evidence.pairs.map((pair) => ({ ...pair, item: data.evidence.items[pair.item] }));
+const MARKS = [["right", "Right"], ["variant", "Variant, not the same"], ["wrong", "Wrong"]];
 const ORDERS = {
   highest: (a, b) => compare(a.problem, b.problem) || b.score - a.score,
   lowest: (a, b) => a.score - b.score,
@@ -66,10 +64,10 @@ function card(pair, position) {
     pair.answer_seen && "answer seen",
     pair.verdict && `judge: ${pair.verdict}`,
   ];
-  const buttons = [["right", "Right"], ["wrong", "Wrong"]].map(([value, label]) => {
+  const buttons = MARKS.map(([value, label]) => {
     const button = fill(html("button", "", label), { type: "button", value }, []);
-    button.ariaPressed = marks.get(pair.key) === value;
-    button.onclick = () => mark(position, marks.get(pair.key) === value ? null : value);
+    button.ariaPressed = markOf(pair) === value;
+    button.onclick = () => mark(position, markOf(pair) === value ? null : value);
     return button;
   });
   const node = html("article", "pair card",
@@ -87,11 +85,15 @@ function card(pair, position) {
 
 const cardAt = (position) => byId("pairs").children[position % PAGE_SIZE];
 
+// Repeats of one text share a key, and so a mark.
 function mark(position, value) {
-  setMark(view.listed[position].key, value);
-  for (const button of cardAt(position).querySelectorAll(".marks button")) {
-    button.ariaPressed = button.value === value;
-  }
+  setMark(view.listed[position], value);
+  [...byId("pairs").children].forEach((node, n) => {
+    const now = markOf(view.listed[view.page * PAGE_SIZE + n]);
+    for (const button of node.querySelectorAll(".marks button")) {
+      button.ariaPressed = button.value === now;
+    }
+  });
 }
 
 function showPage(page) {
@@ -130,7 +132,7 @@ function applyFilters() {
     (!problem || pair.problem === problem) &&
     (!kind || pair.kind === kind) &&
     (!certainty || levels.includes(pair.certainty)) &&
-    (!marked || (marks.get(pair.key) ?? "none") === marked) &&
+    (!marked || (markOf(pair) ?? "none") === marked) &&
     terms.every((term) => searchable(pair).some((text) => text.includes(term))),
   ).sort(ORDERS[byId("sort").value]);
   byId("count").textContent = pairs.length
@@ -156,6 +158,7 @@ function onKey(event) {
     j: () => move(1),
     k: () => move(-1),
     r: () => decide("right"),
+    v: () => decide("variant"),
     w: () => decide("wrong"),
     u: () => decide(null),
     "/": () => byId("search").focus(),

@@ -2,10 +2,10 @@
 
 const STORE = `unseen-review-${data.review.key}`;
 
-// From "[benchmark, item id, file, row]" to "right" or "wrong". It starts from the review that
-// the report was made with, so saving keeps the marks of pairs that are not on the page.
-const marks = new Map(
-  storedMarks() ?? data.review.marks.map((row) => [JSON.stringify(row.slice(0, 4)), row[4]]));
+// From a pair's key to its row in the file. It starts from the review that the report was made
+// with, so saving keeps the marks of pairs that are not on the page.
+const marks = new Map(storedMarks() ?? data.review.marks.map((row) => [row.key, row]));
+const markOf = (pair) => marks.get(pair.key)?.mark;
 
 function storedMarks() {
   try {
@@ -15,8 +15,8 @@ function storedMarks() {
   }
 }
 
-function setMark(key, mark) {
-  if (mark) marks.set(key, mark);
+function setMark({ key, item, file, row }, mark) {
+  if (mark) marks.set(key, { benchmark: item.benchmark, item_id: item.id, file, row, mark, key });
   else marks.delete(key);
   try {
     localStorage.setItem(STORE, JSON.stringify([...marks]));
@@ -27,18 +27,16 @@ function setMark(key, mark) {
 }
 
 function showMarkCount() {
-  const right = [...marks.values()].filter((mark) => mark === "right").length;
+  const said = ["right", "variant", "wrong"].map((name) =>
+    `${number([...marks.values()].filter(({ mark }) => mark === name).length)} ${name}`);
   byId("marked").textContent = marks.size
-    ? `${number(right)} right, ${number(marks.size - right)} wrong. Apply with --review review.json`
-    : "Mark pairs right or wrong, then save";
+    ? `${said.join(", ")}. Apply with --review review.json`
+    : "Mark pairs, then save";
   byId("save").disabled = !marks.size;
 }
 
 function saveReview() {
-  const rows = [...marks].map(([key, mark]) => {
-    const [benchmark, item_id, file, row] = JSON.parse(key);
-    return { benchmark, item_id, file, row, mark };
-  });
+  const rows = [...marks.values()];
   const review = { format: data.review.format, format_version: data.review.version, marks: rows };
   const link = html("a", "");
   const text = `${JSON.stringify(review, null, 2)}\n`;

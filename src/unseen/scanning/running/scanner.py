@@ -3,6 +3,8 @@
 import hashlib
 import threading
 from collections.abc import Iterable, Sequence
+from functools import cached_property
+from pathlib import Path
 from typing import Any, Literal
 
 import orjson
@@ -17,10 +19,13 @@ from unseen.items.item import Benchmark
 from unseen.items.layout import ItemFields
 from unseen.results.match import Match
 from unseen.results.reading import ScanResult
+from unseen.results.review import Keys
+from unseen.results.seen import Seen
 from unseen.scanning.index.against import benchmark_files, read_against
 from unseen.scanning.index.tables import build_index
 from unseen.scanning.index.vocabulary import english
 from unseen.scanning.matching.detector import Detector
+from unseen.scanning.matching.evidence import Findings
 from unseen.scanning.matching.ignored_texts import Ignored
 from unseen.scanning.running.settings import ScanSettings
 
@@ -46,25 +51,34 @@ class Scanner:
         item_fields: ItemFields | None = None,
         forms: Paths = (),
         ignore: Paths = (),
+        review: str | Path | None = None,
     ) -> None:
         if depth not in ("lexical", "semantic"):
             raise UnseenError(f"a scanner has no depth {depth!r}", fix="lexical or semantic")
         read = read_against(benchmark_files(as_tuple(against), exclude=None), item_fields)
         settings = ScanSettings((), depth, workers=1, text_fields=as_tuple(text_fields))
         self._set(with_forms(read, as_tuple(forms)), settings, read_texts(as_tuple(ignore)))
+        self._seen = Seen.of({"review": review})
+        if self._seen.review.by_place:
+            cause = f"{review} marks files and rows, as version 1 did, and a scanner has none"
+            raise UnseenError(
+                cause, fix=f"save it again from `unseen report DIR --review {review}`"
+            )
 
     def _set(self, benchmarks: list[Benchmark], settings: ScanSettings, ignored: list[str]) -> None:
         self._benchmarks, self._settings, self._ignored = benchmarks, settings, ignored
         state = [unseen.__version__, settings.depth, benchmarks, ignored]
         self._key = hashlib.sha256(orjson.dumps(state)).hexdigest()
         self._detector: Detector | None = None
+        self._seen = Seen()
 
     def __repr__(self) -> str:
         names = ", ".join(benchmark.name for benchmark in self._benchmarks)
         return f"<Scanner: {names}; {self._settings.depth}>"
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_detector": None}
+        """Without what use fills in, so that `datasets` knows the scanner again in its cache."""
+        return {k: v for k, v in vars(self).items() if k != "_keys"} | {"_detector": None}
 
     def match(self, texts: Iterable[Any]) -> list[list[Match]]:
         """For each text, its matches. A text may be a chat or other row, and the batch may be a
@@ -86,10 +100,22 @@ class Scanner:
             found += [[] for _ in range(reading.documents + reading.empty)]
             if not len(parsed.batch):
                 continue
-            findings = detector.find(detector.read(parsed.batch))
-            for match in findings.matches:
+            for match in self._reviewed(detector.find(detector.read(parsed.batch))):
                 found[match.row].append(match)
         return found
+
+    def _reviewed(self, found: Findings) -> list[Match]:
+        if not self._seen.review:
+            return found.matches
+        sides = (found.matches, True), (found.borderline, False)
+        pairs = (
+            self._seen.weighed(m, is_match, self._keys) for some, is_match in sides for m in some
+        )
+        return [each.counted for each in pairs if each.counted]
+
+    @cached_property
+    def _keys(self) -> Keys:
+        return Keys(self._benchmarks)
 
     def keep(self, texts: Iterable[Any]) -> list[bool]:
         """For each text, whether it has no match: `dataset.filter(scanner.keep, batched=True)`."""
