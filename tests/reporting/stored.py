@@ -75,5 +75,7 @@ def store_hostile(out):
     """With markup and a formula in every string that comes from a user's files."""
     items = Item(HOSTILE, HOSTILE, answer=HOSTILE, metadata={HOSTILE: HOSTILE}), Item("2", "Two?")
     names = dict.fromkeys(("benchmark", "item_id", "file", "doc_id", "field", "excerpt"), HOSTILE)
+    names["source"] = HOSTILE
     match = a_match(**names, judge=Judgement("confirmed", "same", 1.0, HOSTILE))
-    return store(out, [match], [], Benchmark(HOSTILE, items), [HOSTILE], fields_read={HOSTILE: 1})
+    files = [HOSTILE, "other"]
+    return store(out, [match], [], Benchmark(HOSTILE, items), files, fields_read={HOSTILE: 1})

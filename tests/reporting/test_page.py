@@ -70,14 +70,24 @@ def test_the_shares_plots_and_shared_words_are_shown(page, tmp_path):
     for words in (*shares, "2 certain, 2 likely", "paraphrase 2 (20%)", "30 documents"):
         assert words in first
     assert page.locator("figure h3").all_inner_texts() == [
-        *("Matches by source", "Items seen by", "Pairs by score"),
+        *("Matches by", "Items seen by", "Pairs by score"),
         *("Items seen by threshold", "Duplicates by cosine"),
     ]
     assert "75%, 3 of 4" in page.inner_text("#plots")
-    page.get_by_label("Source").select_option("file")
+    page.get_by_label("Folder or file").select_option("file")
     assert "web/b.jsonl" in page.inner_text("#plots")
     marked = page.locator(".pair").nth(1).locator("mark").all_inner_texts()
     assert marked == ["pears", "grower5", "pears", "grower5"]
+
+
+def test_a_cell_of_the_heat_map_opens_its_evidence(page, tmp_path):
+    crowd = [likely(row % 9, row, 0.9) for row in range(50)]
+    show(page, store(tmp_path, [*crowd, likely(1, 0, 0.6, FILES[2])], []), max_pairs=10)
+    rows = [row.split() for row in page.locator("#heat tbody tr").all_inner_texts()]
+    assert [(row[0], row[1], row[3]) for row in rows] == [("web", "20", "9"), ("chat", "10", "1")]
+    page.fill("#search", "nothing has this")
+    page.get_by_label("chat holds 1 item of quiz (10%)").click()
+    assert listed(page) == ["1"] and FILES[2] in page.inner_text("#pairs")
 
 
 def test_pairs_are_filtered_searched_and_sorted(page, tmp_path):
@@ -143,7 +153,7 @@ def test_markup_in_the_data_stays_text(page, tmp_path):
     assert page.title() != "ran"
     assert (page.locator("script").count(), page.locator("img").count()) == (2, 0)
     assert page.locator(".text").all_text_contents() == [HOSTILE] * 3
-    for place in ("#benchmarks", "#notes", "#plots", ".reason"):
+    for place in ("#heat", "#benchmarks", "#notes", "#plots", ".reason"):
         assert HOSTILE in page.text_content(place)
     page.get_by_role("button", name="Wrong").click()
     assert marks_in(saved(page, tmp_path / "r.json")) == {(HOSTILE, HOSTILE, HOSTILE, 0, "wrong")}

@@ -9,6 +9,7 @@ from unseen.corpus.chunk import Skipped
 from unseen.results.match import Span
 from unseen.results.reading import ScanResult
 from unseen.results.seen import Seen
+from unseen.results.sources import SourceTally
 
 Key = tuple[str, str]  # benchmark, item id
 
@@ -18,6 +19,7 @@ class Found:
     """In one document."""
 
     doc_id: str | None = None
+    source: str = ""
     places: dict[Key, tuple[Span, ...]] = field(default_factory=dict)
     is_certain: bool = False
     spared: list[Key] = field(default_factory=list)  # pairs that a review or a judge set aside
@@ -36,9 +38,10 @@ class Scanned:
 
 def by_shard(result: ScanResult, seen: Seen) -> list[Scanned]:
     found: dict[str, dict[int, Found]] = defaultdict(lambda: defaultdict(Found))
+    sources = SourceTally.of(result.summary)
     for match in seen.matches(result):
         document = found[match.file][match.row]
-        document.doc_id = match.doc_id
+        document.doc_id, document.source = match.doc_id, sources.name_of(match)
         document.places[match.benchmark, match.item_id] = match.spans
         document.is_certain |= match.certainty == "certain"
     summary = result.summary

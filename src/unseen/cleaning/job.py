@@ -27,7 +27,17 @@ from unseen.inference.downloads import cache_folder
 from unseen.phrases import counted
 from unseen.results.reading import ScanResult, result_of
 from unseen.results.seen import Seen, SeenOptions
+from unseen.results.sources import SourceTally, row_name
 from unseen.scanning.running.scanner import scanner_like
+
+
+@dataclass(frozen=True)
+class Loss:
+    source: str
+    documents: int
+    dropped: int
+    cut: int
+    tagged: int
 
 
 @dataclass(frozen=True)
@@ -47,6 +57,7 @@ class CleanResult:
     dropped_certain: int  # of the dropped documents, those with a certain match
     cut_again: int  # each cut document is scanned again; these still had a match, and lost more
     removed_text: str | None
+    sources: list[Loss]
 
 
 def clean(
@@ -137,9 +148,22 @@ def clean(
         dropped_certain=counts["certain"],
         cut_again=counts["again"],
         removed_text=name_of(texts) if texts else None,
+        sources=_losses(result, counts) if shards else [],
     )
     warn(warnings_of(cleaned))
     return cleaned
+
+
+def _losses(result: ScanResult, counts: Counter[str]) -> list[Loss]:
+    table = result.summary.sources or SourceTally.of(result.summary).table([])
+    lost: Counter[tuple[str, str]] = Counter()
+    for key, count in counts.items():
+        action, _, source = key.partition("/")
+        lost[action, source and row_name(table, source)] += count
+    return [
+        Loss(row.name, row.documents, *(lost[action, row.name] for action in get_args(Mode)))
+        for row in table
+    ]
 
 
 def warnings_of(result: CleanResult) -> list[str]:

@@ -41,7 +41,7 @@ class Cleaner:
     seen: Seen
 
     def __call__(self, task: Task) -> dict[str, int]:
-        """How many documents were dropped, cut or tagged."""
+        """How many documents were dropped, cut or tagged, in all and as `action/source`."""
         new_field = TAG_FIELD if self.mode == "tag" else None
         if isinstance(task.given, str):  # a description, given the run's digest
             task.copy.write_bytes(descriptions.updated(task.shard, task.given, new_field))
@@ -97,6 +97,7 @@ class Cleaner:
             fields = outcome.fields
             counts["again"] += outcome.was_cut_again
         counts[entry["action"]] += 1
+        counts[f"{entry['action']}/{found.source}"] += 1
         lists[0].write(as_line(entry))
         if self.keeps_text and self.mode != "tag":
             stored = {} if data is None else {"bytes_base64": base64.b64encode(data).decode()}

@@ -1,7 +1,7 @@
 """unseen clean"""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
@@ -11,7 +11,10 @@ from unseen.cli.exits import UNCHECKED
 from unseen.cli.groups import Seen
 from unseen.cli.options import passed_on, valued
 from unseen.cli.progress import how_to_go_on, watching
-from unseen.cli.terminal import print_errors, print_json, print_lines
+from unseen.cli.terminal import counted, print_errors, print_json, print_lines
+
+if TYPE_CHECKING:
+    from unseen.cleaning.job import CleanResult, Loss
 
 
 def command(
@@ -44,9 +47,9 @@ def command(
         result = unseen.clean(progress=report, **keywords)
     lines = []
     if result.shards:
-        counts = {"dropped": result.dropped, "cut": result.cut, "tagged": result.tagged}
-        done = ", ".join(f"{count:,} {verb}" for verb, count in counts.items() if count)
-        lines.append(f"{result.documents:,} documents: {done or 'none has a match'}.")
+        lines.append(_lost(result))
+    if len(result.sources) > 1:
+        lines += [f"  {each.source}: {_lost(each)}" for each in result.sources]
     if result.dropped:
         lines.append(f"Of those dropped, {result.dropped_certain:,} had a certain match.")
     if result.cut:
@@ -69,3 +72,9 @@ def command(
     if warnings := warnings_of(result):
         print_errors(f"warning: {each}" for each in warnings)
         raise typer.Exit(UNCHECKED)
+
+
+def _lost(part: "CleanResult | Loss") -> str:
+    counts = {"dropped": part.dropped, "cut": part.cut, "tagged": part.tagged}
+    done = ", ".join(f"{count:,} {verb}" for verb, count in counts.items() if count)
+    return f"{counted(part.documents, 'document')}: {done or 'none has a match'}."

@@ -32,6 +32,8 @@ def print_scan(result: ScanResult, out: str | Path | None, hint: bool = True) ->
     screen.print(_by_problem(summary))
     if summary.matches:
         screen.print(_by_kind(summary))
+    if len(summary.sources) > 1:
+        screen.print(_by_source(summary))
     if summary.self_test:
         screen.print(checks.recall_table(summary.self_test))
         if summary.self_test.limit:
@@ -72,7 +74,7 @@ def _spread(counts: dict[str, int]) -> str:
 
 def _by_problem(summary: Summary) -> Table:
     """Narrow enough for 80 columns."""
-    table = _table("items", "checked", "same problem", "variant only", "certain")
+    table = plain_table("items", "checked", "same problem", "variant only", "certain")
     if summary.sample:
         table.title, table.title_justify = f"In a {100 * summary.sample.share:g}% sample", "left"
     for each in summary.benchmarks:
@@ -86,15 +88,27 @@ def _by_problem(summary: Summary) -> Table:
 def _by_kind(summary: Summary) -> Table:
     benchmarks = [each for each in summary.benchmarks if each.seen.items]
     kinds = [k for k in KINDS if k in _ALWAYS_SHOWN or any(b.seen.by_kind[k] for b in benchmarks)]
-    table = _table(*kinds)
+    table = plain_table(*kinds)
     for each in benchmarks:
         table.add_row(Text(safe(each.name)), *(f"{each.seen.by_kind[kind]:,}" for kind in kinds))
     return table
 
 
-def _table(*columns: str) -> Table:
+def _by_source(summary: Summary) -> Table:
+    """With the benchmarks in one column, since twenty would not fit side by side."""
+    table = plain_table("documents", "with a match", first="source")
+    table.add_column("items held", overflow="fold")
+    for row in summary.sources:
+        held = sorted((pair for pair in row.items.items() if pair[1]), key=lambda pair: -pair[1])
+        items = Text(safe(", ".join(f"{name} {count:,}" for name, count in held)))
+        matched = _share(row.matched, row.documents)
+        table.add_row(Text(safe(row.name)), f"{row.documents:,}", matched, items)
+    return table
+
+
+def plain_table(*columns: str, first: str = "benchmark") -> Table:
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
-    table.add_column("benchmark", overflow="fold")
+    table.add_column(first, overflow="fold")
     for name in columns:
         table.add_column(name, justify="right", no_wrap=True)
     return table

@@ -20,6 +20,7 @@ class TextBatch:
     rows: NDArray[np.int64]  # for each document, its 0-based row in the file
     ids: pa.Array | None = None  # for each document, its id as a string, or null
     roles: pa.Array | None = None  # for each piece, its turn's role as written ("gpt"), or null
+    sources: pa.Array | None = None  # for each document, as its id is
 
     @classmethod
     def of_texts(cls, texts: Sequence[str], file: str = "<memory>") -> "TextBatch":

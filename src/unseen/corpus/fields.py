@@ -59,12 +59,17 @@ class CorpusFields:
     id: str | None = None
     any_prose: bool = False  # in any field unless `text` is given, and in broken records
     by_line: bool = False  # each line of a plain text is a document
+    source: str | None = None
 
     def is_text(self, name: str) -> bool:
         return Field(self).child(name).is_text
 
     def is_known(self, name: str) -> bool:
         return self.is_text(name) or name.lower() in _ID_NAMES
+
+    @property
+    def source_paths(self) -> list[list[str]]:
+        return [[self.source], self.source.split(".")] if self.source else []
 
     def id_paths(self, names: list[str]) -> list[list[str]]:
         """Where a row with these fields may keep its id, best first."""

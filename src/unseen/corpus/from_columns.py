@@ -138,7 +138,8 @@ def from_columns(file: str, table: pa.Table, chunk: Chunk, named: CorpusFields) 
     root, found = Field(named), _Collector(count)
     try:
         found.visit_fields(columns, root, _Place(np.arange(count), (), None))
-        ids = _ids(dict(columns), named)
+        ids = _labels(dict(columns), named.id_paths(table.column_names))
+        sources = _labels(dict(columns), named.source_paths)
     except (_DeclinedError, pa.ArrowException):
         return None
     if any(not found.has_text_field[rows].all() for rows in found.unread):
@@ -146,6 +147,7 @@ def from_columns(file: str, table: pa.Table, chunk: Chunk, named: CorpusFields) 
     batch = _assemble(file, found.leaves)
     rows = batch.rows
     batch = replace(batch, rows=rows + chunk.first_row, ids=ids and ids.take(rows))
+    batch = replace(batch, sources=sources and sources.take(rows))
     found.reading.documents, found.reading.empty = len(rows), count - len(rows)
     found.reading.note_fields(root)
     return Documents(batch, found.reading, [])
@@ -209,9 +211,9 @@ def _name(path: tuple[Any, ...]) -> str:
     return "".join(f".{step[1]}" if isinstance(step, tuple) else f"[{step}]" for step in path)[1:]
 
 
-def _ids(columns: dict[str, pa.Array], named: CorpusFields) -> pa.Array | None:
+def _labels(columns: dict[str, pa.Array], paths: list[list[str]]) -> pa.Array | None:
     found = []
-    for first, *rest in named.id_paths(list(columns)):
+    for first, *rest in paths:
         array = columns.get(first)
         for key in rest:
             has_key = isinstance(array, pa.StructArray) and key in array.type.names

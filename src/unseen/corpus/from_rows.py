@@ -132,6 +132,7 @@ def from_rows(file: str, records: Iterable[Record | Skipped], named: CorpusField
     reading = found.reading
     skipped: list[Skipped] = []
     first_piece, rows, ids = [0], [], list[str | None]()
+    sources: dict[int | None, str | None] = {}
     id_paths: dict[tuple[str, ...], list[list[str]]] = {}
     for record in records:
         if isinstance(record, Unparsed) and named.any_prose:
@@ -151,7 +152,8 @@ def from_rows(file: str, records: Iterable[Record | Skipped], named: CorpusField
             rows.append(record.row)
             if (names := tuple(record.value)) not in id_paths:
                 id_paths[names] = named.id_paths(list(map(str, names)))
-            ids.append(_id(record.value, id_paths[names]) or record.name)
+            ids.append(_label(record.value, id_paths[names]) or record.name)
+            sources[record.row] = _label(record.value, named.source_paths)
         else:
             reading.empty += 1
     numbers: dict[str, int] = {}
@@ -165,6 +167,7 @@ def from_rows(file: str, records: Iterable[Record | Skipped], named: CorpusField
         rows=np.array(rows, np.int64),
         ids=_strings(ids),
         roles=_strings(found.roles),
+        sources=_strings([sources.get(row) for row in rows]) if named.source else None,
     )
     reading.note_fields(root)
     reading.documents, reading.text_bytes = len(rows), int(batch.utf8()[1][-1])
@@ -178,7 +181,7 @@ def _strings(texts: list[Any]) -> pa.LargeStringArray:
         return pa.array([text and without_surrogates(text) for text in texts], pa.large_string())
 
 
-def _id(row: dict[str, Any], paths: list[list[str]]) -> str | None:
+def _label(row: dict[str, Any], paths: list[list[str]]) -> str | None:
     for path in paths:
         value: Any = row
         for key in path:

@@ -1,13 +1,16 @@
 """Chooses the pairs that the page shows, and what it shows of them."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
 from unseen.items.item import Benchmark, Item
+from unseen.results.match import Match
 from unseen.results.review import Marked, pair_of
 from unseen.results.seen import Weighed
+from unseen.results.sources import MOST_COUNTED, row_name
+from unseen.results.summary import SourceSummary
 
 # These keep the page to a few megabytes: small enough to attach, and quick to open and search.
 MAX_PAIRS = 5000
@@ -59,7 +62,9 @@ class Choice:
 
 
 class Evidence:
-    def __init__(self, limit: int) -> None:
+    def __init__(self, limit: int, source_of: Callable[[Match], str]) -> None:
+        self._limit, self._source_of = limit, source_of
+        self._by_cell: dict[tuple[str, str], Weighed] = {}  # one for each source and benchmark
         self.counted, self.uncounted = Choice(limit), Choice(-(-limit // UNCOUNTED_SHARE))
         self.marked: dict[str, Marked] = {}  # so that a review by place is saved by key
 
@@ -68,15 +73,36 @@ class Evidence:
         if pair.mark and (pair.mark != "wrong" or pair.key not in self.marked):
             self.marked[pair.key] = Marked(*pair_of(pair.match), pair.mark, pair.key)
         (self.counted if pair.counted else self.uncounted).add(pair)
+        cell = self._source_of(pair.match), pair.match.benchmark
+        if pair.counted and cell not in self._by_cell and len(self._by_cell) < MOST_COUNTED:
+            self._by_cell[cell] = _shortened(pair)
 
-    def for_page(self, benchmarks: Sequence[Benchmark], redact: bool) -> dict[str, Any]:
-        counted, uncounted = self.counted.chosen(), self.uncounted.chosen()
+    def _for_every_cell(
+        self, chosen: list[Weighed], row: Callable[[Weighed], str]
+    ) -> list[Weighed]:
+        """So that no cell of the table of sources opens on nothing, while half is left to items."""
+        spare = {(row(pair), pair.match.benchmark): pair for pair in self._by_cell.values()}
+        end = 0
+        while end < len(chosen) and (end < self._limit / 2 or end + len(spare) < self._limit):
+            spare.pop((row(chosen[end]), chosen[end].match.benchmark), None)
+            end += 1
+        return [*chosen[:end], *spare.values()][: self._limit]
+
+    def for_page(
+        self, benchmarks: Sequence[Benchmark], sources: Sequence[SourceSummary], redact: bool
+    ) -> dict[str, Any]:
+        def row(pair: Weighed) -> str:
+            return row_name(sources, self._source_of(pair.match))
+
+        counted = self._for_every_cell(self.counted.chosen(), row)
+        uncounted = self.uncounted.chosen()
         items = {(each.name, item.id): item for each in benchmarks for item in each.items}
         numbers: dict[tuple[str, str], int] = {}
         pairs = []
         for pair in counted + uncounted:
             number = numbers.setdefault((pair.match.benchmark, pair.match.item_id), len(numbers))
-            pairs.append({"item": number, **_facts(pair), **({} if redact else _words(pair))})
+            facts = {"item": number, "source": row(pair), **_facts(pair)}
+            pairs.append(facts | ({} if redact else _words(pair)))
         return {
             "items": [
                 {

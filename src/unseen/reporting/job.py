@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import Unpack
@@ -26,7 +26,8 @@ from unseen.reporting.notes import Note, benchmark_notes, method, scan_notes
 from unseen.results.reading import ScanResult, result_of
 from unseen.results.review import REVIEW_FORMAT, REVIEW_VERSION, Keys
 from unseen.results.seen import Seen, SeenOptions
-from unseen.results.summary import Summary
+from unseen.results.sources import SourceTally
+from unseen.results.summary import SourceSummary, Summary
 from unseen.results.tally import KINDS
 from unseen.results.writing import ITEMS, NEAREST, REPORT, REPORT_SUMMARY, ResultWriter
 
@@ -49,16 +50,14 @@ class ReportResult:
     pairs_shown: int
     notes: list[Note]
     benchmarks: list[BenchmarkFigures]
+    sources: list[SourceSummary]
 
 
 @dataclass(frozen=True)
 class _Made:
     page: bytes
     summary: bytes
-    pairs: int
-    pairs_shown: int
-    notes: list[Note]
-    benchmarks: list[BenchmarkFigures]
+    result: ReportResult  # with no paths yet
 
 
 def report(
@@ -99,8 +98,7 @@ def report(
         for file, data, is_report in files:
             if file:
                 stack.enter_context(whole_file(file, "a report", is_report)).write_bytes(data)
-    paths = name_of(html) if html else None, name_of(summary)
-    return ReportResult(*paths, redact, made.pairs, made.pairs_shown, made.notes, made.benchmarks)
+    return replace(made.result, html=name_of(html) if html else None, markdown=name_of(summary))
 
 
 def add_report(writer: ResultWriter, summary: Summary) -> None:
@@ -112,19 +110,22 @@ def add_report(writer: ResultWriter, summary: Summary) -> None:
 
 def _make(result: ScanResult, benchmarks: list[Benchmark], settings: ReportSettings) -> _Made:
     summary, seen, redact = result.summary, settings.seen, settings.redact
-    evidence = Evidence(settings.max_pairs)
-    figures, card = _count(result, benchmarks, settings, evidence)
+    tally = SourceTally.of(summary)
+    evidence = Evidence(settings.max_pairs, tally.name_of)
+    figures, card = _count(result, benchmarks, settings, evidence, tally)
+    sources = tally.table([each.name for each in benchmarks])
     notes = list(scan_notes(summary, seen, redact, list(evidence.marked.values())))
     remarks = [list(benchmark_notes(each, seen)) for each in figures]
     text = markdown.to_markdown(
-        figures, card, remarks, notes, method(summary), command_of(summary, redact)
+        figures, card, sources, remarks, notes, method(summary), command_of(summary, redact)
     )
-    shown = evidence.for_page(benchmarks, redact)
+    shown = evidence.for_page(benchmarks, sources, redact)
     marks = list({**seen.review.by_key, **evidence.marked}.values())
     # The browser keeps unsaved marks under this name, apart from those of other scans and reviews.
     key = hashlib.sha256(orjson.dumps([summary, marks])).hexdigest()[:16]
     data = {
         "benchmarks": figures,
+        "sources": sources,
         "remarks": remarks,
         "notes": notes,
         "method": method(summary),
@@ -136,11 +137,16 @@ def _make(result: ScanResult, benchmarks: list[Benchmark], settings: ReportSetti
     }
     pairs = evidence.counted.offered + evidence.uncounted.offered
     html = page.scan_page(data, text.removeprefix(markdown.SIGNATURE).lstrip())
-    return _Made(html, text.encode(), pairs, len(shown["pairs"]), notes, figures)
+    made = ReportResult(None, "", redact, pairs, len(shown["pairs"]), notes, figures, sources)
+    return _Made(html, text.encode(), made)
 
 
 def _count(
-    result: ScanResult, benchmarks: list[Benchmark], settings: ReportSettings, evidence: Evidence
+    result: ScanResult,
+    benchmarks: list[Benchmark],
+    settings: ReportSettings,
+    evidence: Evidence,
+    sources: SourceTally,
 ) -> tuple[list[BenchmarkFigures], list[Row]]:
     summary = result.summary
     for stored, read in zip(summary.benchmarks, benchmarks, strict=True):
@@ -152,6 +158,7 @@ def _count(
     for pair in settings.seen.weigh(result, Keys(benchmarks)):
         counts[pair.match.benchmark].add(pair, settings.seen.reach(pair))
         evidence.add(pair)
+        sources.add([pair.counted] if pair.counted else [])
     if summary.judge and (result.folder / NEAREST).exists():
         for near in result.iter_nearest():
             if near.benchmark in counts:

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from unseen.reporting.figures import BenchmarkFigures, Row
 from unseen.reporting.notes import Note
+from unseen.results.summary import SourceSummary
 
 HEADING = "## Benchmark contamination"
 SIGNATURE = "<!-- unseen-report -->"
@@ -26,12 +27,15 @@ def escaped(text: str) -> str:
 def to_markdown(
     benchmarks: Sequence[BenchmarkFigures],
     card: Sequence[Row],
+    sources: Sequence[SourceSummary],
     remarks: Sequence[Sequence[str]],
     notes: Sequence[Note],
     method: str,
     command: str,
 ) -> str:
     blocks = [SIGNATURE, HEADING, _card(card)]
+    if len(sources) > 1:
+        blocks.append(_sources(sources))
     if stages := [origin.name for origin in benchmarks[0].by_stage]:
         head = ["Seen in stage", *(escaped(name) or "no stage" for name in stages)]
         rows = [
@@ -62,6 +66,19 @@ def _card(card: Sequence[Row]) -> str:
             f"{row.left:,}",
         ]
         for row in card
+    ]
+    return _table(head, rows)
+
+
+def _sources(sources: Sequence[SourceSummary]) -> str:
+    held = [name for name in sources[0].items if any(row.items[name] for row in sources)]
+    head = ["Source", "Documents", "With a match", *(f"Items of {escaped(n)}" for n in held)]
+    rows = [
+        [
+            *(escaped(row.name), f"{row.documents:,}", _share(row.matched, row.documents or 1)),
+            *(f"{row.items[name]:,}" for name in held),
+        ]
+        for row in sources
     ]
     return _table(head, rows)
 

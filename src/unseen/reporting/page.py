@@ -13,7 +13,7 @@ from unseen.corpus.staging import starts_with
 SCAN_KIND = "unseen-report"
 
 _ASSETS = Path(__file__).parent / "assets"
-_SCRIPTS = ("dom", "overview", "charts", "plots", "review", "evidence", "main")
+_SCRIPTS = ("dom", "overview", "sources", "charts", "plots", "review", "evidence", "main")
 _STATIC_POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; base-uri 'none'"
 
 _TEMPLATES = jinja2.Environment(

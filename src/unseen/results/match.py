@@ -48,6 +48,7 @@ class Match:
     judge: Judgement | None = None
     # If it is left out, as in older scans, the kind decides.
     problem: Problem = None  # type: ignore[assignment]
+    source: str | None = None  # the document's value of `--source-field`
 
     def __post_init__(self) -> None:
         if self.problem is None:
@@ -70,3 +71,4 @@ class Neighbour:
     end: int
     excerpt: str
     judge: Judgement | None = None
+    source: str | None = None

@@ -20,6 +20,7 @@ from unseen.errors import UnseenError, check_version, reading, writing_to
 from unseen.items.item import Benchmark, Item
 from unseen.results.match import Match, Neighbour
 from unseen.results.records import from_json
+from unseen.results.sources import source_names
 from unseen.results.summary import FORMAT, FORMAT_VERSION, Found, Summary
 from unseen.results.writing import (
     BORDERLINE,
@@ -116,11 +117,21 @@ def _read(folder: Path, name: str | Path) -> ScanResult:
         if not isinstance(value, dict) or value.get("format") != FORMAT:
             raise UnseenError(f"{path} is not the summary of a scan")
         check_version(path, value.get("format_version"), FORMAT_VERSION)
-        result = ScanResult(folder, from_json(Summary, value))
+        result = ScanResult(folder, _with_sources(from_json(Summary, value)))
         is_older = any("same" not in each["seen"] for each in value["benchmarks"])
         return _with_problems(result) if is_older else result
     except (ValueError, OSError) as error:
         raise UnseenError(f"cannot read {path}: {error}") from None
+
+
+def _with_sources(summary: Summary) -> Summary:
+    """For a summary from before shards had them."""
+    if summary.sources:
+        return summary
+    shards = summary.shards
+    names = source_names(summary.settings.corpus, ((s.file, s.path, s.root) for s in shards))
+    named = [replace(shard, source=name) for shard, name in zip(shards, names, strict=True)]
+    return replace(summary, shards=named)
 
 
 def _with_problems(result: ScanResult) -> ScanResult:

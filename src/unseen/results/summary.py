@@ -33,6 +33,17 @@ class ShardSummary:
     documents: int
     skipped: int
     stage: str | None = None
+    source: str = ""  # of its documents, unless `--source-field` names another
+
+
+@dataclass(frozen=True)
+class SourceSummary:
+    name: str
+    documents: int
+    matched: int  # documents with a match
+    share: float  # of its documents
+    items: dict[str, int]  # that it holds, by benchmark
+    sources: int = 1  # more, in a last row that stands for all the others
 
 
 @dataclass(frozen=True)
@@ -114,3 +125,4 @@ class Summary:
     unread_bytes: int = 0  # roughly: of prose in fields that were not read, and of what was skipped
     unparsed: list[str] = field(default_factory=list)  # the first records that were read as text
     sketch: list[int] = field(default_factory=list)  # see `sketch.Sketch`
+    sources: list[SourceSummary] = field(default_factory=list)

@@ -123,12 +123,13 @@ function searchable(pair) {
 }
 
 function applyFilters() {
-  const [benchmark, problem, kind, certainty, marked] =
-    ["benchmark", "problem", "kind", "certainty", "mark"].map((id) => byId(id).value);
+  const [benchmark, source, problem, kind, certainty, marked] =
+    ["benchmark", "source", "problem", "kind", "certainty", "mark"].map((id) => byId(id).value);
   const terms = folded(byId("search").value).split(/\s+/).filter(Boolean);
   const levels = certainty === "counted" ? ["certain", "likely"] : [certainty];
   view.listed = pairs.filter((pair) =>
     (!benchmark || pair.item.benchmark === benchmark) &&
+    (!source || pair.source === source) &&
     (!problem || pair.problem === problem) &&
     (!kind || pair.kind === kind) &&
     (!certainty || levels.includes(pair.certainty)) &&
@@ -139,6 +140,15 @@ function applyFilters() {
     ? `${number(view.listed.length)} of ${counted(pairs.length, "pair")}`
     : "No pairs to show.";
   showPage(0);
+}
+
+// `chosen` is values of filters, by id. The others start afresh.
+function openEvidence(chosen) {
+  for (const filter of byId("filters").children) {
+    filter.value = chosen[filter.id] ?? filter.options?.[0].value ?? "";
+  }
+  applyFilters();
+  byId("evidence").scrollIntoView();
 }
 
 function onKey(event) {
@@ -183,6 +193,8 @@ function startEvidence() {
   const kinds = data.kinds.filter((kind) => pairs.some((pair) => pair.kind === kind));
   byId("benchmark").append(...data.benchmarks.map(({ name }) => new Option(name, name)));
   byId("benchmark").hidden = data.benchmarks.length === 1;
+  byId("source").append(...data.sources.map(({ name }) => new Option(name, name)));
+  byId("source").hidden = data.sources.length === 1;
   byId("kind").append(...kinds.map((kind) => new Option(kind, kind)));
   byId("filters").oninput = applyFilters;
   byId("previous").onclick = () => goTo((view.page - 1) * PAGE_SIZE);

@@ -4,6 +4,7 @@ byId("theme").onclick = () => {
   root.theme = (root.theme ?? system) === "dark" ? "light" : "dark";
 };
 
+showSources();
 showOverview();
 startPlots();
 startReview();

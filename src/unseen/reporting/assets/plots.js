@@ -44,13 +44,13 @@ function groupRows({ groups, more }) {
   return html("div", "rows", rows, rest);
 }
 
-function sourceFigure({ by_folder: folders, by_file: files }) {
+function fileFigure({ by_folder: folders, by_file: files }) {
   const view = (name, { shown, more }) => [name, () => originRows(shown, more)];
   const views = [view("file", files)];
   if (folders.shown.length > 1) views.unshift(view("folder", folders));
-  const [title, foot] = ["Matches by source", legend(CERTAINTIES)];
-  if (views.length === 1) return figure(title, null, views[0][1](), foot);
-  return switchable(title, "Source", views, foot);
+  const foot = legend(CERTAINTIES);
+  if (views.length === 1) return figure("Matches by file", null, views[0][1](), foot);
+  return switchable("Matches by", "Folder or file", views, foot);
 }
 
 function judgedFigure(judged) {
@@ -66,7 +66,7 @@ function showPlots() {
   const uncounted = sum(scores.not_counted) ? [["uncounted", "not counted"]] : [];
   const figures = [
     stages.length && figure("Matches by stage", null, originRows(stages), legend(CERTAINTIES)),
-    sourceFigure(benchmark),
+    fileFigure(benchmark),
     views.length && switchable("Items seen by", "Item field", views, legend(CERTAINTIES)),
     figure("Pairs by score", null, scoreChart(scores),
       legend([...CERTAINTIES, ...uncounted])),

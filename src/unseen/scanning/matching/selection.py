@@ -17,6 +17,7 @@ _SAME_ROLE = {
     **dict.fromkeys(("human", "prompter"), "user"),
 }
 _MAX_ROLES_LISTED = 20
+_SOURCE_CHARS = 100  # a longer value is a text, and would go on the card
 
 
 @dataclass(frozen=True)
@@ -88,9 +89,18 @@ def _with_pieces(batch: TextBatch, kept: NDArray[np.bool_], document_of: NDArray
         first_piece=np.append(first, len(pieces)),
         rows=batch.rows[documents],
         ids=None if batch.ids is None else batch.ids.take(documents),
+        sources=None if batch.sources is None else batch.sources.take(documents),
         roles=None if batch.roles is None else batch.roles.take(pieces),
     )
 
 
 def document_id(batch: TextBatch, document: int) -> str | None:
     return None if batch.ids is None else batch.ids[document].as_py()
+
+
+def sources_by_row(batch: TextBatch) -> dict[int, str]:
+    """Of the documents that name one."""
+    if batch.sources is None:
+        return {}
+    names = pc.utf8_slice_codeunits(batch.sources, 0, _SOURCE_CHARS).to_pylist()
+    return {row: name for row, name in zip(batch.rows.tolist(), names, strict=True) if name}

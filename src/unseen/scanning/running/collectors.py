@@ -1,5 +1,7 @@
 """What a scan gathers beside its matches: canaries, N-grams, hosts, nearest windows and roles."""
 
+import threading
+from collections import Counter
 from typing import Any
 
 from unseen.results.sketch import Sketch
@@ -25,6 +27,9 @@ class Collectors:
         self.hosts = Hosts(settings.seed) if settings.self_test else None
         self.sketch = Sketch()
         self.runs_met: set[int] = set()
+        self._sources: Counter[str] = Counter()  # documents, by `--source-field`
+        self._source_of: dict[int, str] = {}  # by row, for the nearest windows
+        self._lock = threading.Lock()
 
     def blank(self) -> "Collectors":
         return Collectors(self._settings, self.ngrams, self.top_k.blank() if self.top_k else None)
@@ -39,15 +44,24 @@ class Collectors:
         if self.ngrams:
             self.runs_met.update(self.ngrams.runs_in(text))
 
+    def see_sources(self, sources: dict[int, str]) -> None:
+        with self._lock:
+            self._sources.update(sources.values())
+            self._source_of |= sources if self.top_k else {}
+
     def state(self) -> dict[str, Any]:
         """Without what is empty, since a corpus may have millions of small units."""
+        nearest = self.top_k.state() if self.top_k else {}
+        if windows := nearest.get("windows"):
+            nearest["windows"] = [w | {"source": self._source_of.get(w["row"])} for w in windows]
         state = {
+            "sources": dict(sorted(self._sources.items())),
             "roles": sorted(self.selection.roles_met),
             "canaries": self.canaries.state(),
             "sketch": self.sketch.hashes,
             "runs": sorted(self.runs_met),
             "hosts": self.hosts and self.hosts.kept,
-            "nearest": self.top_k and self.top_k.state(),
+            "nearest": nearest,
         }
         return {name: part for name, part in state.items() if part}
 

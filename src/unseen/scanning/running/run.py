@@ -173,6 +173,7 @@ class Run:
             canaries=self._collectors.canaries.summary(),
             judge=self._judge.summary() if self._judge else None,
             self_test=tested,
+            sources=totals.sources.table([each.name for each in totals.benchmarks]),
         )
 
     def _self_test(self, totals: Totals) -> SelfTest | None:

@@ -61,9 +61,7 @@ class Scanner:
         self._seen = Seen.of({"review": review})
         if self._seen.review.by_place:
             cause = f"{review} marks files and rows, as version 1 did, and a scanner has none"
-            raise UnseenError(
-                cause, fix=f"save it again from `unseen report DIR --review {review}`"
-            )
+            raise UnseenError(cause, fix="save it again from `unseen report DIR --review FILE`")
 
     def _set(self, benchmarks: list[Benchmark], settings: ScanSettings, ignored: list[str]) -> None:
         self._benchmarks, self._settings, self._ignored = benchmarks, settings, ignored

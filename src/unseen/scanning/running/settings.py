@@ -33,6 +33,7 @@ class ScanOptions(TypedDict, total=False):
     ray_address: str | None
     text_fields: str | Sequence[str]
     doc_id_field: str | None
+    source_field: str | None
     item_fields: ItemFields | None
     roles: str | Sequence[str]
     sample: float | None
@@ -74,6 +75,7 @@ class ScanSettings:
         (), "NAME", "A field of the corpus to read. Dotted; repeatable.", "text_field"
     )
     doc_id_field: str | None = flag(None, "NAME", "The corpus's id field.")
+    source_field: str | None = flag(None, "NAME", "The field that names each document's source.")
     item_fields: ItemFields = field(default_factory=ItemFields)
     roles: tuple[str, ...] = flag((), "ROLES", "Of chats, read only these turns: user,assistant.")
     sample: float | None = flag(None, "SHARE", "Scan this share of the documents.")
@@ -141,7 +143,9 @@ class ScanSettings:
 
     @property
     def corpus_fields(self) -> CorpusFields:
-        return CorpusFields(self.text_fields, self.doc_id_field, True, self.lines)
+        return CorpusFields(
+            self.text_fields, self.doc_id_field, True, self.lines, self.source_field
+        )
 
     @property
     def cores(self) -> int:

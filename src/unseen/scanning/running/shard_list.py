@@ -1,7 +1,7 @@
 """A corpus as a list of shards, with all that the summary says of it before it is read."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +14,7 @@ from unseen.corpus.shard import name_of
 from unseen.corpus.shards import list_corpus, printable
 from unseen.engine.units import Reader
 from unseen.errors import UnseenError
+from unseen.results.sources import source_names
 from unseen.scanning.running.phases import Phases
 
 
@@ -26,6 +27,7 @@ class Listed:
     root: str = ""
     bytes: int = 0
     stage: str | None = None
+    source: str = ""
 
 
 @dataclass(frozen=True)
@@ -42,7 +44,7 @@ def open_corpus(
     phases = Phases(phase_paths or {}, out)
     source = paths_or_reader(phases.with_corpus(corpus))
     if isinstance(source, MemoryReader):
-        return Corpus([source.name], [], {}, [Listed(source.name)]), [source]
+        return Corpus([source.name], [], {}, [Listed(source.name, source=source.name)]), [source]
     given = [name_of(path) for path in source]
     listing = list_corpus(source, out)
     if not listing.shards:
@@ -58,5 +60,7 @@ def open_corpus(
         )
         for shard in listing.shards
     ]
+    names = source_names(given, ((each.file, each.path, each.root) for each in shards))
+    shards = [replace(each, source=name) for each, name in zip(shards, names, strict=True)]
     readers: list[Reader] = [CorpusReader(shard, named) for shard in listing.shards]
     return Corpus(given, listing.ignored, phases.given, shards), readers

@@ -31,7 +31,7 @@ from unseen.scanning.checks.ngrams import Ngrams
 from unseen.scanning.index.tables import Index
 from unseen.scanning.matching.detector import Detector
 from unseen.scanning.matching.evidence import Findings
-from unseen.scanning.matching.selection import Origin
+from unseen.scanning.matching.selection import Origin, sources_by_row
 from unseen.scanning.running.collectors import Collectors
 from unseen.scanning.running.settings import ScanSettings
 
@@ -233,6 +233,7 @@ class Stream:
     ) -> list[_Outcome]:
         outcomes = []
         waiting: dict[int, TextBatch] = {}
+        sources: dict[int, dict[int, str]] = {}
         for task in tasks:
             shard, collectors, chunk = task.shard, task.collectors, task.chunk
             if isinstance(chunk, Unit):
@@ -242,6 +243,8 @@ class Stream:
             parsed = parse(shard.reader.name, chunk, self.fields)
             chosen, found = collectors.selection.narrow(parsed, origin), Findings()
             if len(chosen.batch):
+                sources[len(outcomes)] = sources_by_row(chosen.batch)
+                collectors.see_sources(sources[len(outcomes)])
                 collectors.canaries.see(chosen.batch, origin)
                 if not origin.offset:
                     collectors.sketch.see(chosen.batch)
@@ -259,6 +262,11 @@ class Stream:
         self._late_models |= {k: v for k, v in models.items() if k not in self._early_models}
         for n, found in zip(waiting, findings, strict=True):
             outcomes[n] = replace(outcomes[n], found=found)
+        for n, by_row in sources.items():
+            for pairs in (
+                (outcomes[n].found.matches, outcomes[n].found.borderline) if by_row else ()
+            ):
+                pairs[:] = [replace(pair, source=by_row.get(pair.row)) for pair in pairs]
         return outcomes
 
     def _match(self, batches: list[TextBatch]) -> _Matched:

@@ -17,6 +17,7 @@ from unseen.corpus.parsing import missing_text_field
 from unseen.engine.journal import Journal
 from unseen.errors import UnseenError
 from unseen.results.match import Match, Span
+from unseen.results.sources import SourceTally
 from unseen.results.summary import ShardSummary
 from unseen.results.tally import Tally
 from unseen.results.writing import BORDERLINE, MATCHES, SKIPPED, ResultWriter
@@ -36,14 +37,16 @@ class Totals:
         self._false, self.collectors, self.writer = false, collectors, writer
         self.benchmarks, self.order = index.benchmarks, item_order(index)
         self.reading, self.whole = Reading(), Reading()
-        self.tally = Tally()
+        self.tally, self.sources = Tally(), SourceTally()
+        self.with_source = 0  # documents that name theirs
         self.shards: list[ShardSummary] = []
         self.skipped: list[Skipped] = []
         self.models: dict[str, str] = {}
         self.matches = self.borderline = self.skipped_count = self.skipped_bytes = 0
 
     def add_shard(self, listed: Listed, journal: Journal) -> None:
-        reading, skipped_before = Reading(), self.skipped_count
+        reading, skipped_before, named_before = Reading(), self.skipped_count, self.with_source
+        self.sources.of_file[listed.file] = listed.source
         for commit in journal.shards[listed.file]:
             for piece in journal.pieces(commit):
                 if piece.startswith(FOUND):
@@ -54,6 +57,12 @@ class Totals:
             self.whole.add(Reading.of(state.get("whole", state["reading"])))
             self.collectors.add(state["watch"], len(self.shards))
             self.models |= state["models"]
+            for name, count in state["watch"].get("sources", {}).items():
+                self.sources.add_documents(name, count)
+                self.with_source += count
+        named = self.with_source - named_before
+        if reading.documents > named or not named:
+            self.sources.add_documents(listed.source, reading.documents - named)
         if reading.empty and not reading.text_fields and self.skipped_count == skipped_before:
             present = ", ".join(sorted(reading.fields_present)[:20])
             self._skip([Skipped(listed.file, None, None, f"{NO_TEXT}: {present}")])
@@ -78,11 +87,13 @@ class Totals:
         self.writer.append(MATCHES, matches)
         self.writer.append(BORDERLINE, borderline)
         self.tally.add(matches)
+        self.sources.add(matches)
         self.matches += len(matches)
         self.borderline += len(borderline)
 
     def forget_pairs(self) -> None:
         self.tally.forget_matches()
+        self.sources.forget_matches()
         self.matches = self.borderline = 0
 
     def _skip(self, skipped: list[Skipped]) -> None:
@@ -115,11 +126,13 @@ def check_was_read(totals: Totals, place: str, named: CorpusFields) -> None:
     )
     if absent and any(shard.format not in ("text", "lines") for shard in totals.shards):
         raise missing_text_field(place, reading, absent)
+    present = f"fields present: {', '.join(sorted(reading.fields_present)[:40])}"
     if named.id and not any(
         f"{path}.".startswith(f"{named.id}.") for path in reading.fields_present
     ):
-        present = ", ".join(sorted(reading.fields_present)[:40])
-        raise UnseenError(f"no id field {named.id!r} in {place}", f"fields present: {present}")
+        raise UnseenError(f"no id field {named.id!r} in {place}", present)
+    if named.source and totals.reading.documents and not totals.with_source:
+        raise UnseenError(f"no source field {named.source!r} in {place}", present)
     wanted, met = totals.collectors.selection.roles, totals.collectors.selection.roles_met
     if met and not wanted & met:
         cause = f"no turn in {place} has the role {' or '.join(sorted(wanted))}"
