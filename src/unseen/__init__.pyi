@@ -8,6 +8,7 @@ from .guard.fit_watcher import watch_fits as watch_fits
 from .guard.splitting import split as split
 from .guard.vault.vault import Vault as Vault
 from .items.layout import ItemFields as ItemFields
+from .reporting.differences import diff as diff
 from .reporting.job import report as report
 from .rescoring.job import rescore as rescore
 from .results.match import Match as Match

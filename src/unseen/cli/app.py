@@ -17,6 +17,7 @@ from unseen.cli import (
     boundary,
     clean,
     demo,
+    diff,
     expand,
     index,
     lab,
@@ -51,6 +52,7 @@ app = typer.Typer(
 app.command("scan", cls=ProjectCommand)(with_groups(scan.command))
 app.command("merge", cls=ProjectCommand)(with_groups(merge.command))
 app.command("report", cls=ProjectCommand)(with_groups(report.command))
+app.command("diff", cls=ProjectCommand)(with_groups(diff.command))
 app.command("clean", cls=ProjectCommand)(with_groups(clean.command))
 app.command("rescore", cls=ProjectCommand)(with_groups(rescore.command))
 app.command("index")(with_groups(index.command))

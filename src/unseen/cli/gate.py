@@ -1,6 +1,7 @@
 """--fail-above: a scan as a check that can fail."""
 
 from dataclasses import replace
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Unpack
 
 from unseen.cli.exits import GATE_FAILED, UNCHECKED
@@ -16,29 +17,45 @@ FailAbove = Annotated[
     float | None,
     valued("SHARE", "Exit 1 if over this share of a benchmark is seen; 3 if some went unchecked."),
 ]
+Baseline = Annotated[
+    Path | None, valued("DIR", "An earlier scan: the gate counts only matches that are new since.")
+]
 
 
 class Gate:
     """Made before the scan, so that a bad flag is refused before it and not after."""
 
-    def __init__(self, limit: float | None, **options: "Unpack[SeenOptions]") -> None:
+    def __init__(
+        self,
+        limit: float | None,
+        baseline: Path | None,
+        out: Path | None,
+        **options: "Unpack[SeenOptions]",
+    ) -> None:
+        from unseen.results.pairing import Side
+        from unseen.results.reading import read_result
         from unseen.results.seen import Seen
 
         if limit is not None and not 0 <= limit <= 1:
             raise UnseenError(f"--fail-above must be from 0 to 1, not {limit}", fix="0.01 for 1%")
-        self._limit, self._seen = limit, Seen.of(options)
-        if limit is None and self._seen != Seen():
+        self._limit, self._seen, self._baseline = limit, Seen.of(options), None
+        if baseline and out and baseline.expanduser().resolve() == out.expanduser().resolve():
+            cause = "--out would replace the baseline, and a second run would then pass the gate"
+            raise UnseenError(cause, fix="a copy of that folder as --baseline")
+        if baseline:
+            self._baseline = Side(read_result(baseline), self._seen)
+        if limit is None and (baseline or self._seen != Seen()):
             note = "note: a scan keeps every match; what counts as seen matters to --fail-above"
             print_errors([note])
 
     def exit_code(self, result: "ScanResult") -> int:
         """Says why, for each benchmark. A gate passes only if everything was checked."""
         from unseen.results import gaps
+        from unseen.results.pairing import Side, paired
 
-        unchecked = [each.partition("\n")[0] for each in gaps.failures(result.summary)]
         if self._limit is None:
-            return UNCHECKED if unchecked else 0
-        unchecked += [f"not checked: {each}" for each in gaps.left_out(result.summary)]
+            return UNCHECKED if any(gaps.failures(result.summary)) else 0
+        unchecked = list(gaps.unchecked(result.summary))
         # A review outlives the documents that were removed after it.
         seen = replace(self._seen, refuses_strays=False)
         if seen.review.by_place:
@@ -49,7 +66,11 @@ class Gate:
             print_errors([note])
         found: dict[str, dict[str, bool]] = {each.name: {} for each in result.summary.benchmarks}
         same: dict[str, set[str]] = {name: set() for name in found}
-        for match in seen.matches(result):
+        matches, how = seen.matches(result), "seen"
+        if self._baseline is not None:
+            now = Side(result, seen)
+            matches, how = now.matches(paired(self._baseline, now).new), "seen in new matches"
+        for match in matches:
             if match.problem == "same":
                 same[match.benchmark].add(match.item_id)
             items = found[match.benchmark]
@@ -71,7 +92,7 @@ class Gate:
             verdict = "failed" if is_over else "undecided" if unchecked else "passed"
             line = (
                 f"gate {verdict}: {benchmark.name}: {len(items):,} of "
-                f"{benchmark.items:,} items seen ({share:.2%}; {sum(items.values()):,} certain), "
+                f"{benchmark.items:,} items {how} ({share:.2%}; {sum(items.values()):,} certain), "
                 f"and the limit is {self._limit * 100:g}%"
             )
             if variants := len(items) - len(same[benchmark.name]):

@@ -7,7 +7,7 @@ import typer
 
 import unseen
 from unseen.cli import options
-from unseen.cli.gate import FailAbove, Gate
+from unseen.cli.gate import Baseline, FailAbove, Gate
 from unseen.cli.groups import Seen
 from unseen.cli.progress import watching
 from unseen.cli.scan import conclude
@@ -22,12 +22,13 @@ def command(
         Path | None, options.valued("DIR", "Where to keep the result; by default the one DIR.")
     ] = None,
     fail_above: FailAbove = None,
+    baseline: Baseline = None,
     seen: Seen,
     progress: options.LogProgress = False,
     json: options.Json = False,
 ) -> None:
     """Join the parts of `scan --shard I/N` into one result."""
-    gate = Gate(fail_above, **seen)
+    gate = Gate(fail_above, baseline, out or parts[0], **seen)
     with watching(progress, "The parts are unchanged: run the same command again.") as report:
         result = unseen.merge(parts, out, progress=report)
     conclude(result, result.folder, gate, json)

@@ -19,7 +19,7 @@ from unseen.results.records import refuse_unknown, setting_of
 
 NAME = "unseen.toml"
 _SEEN = tuple(signature(seen_flags).parameters)
-_PATHS = ("corpus", "out", "ignore", "forms", "probes", "decoys", "review")
+_PATHS = ("corpus", "out", "ignore", "forms", "probes", "decoys", "review", "baseline")
 _NOT_KEYS = ("json", "dry_run")
 _DECOYS = {"decoys", "no_decoys"}  # two spellings of one setting
 _ROLES = tuple(vars(ItemFields()))
@@ -70,7 +70,7 @@ class ProjectCommand(TyperCommand):
         if path is None:
             return {}
         given = {*flags, *(_DECOYS if flags.keys() & _DECOYS else ())}
-        shared = (*_SEEN, "fail_above") if self.name == "merge" else _SEEN
+        shared = (*_SEEN, "fail_above", "baseline") if self.name == "merge" else _SEEN
         used = {
             name: value
             for name, value in _read(path).items()

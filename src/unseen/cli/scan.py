@@ -7,7 +7,7 @@ import typer
 
 import unseen
 from unseen.cli import options
-from unseen.cli.gate import FailAbove, Gate
+from unseen.cli.gate import Baseline, FailAbove, Gate
 from unseen.cli.groups import Fields, Seen, group_of, with_groups
 from unseen.cli.options import switch, valued
 from unseen.cli.progress import how_to_go_on, watching
@@ -25,7 +25,7 @@ GROUPS = {
     "ignore",
     "Reading the benchmarks": "question_field passage_field choices_field answer_field id_field "
     "forms",
-    "What counts as seen, for --fail-above": "certainty kinds same_only min_score review",
+    "What counts as seen, for --fail-above": "certainty kinds same_only min_score review baseline",
     "Checking the result": "ngram canary decoys no_decoys max_false_share self_test probes",
     "Deep search and the judge": "embedder embedder_url top_k judge judge_model judge_budget "
     "judge_all",
@@ -58,6 +58,7 @@ def command(
     restart: options.Restart = False,
     progress: options.LogProgress = False,
     fail_above: FailAbove = None,
+    baseline: Baseline = None,
     seen: Seen,
     json: options.Json = False,
 ) -> None:
@@ -73,7 +74,7 @@ def command(
         raise typer.BadParameter("needs --out DIR", param_hint="--shard")
     if shard is not None and fail_above is not None:
         print_errors(["note: a part has no gate; --fail-above is for `unseen merge`"])
-    gate = Gate(fail_above, **seen)
+    gate = Gate(fail_above, baseline, out, **seen)
     paths = [Path(path) for path in corpus] if corpus else None
     keywords |= {"item_fields": item_fields, "decoys": decoys or not no_decoys}
     if dry_run:

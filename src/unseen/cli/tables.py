@@ -2,6 +2,8 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import astuple
 from itertools import islice, zip_longest
 from pathlib import Path
 
@@ -13,9 +15,11 @@ from rich.text import Text
 from unseen.cli import checks
 from unseen.cli.terminal import console, counted, print_errors, print_lines, safe
 from unseen.phrases import some_of
+from unseen.reporting.differences import DiffResult
 from unseen.results import gaps
 from unseen.results.match import Match
 from unseen.results.reading import ScanResult
+from unseen.results.sources import MOST_SHOWN
 from unseen.results.summary import Summary
 from unseen.results.tally import KINDS
 
@@ -28,7 +32,7 @@ _ALWAYS_SHOWN = ("exact", "near", "paraphrase")
 def print_scan(result: ScanResult, out: str | Path | None, hint: bool = True) -> None:
     summary, screen = result.summary, console()
     if summary.matches:
-        screen.print(_examples(result))
+        screen.print(_examples(result, result.iter_matches()))
     screen.print(_by_problem(summary))
     if summary.matches:
         screen.print(_by_kind(summary))
@@ -59,6 +63,30 @@ def print_scan(result: ScanResult, out: str | Path | None, hint: bool = True) ->
     elif hint:
         lines.append("Nothing was saved: add --out DIR to keep the matches.")
     print_lines(lines)
+
+
+def print_diff(result: DiffResult, later: ScanResult) -> None:
+    screen = console()
+    if result.new:
+        screen.print(_examples(later, result.new))
+    table = plain_table("seen before", "seen now", "new items", "gone", "changed")
+    for each in result.benchmarks:
+        seen = ("-" if n is None else f"{n:,}" for n in (each.seen_before, each.seen_now))
+        items = (f"{len(ids):,}" for ids in (each.new_items, each.gone_items, each.changed_items))
+        table.add_row(Text(safe(each.name)), *seen, *items)
+    screen.print(table)
+    cells = [(each.name, source) for each in result.benchmarks for source in each.sources]
+    cells.sort(key=lambda cell: -cell[1].matches.new)
+    table = plain_table("new matches", "gone", "changed", first="benchmark: source")
+    for name, source in cells[:MOST_SHOWN]:
+        counts = (f"{count:,}" for count in astuple(source.matches))
+        table.add_row(Text(safe(f"{name}: {source.name}")), *counts)
+    if len(cells) > MOST_SHOWN:
+        columns = zip(*(astuple(source.matches) for _, source in cells[MOST_SHOWN:]), strict=True)
+        table.add_row(f"{len(cells) - MOST_SHOWN:,} more", *(f"{sum(c):,}" for c in columns))
+    screen.print(table if cells else "No match is new, gone or changed.")
+    heading = "Settings that differ:" if result.settings else "The settings are the same."
+    print_lines([heading, *(f"  {each}" for each in result.settings)])
 
 
 def print_warnings(result: ScanResult) -> None:
@@ -122,9 +150,9 @@ def _share(count: int, total: int) -> Text:
     return Text.assemble(f"{count:,} ", (f"({percent.replace('.0%', '%')})", "dim"))
 
 
-def _examples(result: ScanResult) -> Table:
+def _examples(result: ScanResult, matches: Iterable[Match]) -> Table:
     groups: defaultdict[tuple[str, str], dict[str, Match]] = defaultdict(dict)
-    for match in islice(result.iter_matches(), _MATCHES_SAMPLED):
+    for match in islice(matches, _MATCHES_SAMPLED):
         groups[match.benchmark, match.kind].setdefault(match.item_id, match)
     in_turn = zip_longest(*(group.values() for group in groups.values()))
     listed = (match for turn in in_turn for match in turn if match)

@@ -7,9 +7,8 @@ from unseen.results.summary import Summary
 _FLAGS = {"canaries": "--canary"}
 
 
-def command_of(summary: Summary, redact: bool) -> str:
+def flags_of(summary: Summary) -> dict[str, object]:
     used = summary.settings
-    words = ["unseen", "scan", *used.corpus]
     options = {
         "against": used.against,
         "depth": used.depth,
@@ -18,11 +17,15 @@ def command_of(summary: Summary, redact: bool) -> str:
         "doc_id_field": used.doc_id_field,
         **used.options,
     }
-    for name, value in options.items():
-        flag = _FLAGS.get(name, "--" + name.replace("_", "-"))
+    return {_FLAGS.get(n, "--" + n.replace("_", "-")): value for n, value in options.items()}
+
+
+def command_of(summary: Summary, redact: bool) -> str:
+    words = ["unseen", "scan", *summary.settings.corpus]
+    for flag, value in flags_of(summary).items():
         if isinstance(value, bool):
             words.append(flag if value else flag.replace("--", "--no-"))
-        elif value is not None and not (redact and name == "canaries"):
+        elif value is not None and not (redact and flag == "--canary"):
             for each in value if isinstance(value, list) else [value]:
                 words += [flag, str(each)]
     return shlex.join(words)

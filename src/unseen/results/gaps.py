@@ -35,6 +35,12 @@ def left_out(summary: Summary) -> Iterator[str]:
         yield f"{counted(unasked, 'pair')} over the judge's budget"
 
 
+def unchecked(summary: Summary) -> Iterator[str]:
+    """Both of those, in a line each."""
+    yield from (each.partition("\n")[0] for each in failures(summary))
+    yield from (f"not checked: {each}" for each in left_out(summary))
+
+
 def notes(summary: Summary) -> Iterator[str]:
     """How the input was read, where that may not be what the user meant."""
     if guesses := [*filter(None, (layout_note(b.path, b.fields) for b in summary.benchmarks))]:
