@@ -11,7 +11,8 @@ import pytest
 
 import unseen
 import unseen.boundary
-from tests.scanning.test_resume import EVERYTHING, mixed_corpus, outcome, stop_at
+from tests.scanning.test_layers import three_benchmarks
+from tests.scanning.test_resume import EVERYTHING, mixed_corpus, notes_of, outcome, stop_at
 from tests.scanning.test_scan import QUIZ, ROWS, scan
 from tests.support import jsonl, write
 from unseen.engine import cluster
@@ -62,6 +63,17 @@ def small_on_workers(nodes, small_units, tmp_path):
 
 def files_in(folder):
     return {path.name: path.read_bytes() for path in folder.iterdir()}
+
+
+@pytest.mark.usefixtures("small_on_workers")
+def test_a_benchmark_is_added_on_ray_as_it_is_here(tmp_path):
+    corpus, out = mixed_corpus(tmp_path / "corpus"), tmp_path / "out"
+    benchmarks = three_benchmarks(tmp_path)
+    scan(corpus, out, benchmarks[::2], **EVERYTHING)
+    notes = notes_of(corpus, out, against=benchmarks, engine="ray", **EVERYTHING)
+    assert "looking only for b in 5 shards" in notes
+    scan(corpus, tmp_path / "fresh", benchmarks, **EVERYTHING)
+    assert outcome(out) == outcome(tmp_path / "fresh")
 
 
 def test_workers_ray_and_a_job_array_agree_to_the_byte(nodes, tmp_path, monkeypatch, run):

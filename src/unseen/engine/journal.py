@@ -1,7 +1,8 @@
 """Finished units of work, kept in one file that is only appended to.
 
 The file is a line that gives its version, then frames with checksums: the job's settings; for each
-unit its pieces, then its commit; at last an ending. A unit exists once its commit is whole, so a
+unit its pieces, then its commit; at last an ending. Notes, and settings that replace the
+first, may come between units. A unit exists once its commit is whole, so a
 kill or a failed write loses only the unit in hand. One file, not one for each unit, keeps thousands
 of tiny shards cheap. What a piece holds is the job's business.
 """
@@ -23,7 +24,7 @@ from unseen.errors import UnseenError, reading, writing_to
 
 _VERSION = b"unseen-journal 1\n"
 _FRAME = struct.Struct("<cQI")  # kind, length, checksum
-_SETTINGS, _PIECE, _COMMIT, _ENDING = b"S", b"P", b"C", b"E"
+_SETTINGS, _PIECE, _COMMIT, _ENDING, _NOTES = b"S", b"P", b"C", b"E", b"N"
 # The most work that a power cut can cost. Less would make tiny shards wait for the disk.
 _SYNC_SECONDS = 5
 
@@ -43,6 +44,7 @@ class Journal:
         self.path, self._backup = path, backup
         self.settings: dict[str, Any] = {}
         self.shards: dict[str, list[Commit]] = {}  # each one's units, from its first
+        self.notes: dict[str, Any] = {}  # what holds for many units
         self.ending: dict[str, Any] | None = None  # None unless the job finished
         self._end = self._commits = 0  # the end of the last commit, and how many there were
         self._file: BinaryIO
@@ -62,6 +64,8 @@ class Journal:
         for kind, data in _frames(file, os.fstat(file.fileno()).st_size):
             if kind == _SETTINGS:
                 self.settings, self._end = json.loads(data), file.tell()
+            elif kind == _NOTES:
+                self.notes, self._end = self.notes | json.loads(data), file.tell()
             elif kind == _COMMIT:
                 unit, facts = json.loads(data)
                 self._note(Unit(**unit), facts, file.tell())
@@ -73,12 +77,16 @@ class Journal:
         commits[unit.number :] = [Commit(unit, facts, self._end, end)]
         self._end, self._commits = end, self._commits + 1
 
+    def forget(self) -> None:
+        """All that it holds. The file stays as it is until `writing`."""
+        self.shards, self.notes, self.ending = {}, {}, None
+        self._end = self._commits = 0
+
     @contextmanager
-    def writing(self, settings: dict[str, Any]) -> Iterator[None]:
-        """Units that were made with other settings are dropped."""
-        if settings != self.settings:
-            self.settings, self.shards, self.ending = settings, {}, None
-            self._end = self._commits = 0
+    def writing(self, settings: dict[str, Any], keeps: bool = False) -> Iterator[None]:
+        """Units that were made with other settings are dropped, unless the job `keeps` them."""
+        if settings != self.settings and not keeps:
+            self.forget()
         with writing_to(self.path):
             self._file = self.path.open("r+b" if self._end else "wb")
         self._changed_from(self._end)
@@ -86,10 +94,12 @@ class Journal:
             with writing_to(self.path):
                 self._file.truncate(self._end)
                 self._file.seek(self._end)
-                if not self._end:
-                    self._file.write(_VERSION + _frame(_SETTINGS, _json(settings)))
-                    self._end = self._file.tell()
-            self._began = self._end, self._commits, self.ending
+                self._began = self._end, self._commits, self.ending
+                if settings != self.settings or not self._end:
+                    self._file.write(
+                        _VERSION * (not self._end) + _frame(_SETTINGS, _json(settings))
+                    )
+                    self.settings, self._end = settings, self._file.tell()
             self.ending = None
             yield
         finally:
@@ -103,6 +113,13 @@ class Journal:
     def _changed_from(self, offset: int) -> None:
         if self._backup:
             self._backup.changed_from(offset)
+
+    def note(self, notes: dict[str, Any]) -> None:
+        """Between units."""
+        if new := {name: value for name, value in notes.items() if name not in self.notes}:
+            with writing_to(self.path):
+                self._file.write(_frame(_NOTES, _json(new)))
+            self.notes, self._end = self.notes | new, self._file.tell()
 
     def add(self, piece: bytes) -> None:
         with writing_to(self.path):
@@ -154,6 +171,7 @@ class Journal:
         try:
             with draft.open("wb") as file:
                 file.write(_VERSION + _frame(_SETTINGS, _json(self.settings)))
+                file.write(_frame(_NOTES, _json(self.notes)))
                 for commit in live:
                     file.writelines(_frame(_PIECE, piece) for piece in self.pieces(commit))
                     file.write(_frame(_COMMIT, _json([vars(commit.unit), commit.facts])))

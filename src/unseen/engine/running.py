@@ -12,7 +12,6 @@ from unseen.corpus import limits
 from unseen.corpus.memory import MemoryReader
 from unseen.engine import units
 from unseen.engine.cluster import check_is_here, connected
-from unseen.engine.journal import Journal
 from unseen.engine.progress import OnProgress, Progress
 from unseen.engine.units import Pending, Unit
 from unseen.engine.workers import Workers
@@ -46,7 +45,7 @@ class Job(Protocol):
 def run_job(
     job: Job,
     shards: Sequence[Pending],
-    journal: Journal,
+    journal: Sink,
     workers: Workers,
     done: Progress,
     progress: OnProgress,
@@ -109,7 +108,7 @@ def _tasks(shards: Sequence[Pending], cores: int, most_sharing: int) -> list[Pen
 
 
 def _on_ray(
-    job: Job, shards: Sequence[Pending], journal: Journal, workers: Workers, done: Progress
+    job: Job, shards: Sequence[Pending], journal: Sink, workers: Workers, done: Progress
 ) -> Generator[Progress, None, None]:
     last = {each.reader.name: each.after for each in shards}
     early: dict[str, dict[int, _Finished]] = defaultdict(dict)  # of a shared shard

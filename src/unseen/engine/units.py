@@ -81,8 +81,8 @@ def cut(
         yield Unit(reader.name, number, True, reader.position, stamp, reader.fingerprint)
 
 
-def changed(shard: Shard) -> UnseenError:
-    cause = f"{shard.name} changed or became unreadable during the run"
+def changed(shard: Shard | str) -> UnseenError:
+    cause = f"{shard} changed or became unreadable during the run"
     return UnseenError(cause, fix="the same command again")
 
 

@@ -26,13 +26,15 @@ class Ngrams:
         starts, hashes = runs_of(tokens.keys, tokens.piece_bounds, n)
         self._runs = RunSet(hashes, n)
         self._item_of = np.searchsorted(tokens.piece_bounds, starts, "right") - 1
-        self._run_of = np.searchsorted(self._runs.hashes, hashes)
+        self._hashes = hashes
 
     def runs_in(self, text: Text) -> list[int]:
-        return np.unique(self._runs.find(text.tokens.keys, text.documents)[1]).tolist()
+        """Their hashes, which mean the same whatever other benchmarks there are."""
+        found = self._runs.find(text.tokens.keys, text.documents)[1]
+        return self._runs.hashes[np.unique(found)].tolist()
 
     def summary(self, benchmark: str, runs: set[int], seen: set[str]) -> NgramRule:
-        is_met = np.isin(self._run_of, list(runs))
+        is_met = np.isin(self._hashes, np.array(list(runs), self._hashes.dtype))
         keys = (self._keys[n] for n in np.unique(self._item_of[is_met]))
         found = [item for name, item in keys if name == benchmark]
         missed, extra = len(seen - set(found)), len(set(found) - seen)

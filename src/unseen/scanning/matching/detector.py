@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from unseen.corpus.batch import TextBatch
-from unseen.inference.bi_encoders import BiEncoder
+from unseen.inference.bi_encoders import IN_FLOATS, MULTILINGUAL, BiEncoder
 from unseen.inference.embedders import Embedder
 from unseen.scanning.index.tables import Index
 from unseen.scanning.matching.evidence import Findings
@@ -35,15 +35,18 @@ class Detector:
         self.matcher = Matcher(index, depth, on_gpu)
         self._ignored = Ignored(ignored, index.vocabulary) if ignored else None
         self._nearest = NearestForms(index, embedder, workers) if embedder else None
+        late = {MULTILINGUAL.repo: MULTILINGUAL.revision + IN_FLOATS * on_gpu}
+        self._late_models = {} if depth == "lexical" else late
         self.top_k = None
         if self._nearest and top_k:
             self.top_k = TopK(index, self._nearest.forms, top_k)
 
     @property
     def models(self) -> dict[str, str]:
-        """Whole only after the stream, since some models load when they are first needed."""
+        """The multilingual model is named whether or not it has been needed, since that turns on
+        benchmarks that may since have been taken away."""
         deep = {self._embedder.name: self._embedder.revision} if self._embedder else {}
-        return self.matcher.models | deep
+        return self._late_models | self.matcher.models | deep
 
     def read(self, batch: TextBatch) -> Text:
         text = Text.of(batch, self.index)

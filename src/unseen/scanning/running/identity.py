@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-from collections.abc import Sequence
 from typing import Any
 
 import orjson
@@ -21,23 +20,30 @@ _NOT_BY_VALUE = (
 
 def identity(
     settings: ScanSettings,
-    benchmarks: Sequence[Benchmark],
+    contents: dict[str, str],
     ignored: list[str],
     decoys: Benchmark | None,
     models: dict[str, str],
 ) -> dict[str, Any]:
-    """By the names under which a user would look for each."""
+    """By the names under which a user would look for each. `contents` is by benchmark."""
     values: dict[str, Any] = {
         flag_of(name): value for name, value in vars(settings).items() if name not in _NOT_BY_VALUE
     }
-    values["--against"] = [each.name for each in benchmarks]
-    for each in benchmarks:
-        values[f"benchmark {each.name}"] = f"{len(each.items):,} items ({digest(each.items)})"
+    values["--against"] = list(contents)
+    values |= {f"benchmark {name}": content for name, content in contents.items()}
     values["--ignore"] = f"{len(ignored):,} texts ({digest(ignored)})" if ignored else None
-    values["decoys"] = decoys and f"{len(decoys.items):,} items ({digest(decoys.items)})"
+    values["decoys"] = decoys and content_of(decoys)
     values |= {f"model {name}": revision for name, revision in models.items()}
     values["unseen"] = release()
     return json.loads(json.dumps(values, default=lambda number: number.item()))
+
+
+def content_of(benchmark: Benchmark) -> str:
+    return f"{len(benchmark.items):,} items ({digest(benchmark.items)})"
+
+
+def without_benchmarks(values: dict[str, Any]) -> dict[str, Any]:
+    return {k: v for k, v in values.items() if k != "--against" and not k.startswith("benchmark ")}
 
 
 def digest(value: Any) -> str:

@@ -4,6 +4,7 @@ import os
 import tempfile
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, replace
+from itertools import chain, product
 from pathlib import Path
 from typing import Any, Unpack
 
@@ -28,11 +29,13 @@ from unseen.results.writing import write_part, write_results
 from unseen.scanning.checks.false_matches import EVERY_ITEM
 from unseen.scanning.index.against import Described, benchmark_files
 from unseen.scanning.running.identity import digest
+from unseen.scanning.running.layers import Layers
 from unseen.scanning.running.output import fetch_parts, open_output
 from unseen.scanning.running.run import Run
-from unseen.scanning.running.scan import clocks, input_paths, timing_of
+from unseen.scanning.running.scan import input_paths
 from unseen.scanning.running.settings import ScanOptions, ScanSettings, flag_of
 from unseen.scanning.running.shard_list import Corpus, open_corpus
+from unseen.scanning.running.timing import clocks, timing_of
 from unseen.scanning.running.totals import check_was_read
 
 _FILE_LISTS = ("ignore", "forms", "probes")
@@ -73,11 +76,8 @@ def scan_part(
     inputs = input_paths(settings, files, readers)
     with open_output(out, part.file) as output, write_part(output.folder, part.file, inputs):
         report(Progress("indexing"))
-        run, journal = Run(settings, files, report), output.journal(part.file, restart)
-        pending, done = run.what_is_left(own, journal)
-        with journal.writing(run.identity):
-            ready = clocks()
-            done = run.scan(pending, journal, done)
+        run = Run(settings, files, output.journal(part.file, restart), report)
+        with run.scanning(own) as (layers, ready):
             ready += run.late_setup
             shards = [(each.file, each.bytes, each.stage) for each in listed.shards]
             ending = {
@@ -88,8 +88,15 @@ def scan_part(
                 "folder": str(Path.cwd()),
                 "clocks": [(ready - started).tolist(), (clocks() - ready).tolist()],
             }
-            journal.finish([reader.name for reader in own.values()], ending)
-    return PartResult(str(part), name_of(out), len(own), done.documents, done.matches)
+            done = [layers.of(reader.name) for reader in own.values()]
+            layers.finish((reader.name for reader in own.values()), ending)
+    documents = sum(commit.facts["documents"] for each in done for commit in each[0].commits)
+    matches = sum(
+        commit.facts["by benchmark"].get(name, 0)
+        for layer in chain.from_iterable(done)
+        for commit, name in product(layer.commits, layer.names)
+    )
+    return PartResult(str(part), name_of(out), len(own), documents, matches)
 
 
 def merge(
@@ -123,15 +130,16 @@ def _merge(journals: list[Journal], out: Path, report: OnProgress) -> ScanResult
     inputs = input_paths(settings, files, [])
     with open_output(out) as output, write_results(output.folder, inputs) as writer:
         report(Progress("indexing"))
-        run = Run(settings, files, report)
+        run = Run(settings, files, journals[0], report)
         if changed := differences(journals[0].settings, run.identity):
             cause = "something has changed since the parts were made"
             raise UnseenError(cause, *changed, fix="put it back, or run the parts again")
         ready, totals = clocks(), run.totals(writer)
         report(Progress("merging"))
+        layers = [Layers(journal, run.keys) for journal in journals]
         for place in range(sum(len(each.shards) for each in corpora)):
             turn, number = divmod(place, len(journals))
-            totals.add_shard(corpora[number].shards[turn], journals[number])
+            totals.add_shard(corpora[number].shards[turn], layers[number])
         setup, streaming = np.sum([ending["clocks"] for ending in endings], axis=0)
         timing = timing_of(setup + ready - started, streaming + clocks() - ready)
         check_was_read(totals, ", ".join(corpora[0].given), settings.corpus_fields)

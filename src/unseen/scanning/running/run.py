@@ -1,7 +1,11 @@
 """The parts that a scan's settings ask for, put together, and their figures as one summary."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
+
+import numpy as np
+from numpy.typing import NDArray
 
 import unseen
 from unseen.corpus.corpus_reader import CorpusReader
@@ -10,7 +14,7 @@ from unseen.corpus.shards import printable
 from unseen.engine.cluster import import_ray
 from unseen.engine.journal import Commit, Journal
 from unseen.engine.progress import OnProgress, Progress
-from unseen.engine.resume import are_same_settings, what_is_left
+from unseen.engine.resume import are_same_settings
 from unseen.engine.running import run_job
 from unseen.engine.units import Pending, Reader
 from unseen.inference.chat import Chat
@@ -30,26 +34,32 @@ from unseen.results.tally import KINDS
 from unseen.results.writing import NEAREST, ResultWriter
 from unseen.scanning.checks.false_matches import FalseMatchCounter
 from unseen.scanning.checks.judge import Judge
+from unseen.scanning.checks.ngrams import Ngrams
 from unseen.scanning.checks.self_test import BY_RULE, plants_by_rule, self_test
 from unseen.scanning.index.against import Source, read_against, unscannable_in
 from unseen.scanning.index.tables import build_index
 from unseen.scanning.index.vocabulary import english
 from unseen.scanning.matching.ignored_texts import Ignored
+from unseen.scanning.running.collectors import Collectors
 from unseen.scanning.running.final_decisions import FinalDecisions
-from unseen.scanning.running.identity import identity
+from unseen.scanning.running.identity import content_of, identity, without_benchmarks
+from unseen.scanning.running.layers import Layers, Names
 from unseen.scanning.running.settings import ScanSettings
 from unseen.scanning.running.shard_list import Corpus
 from unseen.scanning.running.stream import SMALL_FILE_BYTES, Stream
+from unseen.scanning.running.timing import clocks
 from unseen.scanning.running.totals import Totals
 
 
 class Run:
-    """All that can be refused is read or opened here, before the corpus is."""
+    """All that can be refused is read or opened here, before the corpus is. Only the benchmarks
+    that are still to be looked for are indexed."""
 
     def __init__(
         self,
         settings: ScanSettings,
         files: Sequence[Source],
+        journal: Journal,
         progress: OnProgress,
     ) -> None:
         self._settings, self._progress = settings, progress
@@ -69,25 +79,72 @@ class Run:
         if ignored := read_texts(settings.ignore):
             benchmarks = list(map(Ignored(ignored, english()).cut_from_items, benchmarks))
         self._false = FalseMatchCounter(benchmarks, settings.decoys, settings.item_fields)
-        index = build_index(benchmarks, self._false.decoys)
+        self._sought, self._ignored, self._journal = benchmarks, ignored, journal
+        contents = {each.name: content_of(each) for each in self.benchmarks}
+        self.keys = {name: f"{name}: {content}" for name, content in contents.items()}
+        self._facts = dict(journal.notes)  # by key: what only a benchmark's index can tell
+        self._stream: Stream | None = None
+        self._late_setup = np.zeros(2)
 
+        # Any stream tells the models. That of the new benchmarks is the likeliest to be needed.
+        new = Names(name for name, key in self.keys.items() if key not in self._facts)
+        smallest = Names([min(benchmarks, key=lambda each: len(each.items)).name])
+        # A deep search chooses its windows for all benchmarks at once.
+        self._are_apart = settings.depth != "deep"
         progress(Progress("loading"))
-        self._stream = Stream(settings, index, ignored)
-        self._detector, self._collectors = self._stream.detector, self._stream.collectors
-        self._threshold = self._detector.matcher.threshold
-        self.identity = identity(
-            settings, self.benchmarks, ignored, self._false.decoys, self._detector.models
-        )
+        stream = self._stream_for((new or smallest) if self._are_apart else Names(self.keys))
+        self._late_setup[:] = 0
+        self._threshold, self._models = stream.detector.matcher.threshold, stream.detector.models
+        ngrams = Ngrams(benchmarks, english(), settings.ngram) if settings.ngram else None
+        self._collectors = Collectors(settings, ngrams, stream.detector.top_k)
+        self.identity = identity(settings, contents, ignored, self._false.decoys, self._models)
 
-    def what_is_left(
-        self, readers: Mapping[int, Reader], journal: Journal
-    ) -> tuple[list[Pending], Progress]:
-        earlier, unfinished = journal.shards, journal.folder if journal.ending is None else None
-        if earlier and not are_same_settings(
-            journal.settings, self.identity, unfinished, self._progress
+    def _stream_for(self, names: Names) -> Stream:
+        if self._stream and names == {each.name for each in self._stream.detector.index.benchmarks}:
+            return self._stream
+        self._late_setup, self._stream = self.late_setup - clocks(), None
+        sought = [each for each in self._sought if each.name in names]
+        index = build_index(sought, self._false.decoys)
+        self._stream = Stream(self._settings, index, self._ignored)
+        for name in names:
+            beyond = [item for own, item in index.copies_only if own == name]
+            self._facts[self.keys[name]] = unscannable_in(index, name), beyond
+        self._late_setup += clocks()
+        return self._stream
+
+    @property
+    def late_setup(self) -> NDArray[np.float64]:
+        """Wall and CPU seconds of set-up that were spent after the scan had begun."""
+        return self._late_setup + (self._stream.detector.matcher.late_setup if self._stream else 0)
+
+    @contextmanager
+    def scanning(self, readers: Mapping[int, Reader]) -> Iterator[tuple[Layers, NDArray]]:
+        """Does what the journal lacks, and keeps it open. Also gives the clocks at the start."""
+        journal, before, now = self._journal, self._journal.settings, self.identity
+        keeps = self._are_apart and without_benchmarks(before) == without_benchmarks(now)
+        unfinished = journal.folder if journal.ending is None else None
+        if not keeps and not (
+            journal.shards and are_same_settings(before, now, unfinished, self._progress)
         ):
-            earlier = {}
-        pending, done = what_is_left("scanning", readers, earlier, self._why_not, self._progress)
+            journal.forget()
+        layers = Layers(journal, self.keys)
+        passes, done = layers.what_is_left(readers, self._why_not, self._progress)
+        self._check_fields(each for some in passes.values() for each in some)
+        with journal.writing(now, keeps=True):
+            ready = clocks()
+            self._progress(done)
+            for names in sorted(passes, key=len):
+                stream, sink = self._stream_for(names), layers.sink(names)
+                self._note_facts()
+                where = self._settings.where
+                done = run_job(stream, passes[names], sink, where, done, self._progress)
+            self._note_facts()
+            yield layers, ready
+
+    def _note_facts(self) -> None:
+        self._journal.note({k: self._facts[k] for k in self.keys.values() if k in self._facts})
+
+    def _check_fields(self, pending: Iterable[Pending]) -> None:
         # A look at each of many remote shards would take hours, so there one stands for its folder.
         # A small file is just scanned, and the scan reports what it cannot read.
         fresh = (e.reader.shard for e in pending if not e.after and hasattr(e.reader, "shard"))
@@ -96,23 +153,15 @@ class Run:
         named = self._settings.corpus_fields
         for shard in (each for each in large if not each.remote or first[each.path.parent] is each):
             check_text_field(shard, named, CorpusReader(shard, named))
-        return pending, done
 
     def _why_not(self, commits: list[Commit], place: int) -> str | None:
         if self._settings.sample and commits[0].facts["place"] != place:
             return "--sample draws by a shard's place in the list"
         return None
 
-    def scan(self, shards: Sequence[Pending], journal: Journal, done: Progress) -> Progress:
-        return run_job(self._stream, shards, journal, self._settings.where, done, self._progress)
-
-    @property
-    def late_setup(self) -> tuple[float, float]:
-        return self._detector.matcher.late_setup
-
     def totals(self, writer: ResultWriter) -> Totals:
         writer.append_items(self.benchmarks)
-        return Totals(self._detector.index, self._false, self._collectors, writer)
+        return Totals(self._sought, self._false, self._collectors, writer)
 
     def decide(self, totals: Totals) -> None:
         """What needs the whole corpus to have been read: the threshold, and the judge's budget."""
@@ -152,7 +201,7 @@ class Run:
                 options=settings.further_options(),
                 stages=corpus.stages,
             ),
-            models=dict(sorted((totals.models | self._detector.models).items())),
+            models=dict(sorted(self._models.items())),
             documents=totals.reading.documents,
             empty_documents=totals.reading.empty,
             bytes=totals.reading.text_bytes,
@@ -181,18 +230,19 @@ class Run:
             return None
         self._progress(Progress("testing", matches=totals.matches))
         hosts, seed = self._collectors.hosts.texts or [""], self._settings.seed
-        tested = self_test(self._detector, self._plants, hosts, self._threshold, seed)
+        detector = self._stream_for(Names(self.keys)).detector
+        tested = self_test(detector, self._plants, hosts, self._threshold, seed)
         return tested if self._settings.probes else replace(tested, limit=BY_RULE)
 
     def _benchmark_summary(self, totals: Totals, benchmark: Benchmark) -> BenchmarkSummary:
         name, tally = benchmark.name, totals.tally
         ngrams, runs = self._collectors.ngrams, self._collectors.runs_met
-        unscannable = unscannable_in(self._detector.index, name)
+        unscannable, copies_only = self._facts[self.keys[name]]
         summary = tally.summary(benchmark, [Unscannable(*pair) for pair in unscannable.items()])
         likely = summary.seen.matches - summary.seen_certain.matches
         return replace(
             summary,
-            copies_only=[item for own, item in self._detector.index.copies_only if own == name],
+            copies_only=copies_only,
             false_matches=self._false.estimate(name, self._threshold, likely),
             ngram=ngrams.summary(name, runs, tally.seen_ids(name)) if ngrams else None,
         )

@@ -1,17 +1,12 @@
 """The main job: stream a corpus past the benchmarks' index, and store what it holds."""
 
-import os
 import shutil
 import tempfile
-import time
 import weakref
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any, Unpack
-
-import numpy as np
-from numpy.typing import NDArray
 
 from unseen.arguments import Paths
 from unseen.corpus.reader import ShardReader
@@ -21,13 +16,13 @@ from unseen.errors import UnseenError, warn
 from unseen.reporting.job import add_report
 from unseen.results import gaps
 from unseen.results.reading import ScanResult
-from unseen.results.summary import Timing
 from unseen.results.writing import JOURNAL, write_results
 from unseen.scanning.index.against import Source, benchmark_files
 from unseen.scanning.running.output import Output, open_output
 from unseen.scanning.running.run import Run
 from unseen.scanning.running.settings import ScanOptions, ScanSettings
 from unseen.scanning.running.shard_list import open_corpus
+from unseen.scanning.running.timing import clocks, timing_of
 from unseen.scanning.running.totals import check_was_read
 
 
@@ -81,16 +76,13 @@ def _scan(
     inputs = input_paths(settings, files, readers)
     with open_output(out) as output, write_results(output.folder, inputs) as writer:
         progress(Progress("indexing"))
-        run = Run(settings, files, progress)
         # Work that no later run can use goes with the drafts.
         journal = (output if is_resumable else Output(writer.drafts())).journal(JOURNAL, restart)
-        pending, done = run.what_is_left(dict(enumerate(readers)), journal)
+        run = Run(settings, files, journal, progress)
         totals = run.totals(writer)
-        with journal.writing(run.identity):
-            ready = clocks()
-            run.scan(pending, journal, done)
+        with run.scanning(dict(enumerate(readers))) as (layers, ready):
             for shard in listed.shards:
-                totals.add_shard(shard, journal)
+                totals.add_shard(shard, layers)
             timing = timing_of(ready - started, clocks() - ready, run.late_setup)
             try:
                 check_was_read(totals, ", ".join(listed.given), named)
@@ -103,7 +95,7 @@ def _scan(
                 add_report(writer, summary)
             writer.commit(summary)
             if is_resumable:
-                journal.finish([shard.file for shard in listed.shards], {})
+                layers.finish((shard.file for shard in listed.shards), {})
         return output.publish(summary)
 
 
@@ -114,17 +106,3 @@ def input_paths(
     inputs = [shard.path for source in files for shard in source.shards]
     inputs += [Path(path) for path in others if not isinstance(path, bool)]
     return inputs + [each.shard.path for each in readers if isinstance(each, ShardReader)]
-
-
-def clocks() -> NDArray[np.float64]:
-    workers = os.times()
-    cpu = time.process_time() + workers.children_user + workers.children_system
-    return np.array([time.perf_counter(), cpu])
-
-
-def timing_of(
-    setup: NDArray[np.float64], streaming: NDArray[np.float64], late: Sequence[float] = (0, 0)
-) -> Timing:
-    """`late` is set-up that was done in mid-stream. Workers may have done parts of it at once."""
-    moved = np.minimum(late, streaming)
-    return Timing(*np.column_stack([setup + moved, streaming - moved]).round(4).ravel().tolist())

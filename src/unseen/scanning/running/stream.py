@@ -4,6 +4,7 @@ A unit's pieces are what each chunk held, if anything, and then the unit's count
 """
 
 import json
+from collections import Counter
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field, replace
@@ -45,8 +46,6 @@ _DEEP_CHUNK_BYTES = 1 << 17
 SMALL_FILE_BYTES, _SMALL_FILES = 1 << 14, 256
 _BYTES_A_PROCESS = 1 << 18  # as stored; it may unpack to a chunk
 
-_Matched = tuple[list[Findings], dict[str, str]]  # for each batch; and the models used so far
-
 
 @dataclass(frozen=True)
 class _Task:
@@ -79,7 +78,7 @@ def _size(outcomes: list[_Outcome]) -> int:
     return sum(outcome.size() for outcome in outcomes)
 
 
-def item_order(index: Index) -> dict[Key, int]:
+def _item_order(index: Index) -> dict[Key, int]:
     keys = zip(index.benchmark_names, (item.id for item in index.items), strict=True)
     return {key: number for number, key in enumerate(keys)}
 
@@ -90,7 +89,7 @@ class _Draft:
     def __init__(self, journal: Sink) -> None:
         self._journal, self._sections = journal, SectionJoiner()
         self.reading, self._whole = Reading(), Reading()
-        self.matches = 0
+        self.matches: Counter[str] = Counter()
 
     def add(self, outcome: _Outcome) -> None:
         self.reading.add(outcome.reading)
@@ -105,25 +104,22 @@ class _Draft:
         if found.matches or found.borderline or found.passages or skipped:
             piece = vars(found) | {"skipped": skipped}
             self._journal.add(FOUND + orjson.dumps(piece, option=orjson.OPT_SERIALIZE_NUMPY))
-            self.matches += sum(match.benchmark != HIDDEN for match in found.matches)
+            self.matches.update(m.benchmark for m in found.matches if m.benchmark != HIDDEN)
 
-    def commit(
-        self, unit: Unit, outcome: _Outcome, order: dict[Key, int], models: dict[str, str]
-    ) -> None:
+    def commit(self, unit: Unit, outcome: _Outcome, order: dict[Key, int]) -> None:
         self._store(Findings(*self._sections.joined(order)), [])
         state = {
             "reading": self.reading.state(),
             **({} if self._whole == self.reading else {"whole": self._whole.state()}),
             "watch": outcome.collectors.state(),
-            "models": models,
             "format": outcome.shard.reader.format,
-            "fingerprint": outcome.shard.reader.fingerprint if unit.is_last else "",
         }
         self._journal.add(json.dumps(state, default=int).encode())  # NumPy's counts are not ints
         facts = {
             "place": outcome.shard.place,
             "documents": int(self.reading.documents),
-            "matches": self.matches,
+            "matches": self.matches.total(),
+            "by benchmark": self.matches,
         }
         self._journal.commit(unit, facts)
 
@@ -146,9 +142,7 @@ class Stream:
         n = settings.ngram
         ngrams = Ngrams(index.benchmarks, index.vocabulary, n) if n else None
         self.collectors = Collectors(settings, ngrams, detector.top_k)
-        self._order, self.fields = item_order(detector.index), settings.corpus_fields
-        self._early_models = set(detector.models)
-        self._late_models: dict[str, str] = {}  # those that a later run, or a merge, may not load
+        self._order, self.fields = _item_order(detector.index), settings.corpus_fields
 
     def for_one_core(self) -> Callable[[], "Stream"]:
         settings = replace(self._settings, workers=1, device="cuda" if self.needs_gpu else "cpu")
@@ -162,7 +156,7 @@ class Stream:
         draft, at = _Draft(journal), done.bytes_done
         cores = self._settings.cores
         with (
-            in_processes(self._match, self._processes(shards)) as match,
+            in_processes(self.detector.find_in_each, self._processes(shards)) as match,
             closing(map_in_order(partial(self._work, match), sources, cores, _size)) as bundles,
         ):
             for outcome in chain.from_iterable(bundles):
@@ -170,11 +164,11 @@ class Stream:
                 gained = max(0, outcome.position - (after.position if after else 0))
                 at = done.bytes_done + gained if done.bytes_total else at + outcome.whole.text_bytes
                 if unit := outcome.closes:
-                    draft.commit(unit, outcome, self._order, self._late_models.copy())
+                    draft.commit(unit, outcome, self._order)
                 else:
                     draft.add(outcome)
                 documents = done.documents + draft.reading.documents
-                matches = done.matches + draft.matches
+                matches = done.matches + draft.matches.total()
                 now = replace(done, bytes_done=at, documents=documents, matches=matches)
                 if unit:
                     draft = _Draft(journal)
@@ -229,7 +223,7 @@ class Stream:
                     collectors = self.collectors.blank()
 
     def _work(
-        self, match: Callable[[list[TextBatch]], _Matched], tasks: list[_Task]
+        self, match: Callable[[list[TextBatch]], list[Findings]], tasks: list[_Task]
     ) -> list[_Outcome]:
         outcomes = []
         waiting: dict[int, TextBatch] = {}
@@ -258,8 +252,7 @@ class Stream:
             outcomes.append(
                 _Outcome(shard, collectors, task.position, None, *read, found, origin.offset)
             )
-        findings, models = match([*waiting.values()]) if waiting else self._match([])
-        self._late_models |= {k: v for k, v in models.items() if k not in self._early_models}
+        findings = match([*waiting.values()]) if waiting else []
         for n, found in zip(waiting, findings, strict=True):
             outcomes[n] = replace(outcomes[n], found=found)
         for n, by_row in sources.items():
@@ -268,6 +261,3 @@ class Stream:
             ):
                 pairs[:] = [replace(pair, source=by_row.get(pair.row)) for pair in pairs]
         return outcomes
-
-    def _match(self, batches: list[TextBatch]) -> _Matched:
-        return self.detector.find_in_each(batches), self.detector.models

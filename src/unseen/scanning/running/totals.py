@@ -4,8 +4,12 @@ A fresh scan, a resumed one and a merge all get their result here, from journals
 why they agree to the byte.
 """
 
+import heapq
 import json
-from dataclasses import replace
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import islice
 from typing import Any
 
 import msgspec
@@ -15,73 +19,107 @@ from unseen.corpus.documents import TOKEN_IDS, Reading
 from unseen.corpus.fields import CorpusFields, dotted
 from unseen.corpus.parsing import missing_text_field
 from unseen.engine.journal import Journal
+from unseen.engine.units import changed
 from unseen.errors import UnseenError
+from unseen.items.item import Benchmark
 from unseen.results.match import Match, Span
 from unseen.results.sources import SourceTally
 from unseen.results.summary import ShardSummary
 from unseen.results.tally import Tally
 from unseen.results.writing import BORDERLINE, MATCHES, SKIPPED, ResultWriter
 from unseen.scanning.checks.false_matches import HIDDEN, FalseMatchCounter
-from unseen.scanning.index.tables import Index
 from unseen.scanning.running.collectors import Collectors
+from unseen.scanning.running.layers import Layer, Layers
 from unseen.scanning.running.shard_list import Listed
-from unseen.scanning.running.stream import FOUND, item_order
+from unseen.scanning.running.stream import FOUND
 
 _MAX_SKIPPED_IN_SUMMARY = 1000
+_PAIRS_AT_ONCE = 1000
+_SIDES = ("matches", "borderline")
+_Placed = tuple[int, int, str, Match]  # row, the item's place among all, side
+
+
+@dataclass
+class _Read:
+    """Of one shard."""
+
+    reading: Reading = field(default_factory=Reading)
+    sources: Counter[str] = field(default_factory=Counter)
+    format: str | None = None
 
 
 class Totals:
     def __init__(
-        self, index: Index, false: FalseMatchCounter, collectors: Collectors, writer: ResultWriter
+        self,
+        benchmarks: Sequence[Benchmark],
+        false: FalseMatchCounter,
+        collectors: Collectors,
+        writer: ResultWriter,
     ) -> None:
         self._false, self.collectors, self.writer = false, collectors, writer
-        self.benchmarks, self.order = index.benchmarks, item_order(index)
+        keys = ((each.name, item.id) for each in benchmarks for item in each.items)
+        self.benchmarks, self.order = benchmarks, {key: n for n, key in enumerate(keys)}
         self.reading, self.whole = Reading(), Reading()
         self.tally, self.sources = Tally(), SourceTally()
         self.with_source = 0  # documents that name theirs
         self.shards: list[ShardSummary] = []
         self.skipped: list[Skipped] = []
-        self.models: dict[str, str] = {}
         self.matches = self.borderline = self.skipped_count = self.skipped_bytes = 0
 
-    def add_shard(self, listed: Listed, journal: Journal) -> None:
-        reading, skipped_before, named_before = Reading(), self.skipped_count, self.with_source
+    def add_shard(self, listed: Listed, layers: Layers) -> None:
+        own, read, skipped_before = layers.of(listed.file), _Read(), self.skipped_count
+        if len({layer.last.fingerprint for layer in own}) > 1:
+            raise changed(listed.file)
         self.sources.of_file[listed.file] = listed.source
-        for commit in journal.shards[listed.file]:
-            for piece in journal.pieces(commit):
-                if piece.startswith(FOUND):
-                    self._take(msgspec.json.decode(piece[1:]))
-                else:
-                    state = json.loads(piece)
-            reading.add(Reading.of(state["reading"]))
-            self.whole.add(Reading.of(state.get("whole", state["reading"])))
-            self.collectors.add(state["watch"], len(self.shards))
-            self.models |= state["models"]
-            for name, count in state["watch"].get("sources", {}).items():
-                self.sources.add_documents(name, count)
-                self.with_source += count
-        named = self.with_source - named_before
+        # Every layer read the same text, so the first speaks for all but the findings.
+        streams = [self._pairs(layers.journal, e, None if n else read) for n, e in enumerate(own)]
+        merged = heapq.merge(*streams)
+        while some := list(islice(merged, _PAIRS_AT_ONCE)):
+            self.store(*([pair for _, _, at, pair in some if at == side] for side in _SIDES))
+        reading, named = read.reading, read.sources.total()
         if reading.documents > named or not named:
-            self.sources.add_documents(listed.source, reading.documents - named)
+            read.sources[listed.source] += reading.documents - named
+        for name, count in read.sources.items():
+            self.sources.add_documents(name, count)
+        self.with_source += named
         if reading.empty and not reading.text_fields and self.skipped_count == skipped_before:
             present = ", ".join(sorted(reading.fields_present)[:20])
             self._skip([Skipped(listed.file, None, None, f"{NO_TEXT}: {present}")])
         self.reading.add(reading)
         shard = ShardSummary(
             **vars(listed),
-            format=state["format"],
-            fingerprint=state["fingerprint"],
+            format=read.format,
+            fingerprint=own[0].last.fingerprint,
             documents=reading.documents,
             skipped=self.skipped_count - skipped_before,
         )
         self.shards.append(shard if listed.path else replace(shard, bytes=reading.text_bytes))
 
-    def _take(self, found: dict[str, Any]) -> None:
-        matches, borderline = (list(map(_match, found[side])) for side in ("matches", "borderline"))
-        self._skip([Skipped(**each) for each in found["skipped"]])
-        self._false.count([*matches, *borderline])
-        self.tally.add([], map(tuple, found["passages"]))
-        self.store(*([m for m in each if m.benchmark != HIDDEN] for each in (matches, borderline)))
+    def _pairs(self, journal: Journal, layer: Layer, read: _Read | None) -> Iterator[_Placed]:
+        names = layer.names | {HIDDEN} if read else layer.names
+        for piece in (piece for commit in layer.commits for piece in journal.pieces(commit)):
+            if not piece.startswith(FOUND):
+                self._add_state(json.loads(piece), read)
+                continue
+            found = msgspec.json.decode(piece[1:])
+            self._skip([Skipped(**each) for each in found["skipped"] if read])
+            self.tally.add([], (tuple(each) for each in found["passages"] if each[0] in names))
+            pairs = [(s, _match(m)) for s in _SIDES for m in found[s] if m["benchmark"] in names]
+            self._false.count([pair for _, pair in pairs])
+            yield from sorted(
+                (pair.row, self.order[pair.benchmark, pair.item_id], side, pair)
+                for side, pair in pairs
+                if pair.benchmark != HIDDEN
+            )
+
+    def _add_state(self, state: dict[str, Any], read: _Read | None) -> None:
+        watch = state["watch"]
+        self.collectors.add(watch if read else {"runs": watch.get("runs", ())}, len(self.shards))
+        if read:
+            read.reading.add(Reading.of(state["reading"]))
+            read.sources.update(watch.get("sources", {}))
+            read.format = state["format"]
+            self.whole.add(Reading.of(state.get("whole", state["reading"])))
 
     def store(self, matches: list[Match], borderline: list[Match]) -> None:
         self.writer.append(MATCHES, matches)
