@@ -31,6 +31,7 @@ QUIZ = Benchmark(
         for n in range(10)
     ),
 )
+WIDE = Benchmark("quiz", tuple(Item(str(n), f"What does grower{n} pick?") for n in range(400)))
 
 
 def likely(item, row, score, file=FILES[0], verdict=None, **changes):

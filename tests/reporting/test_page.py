@@ -9,9 +9,10 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 import unseen
-from tests.reporting.stored import FILES, HOSTILE, likely, store, store_hostile
+from tests.reporting.stored import FILES, HOSTILE, WIDE, likely, store, store_hostile
 from tests.reporting.test_report import review
 from tests.support import jsonl, write
+from unseen.intervals import of_population
 from unseen.reporting import audit
 from unseen.reporting.funnel import funnel_page
 from unseen.results.audit import AuditResult, Finding, NotChecked, Worth
@@ -146,6 +147,18 @@ def test_one_mark_covers_the_repeats_of_a_text(page, tmp_path):
     assert page.locator('[aria-pressed="true"]').all_inner_texts() == ["Variant, not the same"] * 3
     (quiz,) = unseen.report(folder, review=saved(page, tmp_path / "r.json")).benchmarks
     assert (quiz.seen.same, quiz.seen.variant, quiz.seen_certain.matches) == (0, 1, 3)
+
+
+def test_the_marks_of_the_random_sample_give_an_interval(page, tmp_path):
+    folder = store(tmp_path / "scan", [likely(n, n, 0.9) for n in range(200)], [], WIDE)
+    show(page, folder, max_pairs=5)
+    page.get_by_role("button", name="Open the sample of 25 pairs").click()
+    for key in "j" + "r" * 20 + "w" * 5:
+        page.keyboard.press(key)
+    show(page, folder, review=saved(page, tmp_path / "r.json"))
+    low, high = (count / 400 for count in of_population(20, 25, 200))
+    assert "40% seen by the reviewed sample (" in page.inner_text("#overview")
+    assert f"| 40.0% (95% interval {low:.1%} to {high:.1%}) |" in (folder / "report.md").read_text()
 
 
 def test_markup_in_the_data_stays_text(page, tmp_path):

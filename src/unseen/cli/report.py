@@ -41,6 +41,8 @@ def command(
         f"{each.name}: {each.seen.items:,} of {each.items:,} items seen: {each.seen.same:,} as the "
         f"same problem, {each.seen.variant:,} only as variants; "
         f"{each.seen_certain.items:,} certain."
+        + f" By the reviewed sample: {each.estimate}."
+        * bool(each.estimate)
         for each in result.benchmarks
     ]
     if result.html:

@@ -8,6 +8,7 @@ from itertools import accumulate
 
 from unseen.items.item import Benchmark
 from unseen.reporting.card import ItemSets
+from unseen.reporting.estimate import Sample
 from unseen.reporting.fields import breakdown
 from unseen.reporting.figures import (
     COSINE_BINS,
@@ -20,7 +21,8 @@ from unseen.reporting.figures import (
     Scores,
 )
 from unseen.results.match import Match, Neighbour
-from unseen.results.seen import Weighed
+from unseen.results.review import Keys
+from unseen.results.seen import Seen, Weighed
 from unseen.results.summary import BenchmarkSummary, ShardSummary, Summary
 from unseen.results.tally import Tally
 
@@ -39,8 +41,9 @@ class _Held:
 
 
 class Counts:
-    def __init__(self, benchmark: Benchmark) -> None:
-        self._benchmark = benchmark
+    def __init__(self, benchmark: Benchmark, seen: Seen, keys: Keys) -> None:
+        self._benchmark, self._seen = benchmark, seen
+        self.sample = Sample(benchmark.name, seen, keys)
         self.numbers = {item.id: number for number, item in enumerate(benchmark.items)}
         self._tally = Tally()
         self._certain: set[str] = set()
@@ -51,11 +54,12 @@ class Counts:
         self._certain_reach: dict[str, float] = {}
         self._judged: dict[tuple[str, str, int], tuple[float | None, bool]] = {}
 
-    def add(self, pair: Weighed, reach: float | None) -> None:
+    def add(self, pair: Weighed) -> None:
+        self.sample.add(pair)
         match, mark = pair.match, None if pair.mark is None else pair.mark != "wrong"
         item, certainty = match.item_id, pair.counted.certainty if pair.counted else None
         self._scores[certainty][_bin(match.score, SCORE_BINS)] += 1
-        if reach is not None:
+        if (reach := self._seen.reach(pair)) is not None:
             self._reach[item] = max(reach, self._reach.get(item, 0))
             if mark or match.certainty == "certain":
                 self._certain_reach[item] = max(reach, self._certain_reach.get(item, 0))
@@ -113,6 +117,7 @@ class Counts:
             judged=self._judged_by_cosine(),
             seen_from=_at_least(self._reach.values()),
             certain_from=_at_least(self._certain_reach.values()),
+            estimate=self.sample.estimate(counted.items),
         )
 
     def _origins(

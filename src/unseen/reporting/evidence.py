@@ -34,13 +34,13 @@ class Choice:
         item = pair.match.benchmark, pair.match.item_id
         best = self._best.get(item)
         if best is None or _strength(pair) > _strength(best):
-            self._best[item] = _shortened(pair)
+            self._best[item] = shortened(pair)
             if best is None:
                 return
             pair = best
         self._turns[item] += 1
         if self._turns[item] < self._last_turn:
-            self._others.append((self._turns[item], _shortened(pair)))
+            self._others.append((self._turns[item], shortened(pair)))
             if len(self._others) >= 2 * self._limit:
                 self._trim()
                 self._last_turn = self._others[-1][0]
@@ -66,6 +66,7 @@ class Evidence:
         self._limit, self._source_of = limit, source_of
         self._by_cell: dict[tuple[str, str], Weighed] = {}  # one for each source and benchmark
         self.counted, self.uncounted = Choice(limit), Choice(-(-limit // UNCOUNTED_SHARE))
+        self.sample: list[Weighed] = []  # drawn at random, and shown whatever the limit
         self.marked: dict[str, Marked] = {}  # so that a review by place is saved by key
 
     def add(self, pair: Weighed) -> None:
@@ -75,7 +76,7 @@ class Evidence:
         (self.counted if pair.counted else self.uncounted).add(pair)
         cell = self._source_of(pair.match), pair.match.benchmark
         if pair.counted and cell not in self._by_cell and len(self._by_cell) < MOST_COUNTED:
-            self._by_cell[cell] = _shortened(pair)
+            self._by_cell[cell] = shortened(pair)
 
     def _for_every_cell(
         self, chosen: list[Weighed], row: Callable[[Weighed], str]
@@ -98,11 +99,17 @@ class Evidence:
         uncounted = self.uncounted.chosen()
         items = {(each.name, item.id): item for each in benchmarks for item in each.items}
         numbers: dict[tuple[str, str], int] = {}
-        pairs = []
-        for pair in counted + uncounted:
+        pairs, extra = list[dict](), list[dict]()
+        listed = {pair_of(pair.match) for pair in counted + uncounted}
+        drawn = {pair_of(pair.match): n for n, pair in enumerate(self.sample, 1)}
+        beyond = [pair for pair in self.sample if pair_of(pair.match) not in listed]
+        for n, pair in enumerate(counted + uncounted + beyond):
             number = numbers.setdefault((pair.match.benchmark, pair.match.item_id), len(numbers))
             facts = {"item": number, "source": row(pair), **_facts(pair)}
-            pairs.append(facts | ({} if redact else _words(pair)))
+            facts |= {"drawn": drawn.get(pair_of(pair.match), 0)}
+            (pairs if n < len(counted) + len(uncounted) else extra).append(
+                facts | ({} if redact else _words(pair))
+            )
         return {
             "items": [
                 {
@@ -113,6 +120,7 @@ class Evidence:
                 for name, item_id in numbers
             ],
             "pairs": pairs,
+            "extra": extra,  # which the list has only when they are asked for
             "counted": {"shown": len(counted), "of": self.counted.offered},
             "uncounted": {"shown": len(uncounted), "of": self.uncounted.offered},
         }
@@ -131,7 +139,7 @@ def _cut(text: str) -> str:
     return text if len(text) <= MAX_CHARS else text[: MAX_CHARS - 12] + " [cut short]"
 
 
-def _shortened(pair: Weighed) -> Weighed:
+def shortened(pair: Weighed) -> Weighed:
     """A document may repeat an item thousands of times, and a pair is held until the end."""
     match = pair.match
     if len(match.spans) < 10 and len(match.excerpt) <= MAX_CHARS:

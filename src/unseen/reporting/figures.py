@@ -79,6 +79,21 @@ class Judged:
 
 
 @dataclass(frozen=True)
+class Estimate:
+    """The share of items seen, as a review of a random sample corrects it; the interval is 95%."""
+
+    share: float
+    low: float
+    high: float
+    doubtful: int  # items with only likely matches
+    reviewed: int  # of those, at random
+    right: int
+
+    def __str__(self) -> str:
+        return f"{self.share:.1%} (95% interval {self.low:.1%} to {self.high:.1%})"
+
+
+@dataclass(frozen=True)
 class BenchmarkFigures:
     name: str
     items: int
@@ -96,3 +111,4 @@ class BenchmarkFigures:
     judged: Judged
     seen_from: list[int]  # items seen at a --min-score of 0, 0.01, ..., 1
     certain_from: list[int]
+    estimate: Estimate | None

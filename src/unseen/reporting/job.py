@@ -154,15 +154,17 @@ def _count(
             cause = f"{result.folder / ITEMS} has {len(read.items):,} items of {stored.name}"
             raise UnseenError(f"{cause}, not {stored.items:,}", fix="scan again")
     fields = fields_of(benchmarks, settings.by, settings.redact)
-    counts = {each.name: Counts(each) for each in benchmarks}
-    for pair in settings.seen.weigh(result, Keys(benchmarks)):
-        counts[pair.match.benchmark].add(pair, settings.seen.reach(pair))
+    keys = Keys(benchmarks)
+    counts = {each.name: Counts(each, settings.seen, keys) for each in benchmarks}
+    for pair in settings.seen.weigh(result, keys):
+        counts[pair.match.benchmark].add(pair)
         evidence.add(pair)
         sources.add([pair.counted] if pair.counted else [])
     if summary.judge and (result.folder / NEAREST).exists():
         for near in result.iter_nearest():
             if near.benchmark in counts:
                 counts[near.benchmark].add_judged(near, near.cosine, None)
+    evidence.sample = [pair for each in counts.values() for pair in each.sample.pairs()]
     figures, card = [], []
     after = seen_after(result, settings.after, settings.seen) if settings.after else {}
     for stored, read, names in zip(summary.benchmarks, benchmarks, fields, strict=True):

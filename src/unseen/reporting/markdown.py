@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 
-from unseen.reporting.figures import BenchmarkFigures, Row
+from unseen.reporting.figures import BenchmarkFigures, Estimate, Row
 from unseen.reporting.notes import Note
 from unseen.results.summary import SourceSummary
 
@@ -33,7 +33,7 @@ def to_markdown(
     method: str,
     command: str,
 ) -> str:
-    blocks = [SIGNATURE, HEADING, _card(card)]
+    blocks = [SIGNATURE, HEADING, _card(card, {each.name: each.estimate for each in benchmarks})]
     if len(sources) > 1:
         blocks.append(_sources(sources))
     if stages := [origin.name for origin in benchmarks[0].by_stage]:
@@ -51,7 +51,7 @@ def to_markdown(
     return "\n\n".join([*blocks, escaped(method), *settings]) + "\n"
 
 
-def _card(card: Sequence[Row]) -> str:
+def _card(card: Sequence[Row], estimates: dict[str, Estimate | None]) -> str:
     head = ["Benchmark", "Items", "Checked", "Same problem", "Variant only", "Certain"]
     head += ["Seen before cleaning", "Seen after cleaning", "Unseen items left"]
     rows = [
@@ -67,6 +67,10 @@ def _card(card: Sequence[Row]) -> str:
         ]
         for row in card
     ]
+    if any(estimates.values()):
+        head.append("Seen before cleaning, by a reviewed sample")
+        for cells, row in zip(rows, card, strict=True):
+            cells.append("" if row.is_subtask else str(estimates[row.name] or ""))
     return _table(head, rows)
 
 

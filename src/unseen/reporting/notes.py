@@ -68,7 +68,13 @@ def scan_notes(summary: Summary, seen: Seen, redact: bool, met: list[Marked]) ->
 def benchmark_notes(figures: BenchmarkFigures, seen: Seen) -> Iterator[str]:
     if kinds := [f"{count:,} {kind}" for kind, count in figures.seen.by_kind.items() if count]:
         yield f"Items by kind: {', '.join(kinds)}."
-    if (false := figures.false_matches) is None:
+    if estimate := figures.estimate:
+        yield (
+            f"Of {counted(estimate.doubtful, 'item')} with only likely matches, a review read "
+            f"{estimate.reviewed:,} at random and found {estimate.right:,} seen. That puts the "
+            f"share seen at {estimate}."
+        )
+    elif (false := figures.false_matches) is None:
         if figures.seen.matches > figures.seen_certain.matches:
             yield "False matches were not estimated."
     elif false.likely:

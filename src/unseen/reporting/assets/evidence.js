@@ -10,7 +10,9 @@ const folded = (text) => text.normalize("NFKC").toLowerCase();
 const wordsOf = (text) => new Set((text.match(WORD) ?? []).map(folded));
 const compare = new Intl.Collator("en", { numeric: true }).compare;
 
-const pairs = data.evidence.pairs.map((pair) => ({ ...pair, item: data.evidence.items[pair.item] }));
+const withItem = (pair) => ({ ...pair, item: data.evidence.items[pair.item] });
+const [pairs, extra] = [data.evidence.pairs.map(withItem), data.evidence.extra.map(withItem)];
+const sample = [...pairs, ...extra].filter(({ drawn }) => drawn).sort((a, b) => a.drawn - b.drawn);
 const MARKS = [["right", "Right"], ["variant", "Variant, not the same"], ["wrong", "Wrong"]];
 const ORDERS = {
   highest: (a, b) => compare(a.problem, b.problem) || b.score - a.score,
@@ -127,17 +129,22 @@ function applyFilters() {
     ["benchmark", "source", "problem", "kind", "certainty", "mark"].map((id) => byId(id).value);
   const terms = folded(byId("search").value).split(/\s+/).filter(Boolean);
   const levels = certainty === "counted" ? ["certain", "likely"] : [certainty];
-  view.listed = pairs.filter((pair) =>
+  // These lists stand apart, and keep their own order.
+  const apart = { sample }[certainty];
+  view.listed = (apart ?? pairs).filter((pair) =>
     (!benchmark || pair.item.benchmark === benchmark) &&
     (!source || pair.source === source) &&
     (!problem || pair.problem === problem) &&
     (!kind || pair.kind === kind) &&
-    (!certainty || levels.includes(pair.certainty)) &&
+    (apart || !certainty || levels.includes(pair.certainty)) &&
     (!marked || (markOf(pair) ?? "none") === marked) &&
     terms.every((term) => searchable(pair).some((text) => text.includes(term))),
-  ).sort(ORDERS[byId("sort").value]);
-  byId("count").textContent = pairs.length
-    ? `${number(view.listed.length)} of ${counted(pairs.length, "pair")}`
+  );
+  if (!apart) view.listed.sort(ORDERS[byId("sort").value]);
+  byId("sort").disabled = Boolean(apart);
+  const { length } = apart ?? pairs;
+  byId("count").textContent = length
+    ? `${number(view.listed.length)} of ${counted(length, "pair")}`
     : "No pairs to show.";
   showPage(0);
 }
@@ -196,6 +203,9 @@ function startEvidence() {
   byId("source").append(...data.sources.map(({ name }) => new Option(name, name)));
   byId("source").hidden = data.sources.length === 1;
   byId("kind").append(...kinds.map((kind) => new Option(kind, kind)));
+  byId("offer").hidden = !sample.length;
+  byId("draw").textContent = `Open the sample of ${counted(sample.length, "pair")}`;
+  byId("draw").onclick = () => openEvidence({ certainty: "sample" });
   byId("filters").oninput = applyFilters;
   byId("previous").onclick = () => goTo((view.page - 1) * PAGE_SIZE);
   byId("next").onclick = () => goTo((view.page + 1) * PAGE_SIZE);

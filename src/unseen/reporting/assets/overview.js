@@ -1,7 +1,7 @@
 // The first screen: each benchmark's share seen, and what the scan did not cover.
 
 function benchmarkRow(benchmark, remarks, scale) {
-  const { seen, seen_certain: certain, items } = benchmark;
+  const { seen, seen_certain: certain, items, estimate } = benchmark;
   const shareBar = (label, found) => [
     html("span", "quiet", label),
     bar(data.kinds.map((kind) => [kind, found.by_kind[kind] / items]), scale),
@@ -16,6 +16,8 @@ function benchmarkRow(benchmark, remarks, scale) {
       html("h3", "", named(benchmark.name)),
       html("p", "", html("span", "share", percent(seen.same / items)), " same problem"),
       html("p", "", `${percent(seen.variant / items)} variant only, ${percent(seen.share)} seen`),
+      estimate && html("p", "estimate", `${percent(estimate.share)} seen by the reviewed sample ` +
+        `(${percent(estimate.low)} to ${percent(estimate.high)})`),
       html("p", "quiet", `${number(seen.items)} of ${counted(items, "item")}: ${split}`)),
     html("div", "",
       html("div", "shares", shareBar("Seen", seen), shareBar("Certain", certain)),
