@@ -110,7 +110,10 @@ def clean(
         fields = CorpusFields(tuple(used.text_fields), used.doc_id_field, True, by_line)
         items = {(each.name, item.id): item for each in result.benchmarks for item in each.items}
         scanner = scanner_like(result, sources.ignored_texts(result))
-        cleaner = Cleaner(fields, mode, dry_run, bool(texts), items, scanner, definition)
+        is_tokenised = "tokenizer" in used.options
+        cleaner = Cleaner(
+            fields, mode, dry_run, bool(texts), items, scanner, definition, is_tokenised
+        )
         given: list[Scanned | str] = [*scanned]
         if not dry_run and described:
             given += [digest(mode, given)] * len(described)

@@ -39,6 +39,7 @@ class Cleaner:
     items: dict[Key, Item]
     scanner: Scanner
     seen: Seen
+    is_tokenised: bool
 
     def __call__(self, task: Task) -> dict[str, int]:
         """How many documents were dropped, cut or tagged, in all and as `action/source`."""
@@ -108,6 +109,8 @@ class Cleaner:
         is_book = is_plain and size_of(value["text"]) >= BOOK_BYTES
         if self.mode == "drop" and not is_book:
             return "it holds a match"
+        if self.is_tokenised and not is_plain:
+            return "token ids cannot be cut"
         if UNPARSED in value:
             return "a broken record"
         if is_plain and _is_json(value["text"]):

@@ -120,6 +120,8 @@ def _values(stored: dict[str, Any], hints: dict[str, Any], path: Path) -> dict[s
             setting_of(str if is_list or kind is Path else kind, each, name)
         if name in _PATHS and (name, listed) != ("decoys", ["all"]):
             listed = [_beside(path, each) for each in listed]
+        elif name == "tokenizer" and Path(_beside(path, value)).exists():  # or else a model's name
+            listed = [_beside(path, value)]
         elif name == "stage":
             parts = (each.partition("=") for each in listed)
             listed = [f"{stage}={_beside(path, at)}" if at else stage for stage, _, at in parts]

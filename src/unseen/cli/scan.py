@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 GROUPS = {
     "Common options": "against out dry_run depth workers fail_above json config no_config help",
     "Reading the corpus": "text_field doc_id_field source_field lines roles sample seed stage "
-    "ignore",
+    "ignore tokenizer",
     "Reading the benchmarks": "question_field passage_field choices_field answer_field id_field "
     "forms",
     "What counts as seen, for --fail-above": "certainty kinds same_only min_score review baseline",

@@ -78,7 +78,7 @@ class Documents:
 
 def no_text_field(prose_fields: list[str], token_fields: list[str]) -> str:
     if token_fields:
-        return f"{TOKEN_IDS} in {min(token_fields)}: decode them first"
+        return f"{TOKEN_IDS} in {min(token_fields)}: give --tokenizer"
     return (
         f"no text field; text that was not read is in: {', '.join(sorted(set(prose_fields))[:5])}"
     )

@@ -6,6 +6,10 @@ appears late in a file is read like any other, and no result depends on where a 
 
 import re
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from unseen.corpus.token_ids import Decoder
 
 # In reading order: what sets a task comes before what answers it.
 _TEXT_WORDS = """
@@ -35,6 +39,9 @@ _NUMERIC = frozenset(
     {"answer", "answers", "final_answer", "output", "target", "choices", "options"}
 )
 _TOKEN_NAMES = ("ids", "tokens", "token_ids", "labels")
+_TOKEN_FIELD = re.compile(
+    r"text|(.*_)?(input|output|target|prompt|completion|response|chosen|rejected)_(token_)?ids"
+)
 SPELLED_IDS = r"^\[ *\d+[, ] *\d"  # as a CSV has them
 _WORD_LISTS = ("tokens", "words")
 _CHOICE_COLUMNS = frozenset("ABCDE")
@@ -60,6 +67,7 @@ class CorpusFields:
     any_prose: bool = False  # in any field unless `text` is given, and in broken records
     by_line: bool = False  # each line of a plain text is a document
     source: str | None = None
+    decoder: "Decoder | None" = None  # of token ids
 
     def is_text(self, name: str) -> bool:
         return Field(self).child(name).is_text
@@ -82,6 +90,11 @@ class CorpusFields:
 def dotted(path: str) -> str:
     """`messages[].content` and `messages.content` name the same field."""
     return re.sub(r"\[\*?\]", "", path)
+
+
+def holds_token_ids(name: str) -> bool:
+    """Of a row's own fields: `input_ids` and `chosen_input_ids`, but not `position_ids`."""
+    return name in _TOKEN_NAMES or bool(_TOKEN_FIELD.fullmatch(name))
 
 
 def size_of(text: str) -> int:
@@ -148,7 +161,9 @@ class Field:
         child.may_hold_words = self.reads_prose and plain in _WORD_LISTS
         child.is_prose_key = self.reads_prose and is_prose_key(name)
         child._searching = self._searching and not self.is_text and plain not in _METADATA
-        if child.path in map(dotted, self._named.text):
+        if child.path in map(dotted, self._named.text) or (
+            self._named.decoder and self._searching and holds_token_ids(child.path)
+        ):
             child.is_text = True
         elif child.path in _TEXT_IN_METADATA:
             child.is_text = self.is_text or not self._named.text

@@ -25,9 +25,11 @@ def parse(file: str, chunk: Chunk | Skipped, named: CorpusFields) -> Documents:
     if isinstance(chunk, Section | LineChunk):
         named = CorpusFields()  # plain text has no fields to choose from
     is_small = chunk.lines is not None and len(chunk.lines) < _FEW_ROWS
-    table = None if is_small else chunk.table()
+    table = None if is_small or named.decoder else chunk.table()
     documents = None if table is None else from_columns(file, table, chunk, named)
-    documents = documents or from_rows(file, chunk.records(), named)
+    if documents is None:
+        records = named.decoder.records(file, chunk.records()) if named.decoder else chunk.records()
+        documents = from_rows(file, records, named)
     if isinstance(chunk, Section) and chunk.repeated_bytes:
         documents.reading.documents = 0
         documents.reading.text_bytes -= chunk.repeated_bytes

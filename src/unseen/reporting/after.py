@@ -48,9 +48,11 @@ def _weaker(before: Summary, after: Summary) -> Iterator[str]:
     for name in ("sample", "roles", "ignore"):
         if second.options.get(name) not in (None, 1, first.options.get(name)):
             yield f"--{name} left out text that the first scan read"
-    for name in ("forms", "judge", "judge_all"):
+    for name in ("forms", "judge", "judge_all", "tokenizer"):
         if first.options.get(name) and not second.options.get(name):
             yield f"it had no --{name.replace('_', '-')}"
+    if len({each.models.get("tokenizer") for each in (before, after)} - {None}) > 1:
+        yield "its tokenizer is another"
     if after.skipped_count > before.skipped_count:
         yield f"it skipped input, first {after.skipped[0].place}"
 

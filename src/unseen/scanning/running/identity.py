@@ -13,7 +13,7 @@ from unseen.scanning.running.settings import ScanSettings, flag_of
 # These act only once the corpus has been read, or are covered by the content that they name.
 _NOT_BY_VALUE = (
     *("workers", "max_false_share", "probes", "judge", "judge_model", "judge_budget", "judge_all"),
-    *("against", "item_fields", "forms", "ignore", "decoys", "embedder_url"),
+    *("against", "item_fields", "forms", "ignore", "decoys", "embedder_url", "tokenizer"),
     *("engine", "ray_address", "device"),
 )
 

@@ -68,7 +68,8 @@ def scan_part(
     """Scans the part `shard`, such as "3/8", of what `scan` would. Parts may share `out`."""
     started, part, settings = clocks(), Part.of(shard), ScanSettings.of(against, options)
     out, report = Path(out).expanduser(), progress or silent
-    listed, readers = open_corpus(corpus, stages, settings.corpus_fields, out)
+    named = settings.open_fields()
+    listed, readers = open_corpus(corpus, stages, named, out)
     if isinstance(readers[0], MemoryReader):
         raise UnseenError("a corpus in memory cannot be scanned in parts", fix="paths")
     own = {place: readers[place] for place in part.places(len(readers))}
@@ -76,7 +77,7 @@ def scan_part(
     inputs = input_paths(settings, files, readers)
     with open_output(out, part.file) as output, write_part(output.folder, part.file, inputs):
         report(Progress("indexing"))
-        run = Run(settings, files, output.journal(part.file, restart), report)
+        run = Run(settings, named, files, output.journal(part.file, restart), report)
         with run.scanning(own) as (layers, ready):
             ready += run.late_setup
             shards = [(each.file, each.bytes, each.stage) for each in listed.shards]
@@ -125,12 +126,12 @@ def _merge(journals: list[Journal], out: Path, report: OnProgress) -> ScanResult
         first, other = Part(0, len(endings)), Part(number, len(endings))
         check_alike(first, _shared(endings[0]), other, _shared(ending))
     settings = _restored(endings[0]["options"], Path(endings[0]["folder"]))
-    files = benchmark_files(settings.against, exclude=out)
+    named, files = settings.open_fields(), benchmark_files(settings.against, exclude=out)
     corpora = [from_json(Corpus, ending["corpus"]) for ending in endings]
     inputs = input_paths(settings, files, [])
     with open_output(out) as output, write_results(output.folder, inputs) as writer:
         report(Progress("indexing"))
-        run = Run(settings, files, journals[0], report)
+        run = Run(settings, named, files, journals[0], report)
         if changed := differences(journals[0].settings, run.identity):
             cause = "something has changed since the parts were made"
             raise UnseenError(cause, *changed, fix="put it back, or run the parts again")
@@ -142,7 +143,7 @@ def _merge(journals: list[Journal], out: Path, report: OnProgress) -> ScanResult
             totals.add_shard(corpora[number].shards[turn], layers[number])
         setup, streaming = np.sum([ending["clocks"] for ending in endings], axis=0)
         timing = timing_of(setup + ready - started, streaming + clocks() - ready)
-        check_was_read(totals, ", ".join(corpora[0].given), settings.corpus_fields)
+        check_was_read(totals, ", ".join(corpora[0].given), named)
         run.decide(totals)
         summary = run.summary(totals, corpora[0], timing)
         add_report(writer, summary)
@@ -183,6 +184,8 @@ def _restored(values: dict[str, Any], folder: Path) -> ScanSettings:
     options["item_fields"] = ItemFields(**values["item_fields"])
     if values["decoys"] not in (True, False, EVERY_ITEM):
         options["decoys"] = found(values["decoys"])
+    if values["tokenizer"] and (folder / values["tokenizer"]).exists():
+        options["tokenizer"] = found(values["tokenizer"])
     against: Any = [
         Described(found(each["path"]), each["name"], ItemFields(**each["fields"]))
         for each in options.pop("against")

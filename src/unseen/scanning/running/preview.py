@@ -75,11 +75,12 @@ class Preview:
 def preview(
     corpus: Any, stages: Mapping[str, Paths], settings: ScanSettings, out: Path | None
 ) -> Preview:
-    _, readers = open_corpus(corpus, stages, settings.corpus_fields, out)
+    named = settings.open_fields()
+    _, readers = open_corpus(corpus, stages, named, out)
     benchmarks = read_against(benchmark_files(settings.against, out), settings.item_fields)
     index = build_index(benchmarks)
     shown = [_benchmark(each, len(unscannable_in(index, each.name))) for each in benchmarks]
-    read = _corpus([r for r in readers if isinstance(r, ShardReader)], settings.corpus_fields)
+    read = _corpus([r for r in readers if isinstance(r, ShardReader)], named)
     megabytes = read.text_bytes / 1e6 * (settings.sample or 1) / settings.cores
     fast, slow = RATES[settings.depth]
     return Preview(shown, read, settings.cores, (megabytes / fast, megabytes / slow))

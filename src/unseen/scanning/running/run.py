@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 import unseen
 from unseen.corpus.corpus_reader import CorpusReader
+from unseen.corpus.fields import CorpusFields
 from unseen.corpus.parsing import check_text_field
 from unseen.corpus.shards import printable
 from unseen.engine.cluster import import_ray
@@ -58,11 +59,12 @@ class Run:
     def __init__(
         self,
         settings: ScanSettings,
+        named: CorpusFields,
         files: Sequence[Source],
         journal: Journal,
         progress: OnProgress,
     ) -> None:
-        self._settings, self._progress = settings, progress
+        self._settings, self._named, self._progress = settings, named, progress
         if settings.where.uses_ray:
             import_ray()
         benchmarks = with_forms(read_against(files, settings.item_fields), settings.forms)
@@ -95,6 +97,7 @@ class Run:
         stream = self._stream_for((new or smallest) if self._are_apart else Names(self.keys))
         self._late_setup[:] = 0
         self._threshold, self._models = stream.detector.matcher.threshold, stream.detector.models
+        self._models |= {"tokenizer": named.decoder.revision} if named.decoder else {}
         ngrams = Ngrams(benchmarks, english(), settings.ngram) if settings.ngram else None
         self._collectors = Collectors(settings, ngrams, stream.detector.top_k)
         self.identity = identity(settings, contents, ignored, self._false.decoys, self._models)
@@ -105,7 +108,7 @@ class Run:
         self._late_setup, self._stream = self.late_setup - clocks(), None
         sought = [each for each in self._sought if each.name in names]
         index = build_index(sought, self._false.decoys)
-        self._stream = Stream(self._settings, index, self._ignored)
+        self._stream = Stream(self._settings, self._named, index, self._ignored)
         for name in names:
             beyond = [item for own, item in index.copies_only if own == name]
             self._facts[self.keys[name]] = unscannable_in(index, name), beyond
@@ -150,7 +153,7 @@ class Run:
         fresh = (e.reader.shard for e in pending if not e.after and hasattr(e.reader, "shard"))
         large = [shard for shard in fresh if shard.size > SMALL_FILE_BYTES]
         first = {shard.path.parent: shard for shard in reversed(large)}
-        named = self._settings.corpus_fields
+        named = self._named
         for shard in (each for each in large if not each.remote or first[each.path.parent] is each):
             check_text_field(shard, named, CorpusReader(shard, named))
 

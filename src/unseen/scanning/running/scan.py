@@ -69,7 +69,7 @@ def _scan(
     restart: bool,
     is_kept: bool,
 ) -> ScanResult:
-    started, named = clocks(), settings.corpus_fields
+    started, named = clocks(), settings.open_fields()
     listed, readers = open_corpus(corpus, phase_paths, named, out)
     files = benchmark_files(settings.against, exclude=out)
     is_resumable = is_kept and isinstance(readers[0], ShardReader)
@@ -78,7 +78,7 @@ def _scan(
         progress(Progress("indexing"))
         # Work that no later run can use goes with the drafts.
         journal = (output if is_resumable else Output(writer.drafts())).journal(JOURNAL, restart)
-        run = Run(settings, files, journal, progress)
+        run = Run(settings, named, files, journal, progress)
         totals = run.totals(writer)
         with run.scanning(dict(enumerate(readers))) as (layers, ready):
             for shard in listed.shards:

@@ -52,11 +52,14 @@ class Scanner:
         forms: Paths = (),
         ignore: Paths = (),
         review: str | Path | None = None,
+        tokenizer: str | Path | None = None,
     ) -> None:
         if depth not in ("lexical", "semantic"):
             raise UnseenError(f"a scanner has no depth {depth!r}", fix="lexical or semantic")
         read = read_against(benchmark_files(as_tuple(against), exclude=None), item_fields)
-        settings = ScanSettings((), depth, workers=1, text_fields=as_tuple(text_fields))
+        settings = ScanSettings.of(
+            (), {"depth": depth, "text_fields": text_fields, "tokenizer": tokenizer}
+        )
         self._set(with_forms(read, as_tuple(forms)), settings, read_texts(as_tuple(ignore)))
         self._seen = Seen.of({"review": review})
         if self._seen.review.by_place:
@@ -68,7 +71,7 @@ class Scanner:
         state = [unseen.__version__, settings.depth, benchmarks, ignored]
         self._key = hashlib.sha256(orjson.dumps(state)).hexdigest()
         self._detector: Detector | None = None
-        self._seen = Seen()
+        self._seen, self._fields = Seen(), settings.open_fields()
 
     def __repr__(self) -> str:
         names = ", ".join(benchmark.name for benchmark in self._benchmarks)
@@ -87,7 +90,7 @@ class Scanner:
         reader, detector = memory_reader(texts), self._ready()
         found: list[list[Match]] = []
         for chunk in reader.chunks():
-            parsed = parse(reader.name, chunk, self._settings.corpus_fields)
+            parsed = parse(reader.name, chunk, self._fields)
             for skipped in parsed.skipped:  # an empty list would pass it as clean
                 cause = f"row {skipped.row} of the batch was not read: {skipped.reason}"
                 raise UnseenError(cause)
@@ -138,6 +141,6 @@ class Scanner:
 def scanner_like(result: ScanResult, ignored: list[str]) -> Scanner:
     """For the items of a stored scan, at its depth."""
     scanner, is_lexical = Scanner.__new__(Scanner), result.summary.settings.depth == "lexical"
-    settings = ScanSettings((), "lexical" if is_lexical else "semantic", workers=1)
+    settings = ScanSettings((), "lexical" if is_lexical else "semantic")
     scanner._set(result.benchmarks, settings, ignored)
     return scanner

@@ -14,6 +14,7 @@ from typing import Any, TypedDict, get_args
 from unseen.arguments import Paths, as_tuple
 from unseen.corpus.fields import CorpusFields
 from unseen.corpus.shards import printable
+from unseen.corpus.token_ids import Decoder
 from unseen.engine.workers import Engine, Workers
 from unseen.errors import UnseenError
 from unseen.inference.endpoint import public_url
@@ -34,6 +35,7 @@ class ScanOptions(TypedDict, total=False):
     text_fields: str | Sequence[str]
     doc_id_field: str | None
     source_field: str | None
+    tokenizer: str | Path | None
     item_fields: ItemFields | None
     roles: str | Sequence[str]
     sample: float | None
@@ -76,6 +78,9 @@ class ScanSettings:
     )
     doc_id_field: str | None = flag(None, "NAME", "The corpus's id field.")
     source_field: str | None = flag(None, "NAME", "The field that names each document's source.")
+    tokenizer: str | None = flag(
+        None, "NAME", "Decodes rows of input_ids: a model, folder or file."
+    )
     item_fields: ItemFields = field(default_factory=ItemFields)
     roles: tuple[str, ...] = flag((), "ROLES", "Of chats, read only these turns: user,assistant.")
     sample: float | None = flag(None, "SHARE", "Scan this share of the documents.")
@@ -113,6 +118,8 @@ class ScanSettings:
         given |= {f.name: as_tuple(given.get(f.name)) for f in fields(cls) if f.default == ()}
         roles = (role.strip() for each in given["roles"] for role in each.split(","))
         given["roles"] = tuple(filter(None, roles))
+        if "tokenizer" in given:
+            given["tokenizer"] = str(given["tokenizer"])
         return cls(as_tuple(against), **given)
 
     def __post_init__(self) -> None:
@@ -141,11 +148,11 @@ class ScanSettings:
             if getattr(self, name) not in (None, False, ()) and not is_met:
                 raise UnseenError(f"{flag_of(name)} needs {needed}")
 
-    @property
-    def corpus_fields(self) -> CorpusFields:
-        return CorpusFields(
-            self.text_fields, self.doc_id_field, True, self.lines, self.source_field
-        )
+    def open_fields(self) -> CorpusFields:
+        """Loads the tokenizer, if there is one."""
+        decoder = Decoder(self.tokenizer) if self.tokenizer else None
+        named = self.text_fields, self.doc_id_field
+        return CorpusFields(*named, True, self.lines, self.source_field, decoder)
 
     @property
     def cores(self) -> int:

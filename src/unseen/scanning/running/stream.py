@@ -16,6 +16,7 @@ import orjson
 from unseen.corpus.batch import TextBatch
 from unseen.corpus.chunk import Chunk, Skipped
 from unseen.corpus.documents import Reading
+from unseen.corpus.fields import CorpusFields
 from unseen.corpus.parsing import parse
 from unseen.corpus.plain import Section
 from unseen.corpus.reader import ShardReader
@@ -129,7 +130,9 @@ class Stream:
 
     shares_shards = True
 
-    def __init__(self, settings: ScanSettings, index: Index, ignored: list[str]) -> None:
+    def __init__(
+        self, settings: ScanSettings, fields: CorpusFields, index: Index, ignored: list[str]
+    ) -> None:
         self._settings, self._ignored, embedder = settings, ignored, None
         # At the default depth much of the work is not the encoder's, and a GPU rules out forks.
         on_gpu = settings.depth != "lexical" and uses_gpu(settings.device, settings.depth == "deep")
@@ -142,11 +145,11 @@ class Stream:
         n = settings.ngram
         ngrams = Ngrams(index.benchmarks, index.vocabulary, n) if n else None
         self.collectors = Collectors(settings, ngrams, detector.top_k)
-        self._order, self.fields = _item_order(detector.index), settings.corpus_fields
+        self._order, self.fields = _item_order(detector.index), fields
 
     def for_one_core(self) -> Callable[[], "Stream"]:
         settings = replace(self._settings, workers=1, device="cuda" if self.needs_gpu else "cpu")
-        return partial(Stream, settings, self.detector.index, self._ignored)
+        return partial(Stream, settings, self.fields, self.detector.index, self._ignored)
 
     def steps(
         self, shards: Sequence[Pending], journal: Sink, done: Progress
