@@ -99,8 +99,7 @@ def clean(
         raise UnseenError(f"--removed-text would replace {texts}", fix="a new name")
     definition = Seen.of(seen)
     scanned = by_shard(result, definition)
-    found = {key for shard in scanned for each in shard.rows.values() for key in each.places}
-    remaining = unseen_items.unseen_rows(result, found)
+    remaining = unseen_items.unseen_rows(result, definition)
 
     counts: Counter[str] = Counter()
     shards, described = sources.scanned_shards(result) if folder or dry_run else ([], [])
@@ -209,6 +208,9 @@ def _work_name(folder: Path) -> str:
 
 
 def _checked_out(out: Path, result: ScanResult) -> Path:
+    if own := [file for each in result.summary.benchmarks for file in each.own_files]:
+        cause = f"{own[0]} was scanned against itself, so a cleaned corpus would hold its items"
+        raise UnseenError(cause, fix="--benchmark-out PATH, or a scan of the corpus without it")
     folder = out.resolve() if out.name in ("", "..") or out.is_symlink() else out
     location = writable(folder)
     if location and location.address.count("/") < 3:

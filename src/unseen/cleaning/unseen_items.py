@@ -10,7 +10,9 @@ from unseen.corpus.shards import Shard
 from unseen.errors import UnseenError
 from unseen.items.item import Benchmark
 from unseen.items.layout import is_item_field
+from unseen.results.clusters import Clusters
 from unseen.results.reading import ScanResult
+from unseen.results.seen import Seen
 
 
 def destinations(result: ScanResult, path: Path) -> dict[str, Path]:
@@ -41,10 +43,23 @@ def _original_rows(benchmark: Benchmark, folder: Path) -> list[dict[str, Any]] |
     return rows if is_same else None
 
 
-def unseen_rows(result: ScanResult, seen: set[tuple[str, str]]) -> dict[str, list[dict[str, Any]]]:
+def _not_new(result: ScanResult, definition: Seen) -> set[tuple[str, str]]:
+    """Items that were seen. Of duplicates within a benchmark the first is new, unless any of them
+    was seen elsewhere."""
+    both = zip(result.benchmarks, result.summary.benchmarks, strict=True)
+    clusters = {each.name: Clusters(each, stored.own_files) for each, stored in both}
+    matches = (m for m in definition.matches(result) if not clusters[m.benchmark].add(m))
+    seen = {(match.benchmark, match.item_id) for match in matches}
+    for name, found in clusters.items():
+        for keys in ([(name, item) for item in cluster] for cluster in found.ids()):
+            seen.update(keys[1:] if seen.isdisjoint(keys) else keys)
+    return seen
+
+
+def unseen_rows(result: ScanResult, definition: Seen) -> dict[str, list[dict[str, Any]]]:
     """The benchmarks' own rows, or the items as they were read where a file has since changed.
     An item that could not be scanned is not known to be unseen, and is left out."""
-    remaining = {}
+    remaining, seen = {}, _not_new(result, definition)
     for benchmark, summary in zip(result.benchmarks, result.summary.benchmarks, strict=True):
         unscannable = {each.item_id for each in summary.unscannable}
         rows = _original_rows(benchmark, scan_folder(result))

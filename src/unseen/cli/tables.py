@@ -17,6 +17,7 @@ from unseen.cli.terminal import console, counted, print_errors, print_lines, saf
 from unseen.phrases import some_of
 from unseen.reporting.differences import DiffResult
 from unseen.results import gaps
+from unseen.results.clusters import in_words
 from unseen.results.match import Match
 from unseen.results.reading import ScanResult
 from unseen.results.sources import MOST_SHOWN
@@ -57,6 +58,7 @@ def print_scan(result: ScanResult, out: str | Path | None, hint: bool = True) ->
         )
     if alone := {b.name: len(b.passage_only) for b in summary.benchmarks if b.passage_only}:
         lines.append(f"Not counted, since only the passage was found: {_spread(alone)}.")
+    lines += [f"{b.name}: {in_words(b.clusters)}" for b in summary.benchmarks if b.own_files]
     if out is not None:
         lines.append(f"{counted(summary.matches, 'match', 'matches')} in {out}/matches.jsonl")
         lines.append(f"Report: {out}/report.html")

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Generator, Iterable, Iterator, Mapping
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
 from itertools import chain, islice, starmap
 from pathlib import Path
 from typing import Any
@@ -36,8 +36,10 @@ class MemoryReader:
         yield from self._chunks
 
 
-def paths_or_reader(corpus: Any) -> list[str | Path] | MemoryReader:
-    """Strings in a collection are texts, unless every one of them looks like a path."""
+def paths_or_reader(
+    corpus: Any, is_name: Callable[[Any], object] = lambda value: False
+) -> list[str | Path] | MemoryReader:
+    """Strings in a collection are texts, unless every one looks like a path or `is_name`."""
     if isinstance(corpus, str | os.PathLike):
         return [os.fspath(corpus)]
     if (chunks := _frame_chunks(corpus)) is not None:
@@ -50,7 +52,7 @@ def paths_or_reader(corpus: Any) -> list[str | Path] | MemoryReader:
     values = iter(corpus)
     head = list(islice(values, _STRINGS_EXAMINED))
     paths = [value for value in head if _looks_like_path(value)]
-    if head and len(paths) == len(head):
+    if head and all(_looks_like_path(value) or is_name(value) for value in head):
         return list(chain(head, values))
     if doubtful := [p for p in paths if not isinstance(p, str) or _is_data(p)]:
         raise UnseenError(

@@ -20,6 +20,7 @@ from unseen.reporting.figures import (
     Origins,
     Scores,
 )
+from unseen.results.clusters import Clusters
 from unseen.results.match import Match, Neighbour
 from unseen.results.review import Keys
 from unseen.results.seen import Seen, Weighed
@@ -41,7 +42,8 @@ class _Held:
 
 
 class Counts:
-    def __init__(self, benchmark: Benchmark, seen: Seen, keys: Keys) -> None:
+    def __init__(self, benchmark: Benchmark, own_files: list[str], seen: Seen, keys: Keys) -> None:
+        self._clusters = Clusters(benchmark, own_files)
         self._benchmark, self._seen = benchmark, seen
         self.sample = Sample(benchmark.name, seen, keys)
         self.numbers = {item.id: number for number, item in enumerate(benchmark.items)}
@@ -69,6 +71,7 @@ class Counts:
         if pair.counted is None:
             return
         self._tally.add([pair.counted])
+        self._clusters.add(match)
         if pair.counted.problem == "same":
             self._same.add(item)
         held, bit = self._files[match.file], 1 << self.numbers[item]
@@ -117,6 +120,7 @@ class Counts:
             judged=self._judged_by_cosine(),
             seen_from=_at_least(self._reach.values()),
             certain_from=_at_least(self._certain_reach.values()),
+            clusters=self._clusters.ids() if stored.own_files else None,
             estimate=self.sample.estimate(counted.items),
         )
 

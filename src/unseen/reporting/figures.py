@@ -112,3 +112,4 @@ class BenchmarkFigures:
     seen_from: list[int]  # items seen at a --min-score of 0, 0.01, ..., 1
     certain_from: list[int]
     estimate: Estimate | None
+    clusters: list[list[str]] | None  # of duplicates by id, if it was scanned against itself

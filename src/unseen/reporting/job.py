@@ -155,7 +155,8 @@ def _count(
             raise UnseenError(f"{cause}, not {stored.items:,}", fix="scan again")
     fields = fields_of(benchmarks, settings.by, settings.redact)
     keys = Keys(benchmarks)
-    counts = {each.name: Counts(each, settings.seen, keys) for each in benchmarks}
+    own = {each.name: each.own_files for each in summary.benchmarks}
+    counts = {each.name: Counts(each, own[each.name], settings.seen, keys) for each in benchmarks}
     for pair in settings.seen.weigh(result, keys):
         counts[pair.match.benchmark].add(pair)
         evidence.add(pair)

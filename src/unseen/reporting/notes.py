@@ -9,6 +9,7 @@ from rich.filesize import decimal
 from unseen.items.layout_hints import roles_of
 from unseen.phrases import counted, some_of
 from unseen.reporting.figures import BenchmarkFigures
+from unseen.results.clusters import in_words
 from unseen.results.gaps import missing_models
 from unseen.results.review import Marked
 from unseen.results.seen import Seen
@@ -84,6 +85,8 @@ def benchmark_notes(figures: BenchmarkFigures, seen: Seen) -> Iterator[str]:
             f"Of {whose}{likely}, expect {false.expected:,.0f} to be false "
             f"(up to {false.high:,.0f})."
         )
+    if figures.clusters is not None:
+        yield in_words(figures.clusters)
     if figures.seen.variant:
         items = counted(figures.seen.variant, "item")
         yield f"Only a variant, with other givens or another question, was found for {items}."

@@ -33,6 +33,9 @@ def left_out(summary: Summary) -> Iterator[str]:
         yield f"most of the text, in fields that were not read: {some_of(summary.fields_not_read)}"
     if summary.judge and (unasked := summary.judge.why_undecided.get(OVER_BUDGET)):
         yield f"{counted(unasked, 'pair')} over the judge's budget"
+    own = {file for each in summary.benchmarks for file in each.own_files}
+    if own and len(own) < len(summary.shards):  # they may have been among training data by mistake
+        yield f"the items' own rows in {some_of(sorted(own))}, which is in the corpus too"
 
 
 def unchecked(summary: Summary) -> Iterator[str]:
@@ -46,6 +49,8 @@ def notes(summary: Summary) -> Iterator[str]:
     if guesses := [*filter(None, (layout_note(b.path, b.fields) for b in summary.benchmarks))]:
         more = [f"--dry-run shows {len(guesses) - 1} more such guesses."] * (len(guesses) > 1)
         yield "\n".join([*guesses[0], *more])
+    if own := [each.name for each in summary.benchmarks if each.own_files]:
+        yield f"the corpus includes {some_of(own)} itself, so no item is matched with its own row"
     if unread := summary.fields_not_read:
         names = sorted(unread, key=lambda name: -unread[name])
         yield f"fields with text that were not read: {some_of(names, 8)} (see --text-field)"

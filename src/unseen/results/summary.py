@@ -87,6 +87,9 @@ class BenchmarkSummary:
     false_matches: FalseMatches | None = None
     ngram: NgramRule | None = None
     copies_only: list[str] = field(default_factory=list)  # items in a language beyond the models
+    # If it was scanned against itself: its files in the corpus, and its duplicates by id.
+    own_files: list[str] = field(default_factory=list)
+    clusters: list[list[str]] = field(default_factory=list)
 
 
 @dataclass(frozen=True)

@@ -5,9 +5,11 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 from unseen.arguments import Paths, as_tuple
 from unseen.corpus.hub import split_files
+from unseen.corpus.memory import MemoryReader, paths_or_reader
 from unseen.corpus.shards import Shard, list_shards
 from unseen.corpus.staging import whole_file
 from unseen.errors import UnseenError
@@ -84,16 +86,12 @@ def benchmark_files(paths: Sequence[str | Path | Described], exclude: Path | Non
             raise UnseenError(cause, fix="write the items to a .jsonl file, and give its path")
         described = given if isinstance(given, Described) else Described(os.fspath(given))
         path, name, fields = described.path, described.name, described.fields
-        # A file or folder of that name wins, unless it is only where this run writes.
-        is_local = os.path.lexists(path) and not (
-            exclude and exclude.resolve() == Path(path).resolve()
-        )
-        if not is_local and (known := known_name(path)):
+        if known := _known(path, exclude):
             entry = CATALOGUE[known]
             shards, fields = _from_hub(entry), _over(fields, entry.fields)
             sources.append(Source(shards, name or known, fields, entry.splits_overlap))
             continue
-        if not is_local and re.fullmatch(r"[\w-]+", path):
+        if not os.path.lexists(path) and re.fullmatch(r"[\w-]+", path):
             cause = f"no such file or folder: {path}"
             raise UnseenError(cause, f"benchmarks known by name: {', '.join(CATALOGUE)}")
         shards = list_shards([path], exclude, download=True).shards
@@ -103,6 +101,27 @@ def benchmark_files(paths: Sequence[str | Path | Described], exclude: Path | Non
         given_paths = ", ".join(os.fspath(each) for each in paths) or "an empty list"
         raise UnseenError(f"no benchmark files in {given_paths}")
     return _without_settled(sources)
+
+
+def _known(path: Any, out: Path | None) -> str | None:
+    """A file or folder of that name wins, unless it is only where this run writes."""
+    if not isinstance(path, str | os.PathLike) or not (known := known_name(os.fspath(path))):
+        return None
+    is_local = os.path.lexists(path) and not (out and out.resolve() == Path(path).resolve())
+    return None if is_local else known
+
+
+def paths_of(corpus: Any, out: Path | None) -> list[str | Path] | MemoryReader:
+    """A corpus's paths, in which a benchmark's name stands for its files on the Hub."""
+    given = paths_or_reader(corpus, lambda value: _known(value, out))
+    if isinstance(given, MemoryReader):
+        return given
+    paths: list[str | Path] = []
+    for path in given:
+        entry = CATALOGUE.get(_known(path, out) or "")
+        files = split_files(entry.repo, entry.config, entry.split) if entry else []
+        paths += [file.address for file in files] or [path]
+    return paths
 
 
 def _from_hub(known: Known) -> list[Shard]:

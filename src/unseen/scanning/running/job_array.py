@@ -4,7 +4,7 @@ import os
 import tempfile
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, replace
-from itertools import chain, product
+from itertools import chain, product, zip_longest
 from pathlib import Path
 from typing import Any, Unpack
 
@@ -128,6 +128,8 @@ def _merge(journals: list[Journal], out: Path, report: OnProgress) -> ScanResult
     settings = _restored(endings[0]["options"], Path(endings[0]["folder"]))
     named, files = settings.open_fields(), benchmark_files(settings.against, exclude=out)
     corpora = [from_json(Corpus, ending["corpus"]) for ending in endings]
+    in_turn = zip_longest(*(each.shards for each in corpora))
+    corpus = replace(corpora[0], shards=[shard for turn in in_turn for shard in turn if shard])
     inputs = input_paths(settings, files, [])
     with open_output(out) as output, write_results(output.folder, inputs) as writer:
         report(Progress("indexing"))
@@ -135,17 +137,16 @@ def _merge(journals: list[Journal], out: Path, report: OnProgress) -> ScanResult
         if changed := differences(journals[0].settings, run.identity):
             cause = "something has changed since the parts were made"
             raise UnseenError(cause, *changed, fix="put it back, or run the parts again")
-        ready, totals = clocks(), run.totals(writer)
+        ready, totals = clocks(), run.totals(writer, corpus)
         report(Progress("merging"))
         layers = [Layers(journal, run.keys) for journal in journals]
-        for place in range(sum(len(each.shards) for each in corpora)):
-            turn, number = divmod(place, len(journals))
-            totals.add_shard(corpora[number].shards[turn], layers[number])
+        for place, shard in enumerate(corpus.shards):
+            totals.add_shard(shard, layers[place % len(layers)])
         setup, streaming = np.sum([ending["clocks"] for ending in endings], axis=0)
         timing = timing_of(setup + ready - started, streaming + clocks() - ready)
-        check_was_read(totals, ", ".join(corpora[0].given), named)
+        check_was_read(totals, ", ".join(corpus.given), named)
         run.decide(totals)
-        summary = run.summary(totals, corpora[0], timing)
+        summary = run.summary(totals, corpus, timing)
         add_report(writer, summary)
         writer.commit(summary)
         return output.publish(summary)

@@ -5,9 +5,10 @@ from pathlib import Path
 from typing import Any
 
 from unseen.arguments import Paths, as_tuple
-from unseen.corpus.memory import MemoryReader, paths_or_reader
+from unseen.corpus.memory import MemoryReader
 from unseen.corpus.shards import Shard, list_corpus, printable
 from unseen.errors import UnseenError
+from unseen.scanning.index.against import paths_of
 
 
 class Phases:
@@ -24,13 +25,13 @@ class Phases:
                     raise UnseenError(f"no files to scan in {path}, of the stage {name}")
         self._names = self._assign()
 
-    def with_corpus(self, corpus: Any) -> Any:
+    def with_corpus(self, corpus: Any) -> list[str | Path] | MemoryReader:
         """The corpus, and each stage's path that holds files beyond it."""
+        if corpus is None and not self._paths:
+            raise UnseenError("no corpus to scan", fix="a path, or --stage NAME=PATH")
+        source = [] if corpus is None else paths_of(corpus, self._out)
         if not self._paths:
-            if corpus is None:
-                raise UnseenError("no corpus to scan", fix="a path, or --stage NAME=PATH")
-            return corpus
-        source = [] if corpus is None else paths_or_reader(corpus)
+            return source
         if isinstance(source, MemoryReader):
             raise UnseenError("stages are paths, so they cannot go with a corpus in memory")
         known = _real(list_corpus(source, self._out).shards)

@@ -22,6 +22,9 @@ from unseen.inference.chat import Chat
 from unseen.items.duplicates import read_duplicates, read_texts, with_forms
 from unseen.items.item import Benchmark
 from unseen.results.checks import Sample, SelfTest
+from unseen.results.clusters import Clusters
+from unseen.results.match import Match
+from unseen.results.reading import read_lines
 from unseen.results.summary import (
     FORMAT,
     FORMAT_VERSION,
@@ -32,7 +35,7 @@ from unseen.results.summary import (
     UsedSettings,
 )
 from unseen.results.tally import KINDS
-from unseen.results.writing import NEAREST, ResultWriter
+from unseen.results.writing import MATCHES, NEAREST, ResultWriter
 from unseen.scanning.checks.false_matches import FalseMatchCounter
 from unseen.scanning.checks.judge import Judge
 from unseen.scanning.checks.ngrams import Ngrams
@@ -45,6 +48,7 @@ from unseen.scanning.running.collectors import Collectors
 from unseen.scanning.running.final_decisions import FinalDecisions
 from unseen.scanning.running.identity import content_of, identity, without_benchmarks
 from unseen.scanning.running.layers import Layers, Names
+from unseen.scanning.running.own_rows import own_rows
 from unseen.scanning.running.settings import ScanSettings
 from unseen.scanning.running.shard_list import Corpus
 from unseen.scanning.running.stream import SMALL_FILE_BYTES, Stream
@@ -68,6 +72,7 @@ class Run:
         if settings.where.uses_ray:
             import_ray()
         benchmarks = with_forms(read_against(files, settings.item_fields), settings.forms)
+        self._files = files
         self.benchmarks = benchmarks  # as given, before ignored texts are cut
         self._judge = None
         if settings.judge and settings.judge_model:
@@ -162,9 +167,10 @@ class Run:
             return "--sample draws by a shard's place in the list"
         return None
 
-    def totals(self, writer: ResultWriter) -> Totals:
+    def totals(self, writer: ResultWriter, corpus: Corpus) -> Totals:
         writer.append_items(self.benchmarks)
-        return Totals(self._sought, self._false, self._collectors, writer)
+        own = own_rows(corpus, self._files, self.benchmarks)
+        return Totals(self._sought, self._false, self._collectors, writer, own)
 
     def decide(self, totals: Totals) -> None:
         """What needs the whole corpus to have been read: the threshold, and the judge's budget."""
@@ -243,8 +249,14 @@ class Run:
         unscannable, copies_only = self._facts[self.keys[name]]
         summary = tally.summary(benchmark, [Unscannable(*pair) for pair in unscannable.items()])
         likely = summary.seen.matches - summary.seen_certain.matches
+        own_files = [file for file, own in totals.own if own == name]
+        clusters = Clusters(benchmark, own_files)
+        for match in read_lines(totals.writer.drafts() / MATCHES, Match) if own_files else ():
+            clusters.add(match)
         return replace(
             summary,
+            own_files=own_files,
+            clusters=clusters.ids(),
             copies_only=copies_only,
             false_matches=self._false.estimate(name, self._threshold, likely),
             ngram=ngrams.summary(name, runs, tally.seen_ids(name)) if ngrams else None,

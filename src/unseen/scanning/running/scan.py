@@ -79,7 +79,7 @@ def _scan(
         # Work that no later run can use goes with the drafts.
         journal = (output if is_resumable else Output(writer.drafts())).journal(JOURNAL, restart)
         run = Run(settings, named, files, journal, progress)
-        totals = run.totals(writer)
+        totals = run.totals(writer, listed)
         with run.scanning(dict(enumerate(readers))) as (layers, ready):
             for shard in listed.shards:
                 totals.add_shard(shard, layers)

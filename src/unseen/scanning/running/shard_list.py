@@ -8,7 +8,7 @@ from typing import Any
 from unseen.arguments import Paths
 from unseen.corpus.corpus_reader import CorpusReader
 from unseen.corpus.fields import CorpusFields
-from unseen.corpus.memory import MemoryReader, paths_or_reader
+from unseen.corpus.memory import MemoryReader
 from unseen.corpus.remote import address_of
 from unseen.corpus.shard import name_of
 from unseen.corpus.shards import list_corpus, printable
@@ -42,7 +42,7 @@ def open_corpus(
     corpus: Any, phase_paths: Mapping[str, Paths] | None, named: CorpusFields, out: Path | None
 ) -> tuple[Corpus, list[Reader]]:
     phases = Phases(phase_paths or {}, out)
-    source = paths_or_reader(phases.with_corpus(corpus))
+    source = phases.with_corpus(corpus)
     if isinstance(source, MemoryReader):
         return Corpus([source.name], [], {}, [Listed(source.name, source=source.name)]), [source]
     given = [name_of(path) for path in source]

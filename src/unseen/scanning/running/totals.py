@@ -10,7 +10,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import islice
-from typing import Any
+from typing import Any, TypeVar
 
 import msgspec
 
@@ -22,7 +22,7 @@ from unseen.engine.journal import Journal
 from unseen.engine.units import changed
 from unseen.errors import UnseenError
 from unseen.items.item import Benchmark
-from unseen.results.match import Match, Span
+from unseen.results.match import Match, Neighbour, Span
 from unseen.results.sources import SourceTally
 from unseen.results.summary import ShardSummary
 from unseen.results.tally import Tally
@@ -30,11 +30,13 @@ from unseen.results.writing import BORDERLINE, MATCHES, SKIPPED, ResultWriter
 from unseen.scanning.checks.false_matches import HIDDEN, FalseMatchCounter
 from unseen.scanning.running.collectors import Collectors
 from unseen.scanning.running.layers import Layer, Layers
+from unseen.scanning.running.own_rows import OwnRows
 from unseen.scanning.running.shard_list import Listed
 from unseen.scanning.running.stream import FOUND
 
 _MAX_SKIPPED_IN_SUMMARY = 1000
 _PAIRS_AT_ONCE = 1000
+P = TypeVar("P", Match, Neighbour)
 _SIDES = ("matches", "borderline")
 _Placed = tuple[int, int, str, Match]  # row, the item's place among all, side
 
@@ -55,10 +57,12 @@ class Totals:
         false: FalseMatchCounter,
         collectors: Collectors,
         writer: ResultWriter,
+        own: OwnRows,
     ) -> None:
         self._false, self.collectors, self.writer = false, collectors, writer
         keys = ((each.name, item.id) for each in benchmarks for item in each.items)
         self.benchmarks, self.order = benchmarks, {key: n for n, key in enumerate(keys)}
+        self.own = own
         self.reading, self.whole = Reading(), Reading()
         self.tally, self.sources = Tally(), SourceTally()
         self.with_source = 0  # documents that name theirs
@@ -67,12 +71,12 @@ class Totals:
         self.matches = self.borderline = self.skipped_count = self.skipped_bytes = 0
 
     def add_shard(self, listed: Listed, layers: Layers) -> None:
-        own, read, skipped_before = layers.of(listed.file), _Read(), self.skipped_count
-        if len({layer.last.fingerprint for layer in own}) > 1:
+        done, read, skipped_before = layers.of(listed.file), _Read(), self.skipped_count
+        if len({layer.last.fingerprint for layer in done}) > 1:
             raise changed(listed.file)
         self.sources.of_file[listed.file] = listed.source
         # Every layer read the same text, so the first speaks for all but the findings.
-        streams = [self._pairs(layers.journal, e, None if n else read) for n, e in enumerate(own)]
+        streams = [self._pairs(layers.journal, e, None if n else read) for n, e in enumerate(done)]
         merged = heapq.merge(*streams)
         while some := list(islice(merged, _PAIRS_AT_ONCE)):
             self.store(*([pair for _, _, at, pair in some if at == side] for side in _SIDES))
@@ -89,7 +93,7 @@ class Totals:
         shard = ShardSummary(
             **vars(listed),
             format=read.format,
-            fingerprint=own[0].last.fingerprint,
+            fingerprint=done[0].last.fingerprint,
             documents=reading.documents,
             skipped=self.skipped_count - skipped_before,
         )
@@ -104,13 +108,21 @@ class Totals:
             found = msgspec.json.decode(piece[1:])
             self._skip([Skipped(**each) for each in found["skipped"] if read])
             self.tally.add([], (tuple(each) for each in found["passages"] if each[0] in names))
-            pairs = [(s, _match(m)) for s in _SIDES for m in found[s] if m["benchmark"] in names]
+            wanted = ((s, m) for s in _SIDES for m in found[s] if m["benchmark"] in names)
+            pairs = [(side, pair) for side, m in wanted if (pair := self.unless_itself(_match(m)))]
             self._false.count([pair for _, pair in pairs])
             yield from sorted(
                 (pair.row, self.order[pair.benchmark, pair.item_id], side, pair)
                 for side, pair in pairs
                 if pair.benchmark != HIDDEN
             )
+
+    def unless_itself(self, pair: P) -> P | None:
+        """In its benchmark's own file, a document goes by the id of the item that it is."""
+        if not (rows := self.own.get((pair.file, pair.benchmark))):
+            return pair
+        item_id = rows.get(pair.row)
+        return None if item_id == pair.item_id else replace(pair, doc_id=item_id)
 
     def _add_state(self, state: dict[str, Any], read: _Read | None) -> None:
         watch = state["watch"]
