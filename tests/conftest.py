@@ -1,3 +1,4 @@
+import shutil
 import sys
 from pathlib import Path
 
@@ -59,3 +60,27 @@ def small_units(monkeypatch: pytest.MonkeyPatch, small_chunks: None) -> None:
     """So that a small file, however new, has many units that a later run can keep."""
     monkeypatch.setattr(units, "CHUNKS_A_UNIT", 2)
     monkeypatch.setattr(shard, "_TICK_NS", -(10**9))
+
+
+@pytest.fixture(scope="module")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    if not (chromium := shutil.which("chromium")):
+        pytest.skip("needs chromium on PATH")
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=chromium, args=["--disable-gpu"])
+        yield browser
+        browser.close()
+
+
+@pytest.fixture
+def page(browser):
+    """Fails the test on a script's error, a breach of the policy, or a request for anything."""
+    page, problems = browser.new_page(offline=True), []
+    page.on("pageerror", lambda error: problems.append(error))
+    page.on("console", lambda message: problems.append(message.text))
+    page.on("request", lambda request: request.is_navigation_request() or problems.append(request))
+    yield page
+    page.close()
+    assert not problems

@@ -21,8 +21,7 @@ def scan(tmp_path):
 
 def sample_of(scan, **options):
     evidence = embedded(unseen.report(scan, **options).html)["evidence"]
-    drawn = {p["drawn"]: p["row"] for p in evidence["pairs"] + evidence["extra"] if p["drawn"]}
-    return [scan.matches[row] for _, row in sorted(drawn.items())]
+    return [scan.matches[pair["row"]] for pair in evidence["sample"]]
 
 
 def estimate(scan, marks, **options):

@@ -1,12 +1,10 @@
 """The pages, in a real browser."""
 
 import json
-import shutil
 from dataclasses import astuple
 from pathlib import Path
 
 import pytest
-from playwright.sync_api import sync_playwright
 
 import unseen
 from tests.reporting.stored import FILES, HOSTILE, WIDE, likely, store, store_hostile
@@ -20,28 +18,7 @@ from unseen.results.boundary import FilterResult, Sample, Step
 from unseen.results.review import read_review
 from unseen.scanning.running.demo import EXAMPLE
 
-CHROMIUM = shutil.which("chromium")
-pytestmark = [pytest.mark.skipif(not CHROMIUM, reason="needs chromium on PATH"), pytest.mark.slow]
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=CHROMIUM, args=["--disable-gpu"])
-        yield browser
-        browser.close()
-
-
-@pytest.fixture
-def page(browser):
-    """Fails the test on a script's error, a breach of the policy, or a request for anything."""
-    page, problems = browser.new_page(offline=True), []
-    page.on("pageerror", lambda error: problems.append(error))
-    page.on("console", lambda message: problems.append(message.text))
-    page.on("request", lambda request: request.is_navigation_request() or problems.append(request))
-    yield page
-    page.close()
-    assert not problems
+pytestmark = pytest.mark.slow
 
 
 def show(page, folder, **options):

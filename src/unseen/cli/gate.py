@@ -28,8 +28,8 @@ class Gate:
     def __init__(
         self,
         limit: float | None,
-        baseline: Path | None,
-        out: Path | None,
+        baseline: Path | None = None,
+        out: Path | None = None,
         **options: "Unpack[SeenOptions]",
     ) -> None:
         from unseen.results.pairing import Side

@@ -37,6 +37,9 @@ def command(
     if json:
         print_json(result)
         return
+    from unseen.cli.tables import print_study
+
+    print_study(result.nearest)
     lines = [
         f"{each.name}: {each.seen.items:,} of {each.items:,} items seen: {each.seen.same:,} as the "
         f"same problem, {each.seen.variant:,} only as variants; "

@@ -16,10 +16,13 @@ from unseen.cli import checks
 from unseen.cli.terminal import console, counted, print_errors, print_lines, safe
 from unseen.phrases import some_of
 from unseen.reporting.differences import DiffResult
+from unseen.reporting.study import TITLE, Studied, Study, as_table
 from unseen.results import gaps
 from unseen.results.clusters import in_words
 from unseen.results.match import Match
 from unseen.results.reading import ScanResult
+from unseen.results.review import Keys
+from unseen.results.seen import Seen
 from unseen.results.sources import MOST_SHOWN
 from unseen.results.summary import Summary
 from unseen.results.tally import KINDS
@@ -39,6 +42,11 @@ def print_scan(result: ScanResult, out: str | Path | None, hint: bool = True) ->
         screen.print(_by_kind(summary))
     if len(summary.sources) > 1:
         screen.print(_by_source(summary))
+    if "top_k" in summary.settings.options:
+        study = Study(summary)
+        for _, pair in Seen().nearest(result, Keys(result.benchmarks)):
+            study.add(pair)
+        print_study(study.rows())
     if summary.self_test:
         screen.print(checks.recall_table(summary.self_test))
         if summary.self_test.limit:
@@ -65,6 +73,16 @@ def print_scan(result: ScanResult, out: str | Path | None, hint: bool = True) ->
     elif hint:
         lines.append("Nothing was saved: add --out DIR to keep the matches.")
     print_lines(lines)
+
+
+def print_study(studied: list[Studied]) -> None:
+    head, *rows = as_table(studied)
+    table = plain_table(*map(str.lower, head[1:]))
+    table.title, table.title_justify = TITLE, "left"
+    for cells in rows:
+        table.add_row(*(Text(safe(cell)) for cell in cells))
+    if rows:
+        console().print(table)
 
 
 def print_diff(result: DiffResult, later: ScanResult) -> None:

@@ -21,7 +21,6 @@ from unseen.reporting.figures import (
     Scores,
 )
 from unseen.results.clusters import Clusters
-from unseen.results.match import Match, Neighbour
 from unseen.results.review import Keys
 from unseen.results.seen import Seen, Weighed
 from unseen.results.summary import BenchmarkSummary, ShardSummary, Summary
@@ -58,16 +57,14 @@ class Counts:
 
     def add(self, pair: Weighed) -> None:
         self.sample.add(pair)
-        match, mark = pair.match, None if pair.mark is None else pair.mark != "wrong"
+        match = pair.match
         item, certainty = match.item_id, pair.counted.certainty if pair.counted else None
         self._scores[certainty][_bin(match.score, SCORE_BINS)] += 1
         if (reach := self._seen.reach(pair)) is not None:
             self._reach[item] = max(reach, self._reach.get(item, 0))
-            if mark or match.certainty == "certain":
+            if pair.mark or match.certainty == "certain":
                 self._certain_reach[item] = max(reach, self._certain_reach.get(item, 0))
-        if match.judge or mark is not None:
-            cosine = match.signals.get("cosine")
-            self.add_judged(match, None if isinstance(cosine, str) else cosine, mark)
+        self.add_judged(pair)
         if pair.counted is None:
             return
         self._tally.add([pair.counted])
@@ -82,11 +79,13 @@ class Counts:
             held.certain_matches += 1
             held.certain_items |= bit
 
-    def add_judged(self, pair: Match | Neighbour, cosine: float | None, mark: bool | None) -> None:
-        if mark is None and pair.judge and pair.judge.verdict != "undecided":
-            mark = pair.judge.verdict == "confirmed"
-        if mark is not None:
-            self._judged.setdefault((pair.item_id, pair.file, pair.row), (cosine, mark))
+    def add_judged(self, pair: Weighed) -> None:
+        match, cosine = pair.match, pair.match.signals.get("cosine")
+        if pair.is_decided:
+            is_confirmed = match.judge is not None and match.judge.verdict == "confirmed"
+            is_duplicate = pair.mark != "wrong" if pair.mark else is_confirmed
+            judged = None if isinstance(cosine, str) else cosine, is_duplicate
+            self._judged.setdefault((match.item_id, match.file, match.row), judged)
 
     def item_sets(self, stored: BenchmarkSummary, seen_after: set[str] | None) -> ItemSets:
         unscannable = {each.item_id for each in stored.unscannable}

@@ -67,12 +67,25 @@ class Evidence:
         self._by_cell: dict[tuple[str, str], Weighed] = {}  # one for each source and benchmark
         self.counted, self.uncounted = Choice(limit), Choice(-(-limit // UNCOUNTED_SHARE))
         self.sample: list[Weighed] = []  # drawn at random, and shown whatever the limit
+        self._nearest: list[tuple[int, Weighed]] = []
         self.marked: dict[str, Marked] = {}  # so that a review by place is saved by key
 
-    def add(self, pair: Weighed) -> None:
+    def _note_mark(self, pair: Weighed) -> None:
         # Repeats of one text may have been marked apart. The one that removes more is the safe one.
         if pair.mark and (pair.mark != "wrong" or pair.key not in self.marked):
             self.marked[pair.key] = Marked(*pair_of(pair.match), pair.mark, pair.key)
+
+    def add_nearest(self, rank: int, pair: Weighed) -> None:
+        self._note_mark(pair)
+        self._nearest.append((rank, shortened(pair)))
+        if len(self._nearest) > 2 * self._limit:
+            self._nearest = self._first_nearest()
+
+    def _first_nearest(self) -> list[tuple[int, Weighed]]:
+        return sorted(self._nearest, key=lambda each: each[0])[: self._limit]
+
+    def add(self, pair: Weighed) -> None:
+        self._note_mark(pair)
         (self.counted if pair.counted else self.uncounted).add(pair)
         cell = self._source_of(pair.match), pair.match.benchmark
         if pair.counted and cell not in self._by_cell and len(self._by_cell) < MOST_COUNTED:
@@ -99,17 +112,21 @@ class Evidence:
         uncounted = self.uncounted.chosen()
         items = {(each.name, item.id): item for each in benchmarks for item in each.items}
         numbers: dict[tuple[str, str], int] = {}
-        pairs, extra = list[dict](), list[dict]()
-        listed = {pair_of(pair.match) for pair in counted + uncounted}
-        drawn = {pair_of(pair.match): n for n, pair in enumerate(self.sample, 1)}
-        beyond = [pair for pair in self.sample if pair_of(pair.match) not in listed]
-        for n, pair in enumerate(counted + uncounted + beyond):
-            number = numbers.setdefault((pair.match.benchmark, pair.match.item_id), len(numbers))
-            facts = {"item": number, "source": row(pair), **_facts(pair)}
-            facts |= {"drawn": drawn.get(pair_of(pair.match), 0)}
-            (pairs if n < len(counted) + len(uncounted) else extra).append(
-                facts | ({} if redact else _words(pair))
-            )
+
+        def shown(pairs: list[Weighed]) -> list[dict[str, Any]]:
+            return [
+                {
+                    "item": numbers.setdefault(pair_of(pair.match)[:2], len(numbers)),
+                    "source": row(pair),
+                    **_facts(pair),
+                    **({} if redact else _words(pair)),
+                }
+                for pair in pairs
+            ]
+
+        nearest = [pair for _, pair in self._first_nearest()]
+        lists = {"pairs": counted + uncounted, "sample": self.sample, "nearest": nearest}
+        listed = {name: shown(pairs) for name, pairs in lists.items()}
         return {
             "items": [
                 {
@@ -119,8 +136,7 @@ class Evidence:
                 }
                 for name, item_id in numbers
             ],
-            "pairs": pairs,
-            "extra": extra,  # which the list has only when they are asked for
+            **listed,
             "counted": {"shown": len(counted), "of": self.counted.offered},
             "uncounted": {"shown": len(uncounted), "of": self.uncounted.offered},
         }

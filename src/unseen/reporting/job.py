@@ -23,13 +23,14 @@ from unseen.reporting.evidence import MAX_PAIRS, Evidence
 from unseen.reporting.fields import fields_of
 from unseen.reporting.figures import BenchmarkFigures, Row
 from unseen.reporting.notes import Note, benchmark_notes, method, scan_notes
+from unseen.reporting.study import TITLE, Studied, Study, as_table
 from unseen.results.reading import ScanResult, result_of
 from unseen.results.review import REVIEW_FORMAT, REVIEW_VERSION, Keys
 from unseen.results.seen import Seen, SeenOptions
 from unseen.results.sources import SourceTally
 from unseen.results.summary import SourceSummary, Summary
 from unseen.results.tally import KINDS
-from unseen.results.writing import ITEMS, NEAREST, REPORT, REPORT_SUMMARY, ResultWriter
+from unseen.results.writing import ITEMS, REPORT, REPORT_SUMMARY, ResultWriter
 
 
 @dataclass(frozen=True)
@@ -51,6 +52,7 @@ class ReportResult:
     notes: list[Note]
     benchmarks: list[BenchmarkFigures]
     sources: list[SourceSummary]
+    nearest: list[Studied]  # of a scan with `top_k`
 
 
 @dataclass(frozen=True)
@@ -112,12 +114,19 @@ def _make(result: ScanResult, benchmarks: list[Benchmark], settings: ReportSetti
     summary, seen, redact = result.summary, settings.seen, settings.redact
     tally = SourceTally.of(summary)
     evidence = Evidence(settings.max_pairs, tally.name_of)
-    figures, card = _count(result, benchmarks, settings, evidence, tally)
+    figures, card, studied = _count(result, benchmarks, settings, evidence, tally)
     sources = tally.table([each.name for each in benchmarks])
     notes = list(scan_notes(summary, seen, redact, list(evidence.marked.values())))
     remarks = [list(benchmark_notes(each, seen)) for each in figures]
     text = markdown.to_markdown(
-        figures, card, sources, remarks, notes, method(summary), command_of(summary, redact)
+        figures,
+        card,
+        sources,
+        studied,
+        remarks,
+        notes,
+        method(summary),
+        command_of(summary, redact),
     )
     shown = evidence.for_page(benchmarks, sources, redact)
     marks = list({**seen.review.by_key, **evidence.marked}.values())
@@ -126,6 +135,7 @@ def _make(result: ScanResult, benchmarks: list[Benchmark], settings: ReportSetti
     data = {
         "benchmarks": figures,
         "sources": sources,
+        "study": {"title": TITLE, "table": as_table(studied)},
         "remarks": remarks,
         "notes": notes,
         "method": method(summary),
@@ -137,7 +147,9 @@ def _make(result: ScanResult, benchmarks: list[Benchmark], settings: ReportSetti
     }
     pairs = evidence.counted.offered + evidence.uncounted.offered
     html = page.scan_page(data, text.removeprefix(markdown.SIGNATURE).lstrip())
-    made = ReportResult(None, "", redact, pairs, len(shown["pairs"]), notes, figures, sources)
+    made = ReportResult(
+        None, "", redact, pairs, len(shown["pairs"]), notes, figures, sources, studied
+    )
     return _Made(html, text.encode(), made)
 
 
@@ -147,7 +159,7 @@ def _count(
     settings: ReportSettings,
     evidence: Evidence,
     sources: SourceTally,
-) -> tuple[list[BenchmarkFigures], list[Row]]:
+) -> tuple[list[BenchmarkFigures], list[Row], list[Studied]]:
     summary = result.summary
     for stored, read in zip(summary.benchmarks, benchmarks, strict=True):
         if len(read.items) != stored.items:
@@ -161,10 +173,11 @@ def _count(
         counts[pair.match.benchmark].add(pair)
         evidence.add(pair)
         sources.add([pair.counted] if pair.counted else [])
-    if summary.judge and (result.folder / NEAREST).exists():
-        for near in result.iter_nearest():
-            if near.benchmark in counts:
-                counts[near.benchmark].add_judged(near, near.cosine, None)
+    study = Study(summary)
+    for near, pair in settings.seen.nearest(result, keys):
+        counts[near.benchmark].add_judged(pair)
+        evidence.add_nearest(near.rank, pair)
+        study.add(pair)
     evidence.sample = [pair for each in counts.values() for pair in each.sample.pairs()]
     figures, card = [], []
     after = seen_after(result, settings.after, settings.seen) if settings.after else {}
@@ -172,4 +185,4 @@ def _count(
         figures.append(counts[read.name].figures(stored, summary, names))
         sets = counts[read.name].item_sets(stored, after.get(read.name))
         card += rows_of(read, sets, with_subtasks=not settings.redact)
-    return figures, card
+    return figures, card, study.rows()

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from unseen.reporting.figures import BenchmarkFigures, Estimate, Row
 from unseen.reporting.notes import Note
+from unseen.reporting.study import TITLE, Studied, as_table
 from unseen.results.summary import SourceSummary
 
 HEADING = "## Benchmark contamination"
@@ -28,6 +29,7 @@ def to_markdown(
     benchmarks: Sequence[BenchmarkFigures],
     card: Sequence[Row],
     sources: Sequence[SourceSummary],
+    studied: Sequence[Studied],
     remarks: Sequence[Sequence[str]],
     notes: Sequence[Note],
     method: str,
@@ -43,6 +45,9 @@ def to_markdown(
             for each in benchmarks
         ]
         blocks.append(_table(head, rows))
+    if studied:
+        head, *rows = ([*map(escaped, cells)] for cells in as_table(studied))
+        blocks += [f"{TITLE}:", _table(head, rows)]
     points = [(b.name, " ".join(said)) for b, said in zip(benchmarks, remarks, strict=True) if said]
     points += [(note.topic, note.text) for note in notes]
     blocks.append("\n".join(f"- **{escaped(topic)}**: {escaped(text)}" for topic, text in points))

@@ -10,7 +10,7 @@ import msgspec
 import orjson
 
 from unseen.errors import UnseenError, check_version
-from unseen.items.item import Benchmark
+from unseen.items.item import Benchmark, Item
 from unseen.results.match import Match
 
 REVIEW_FORMAT, REVIEW_VERSION = "unseen-review", 2
@@ -31,11 +31,15 @@ class Keys:
         self._items = {(each.name, item.id): item for each in benchmarks for item in each.items}
         self._known: dict[tuple[str, str], str] = {}
 
+    def item(self, benchmark: str, item_id: str) -> Item:
+        if (item := self._items.get((benchmark, item_id))) is None:
+            cause = f"items.jsonl lacks item {item_id} of {benchmark}, which has a match"
+            raise UnseenError(cause, fix="scan again")
+        return item
+
     def of_item(self, benchmark: str, item_id: str) -> str:
         if (key := self._known.get((benchmark, item_id))) is None:
-            if (item := self._items.get((benchmark, item_id))) is None:
-                cause = f"items.jsonl lacks item {item_id} of {benchmark}, which has a match"
-                raise UnseenError(cause, fix="scan again")
+            item = self.item(benchmark, item_id)
             key = _hashed(item.passage, item.question, *item.choices, item.answer or "")
             self._known[benchmark, item_id] = key
         return key

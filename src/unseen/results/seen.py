@@ -7,10 +7,12 @@ from pathlib import Path
 from typing import NamedTuple, TypedDict
 
 from unseen.errors import UnseenError
-from unseen.results.match import Match
+from unseen.results.match import Match, Neighbour
+from unseen.results.nearest import as_pair
 from unseen.results.reading import ScanResult
-from unseen.results.review import Keys, Mark, Review, pair_of, read_review
+from unseen.results.review import Keys, Mark, Pair, Review, pair_of, read_review
 from unseen.results.tally import KINDS
+from unseen.results.writing import NEAREST
 
 
 class SeenOptions(TypedDict, total=False):
@@ -31,6 +33,12 @@ class Weighed(NamedTuple):
     key: str
     mark: Mark | None
     counted: Match | None  # as it counts, if it does
+
+    @property
+    def is_decided(self) -> bool:
+        """By a reader or the judge."""
+        judge = self.match.judge
+        return bool(self.mark or (judge and judge.verdict != "undecided"))
 
 
 @dataclass(frozen=True)
@@ -77,13 +85,26 @@ class Seen:
         keys = keys or Keys(result.benchmarks)
         places = {shard.file: place for place, shard in enumerate(result.summary.shards)}
         unmet = set(self.review.by_place if self.refuses_strays else ())
-        for match, is_match in heapq.merge(
-            ((match, True) for match in result.iter_matches()),
-            ((match, False) for match in result.iter_borderline()),
-            key=lambda pair: (places.get(pair[0].file, 0), pair[0].row),
+
+        def place(pair: Weighed) -> tuple[int, int]:
+            return places.get(pair.match.file, 0), pair.match.row
+
+        # A nearest window that a review confirms is a match, unless its document already has one.
+        near = self.nearest(result, keys) if self.review.by_key else ()
+        confirmed = {pair_of(pair.match): pair for _, pair in near if pair.mark and pair.counted}
+        counted: set[Pair] = set()
+        for pair in heapq.merge(
+            (self.weighed(match, True, keys) for match in result.iter_matches()),
+            (self.weighed(match, False, keys) for match in result.iter_borderline()),
+            sorted(confirmed.values(), key=place),
+            key=place,
         ):
-            unmet.discard(pair_of(match))
-            yield self.weighed(match, is_match, keys)
+            unmet.discard(at := pair_of(pair.match))
+            if pair.counted and at in confirmed:
+                if at in counted:
+                    continue
+                counted.add(at)
+            yield pair
         if unmet:
             benchmark, item_id, file, row = min(unmet)
             raise UnseenError(
@@ -91,6 +112,13 @@ class Seen:
                 f"the first: {benchmark} item {item_id}, in {file}, row {row}",
                 fix="the review that was saved from this scan's report",
             )
+
+    def nearest(self, result: ScanResult, keys: Keys) -> Iterator[tuple[Neighbour, Weighed]]:
+        """One counts if a review, or else the judge, found it to be a duplicate."""
+        for near in result.iter_nearest() if (result.folder / NEAREST).exists() else ():
+            pair = as_pair(near, keys.item(near.benchmark, near.item_id))
+            weighed = self.weighed(pair, pair.certainty == "certain", keys)
+            yield near, weighed if weighed.is_decided else weighed._replace(counted=None)
 
     def weighed(self, match: Match, is_match: bool, keys: Keys) -> Weighed:
         """A pair that is marked right, or as a variant, is certain, with a score of 1."""

@@ -11,8 +11,8 @@ const wordsOf = (text) => new Set((text.match(WORD) ?? []).map(folded));
 const compare = new Intl.Collator("en", { numeric: true }).compare;
 
 const withItem = (pair) => ({ ...pair, item: data.evidence.items[pair.item] });
-const [pairs, extra] = [data.evidence.pairs.map(withItem), data.evidence.extra.map(withItem)];
-const sample = [...pairs, ...extra].filter(({ drawn }) => drawn).sort((a, b) => a.drawn - b.drawn);
+const [pairs, sample, nearest] =
+  ["pairs", "sample", "nearest"].map((name) => data.evidence[name].map(withItem));
 const MARKS = [["right", "Right"], ["variant", "Variant, not the same"], ["wrong", "Wrong"]];
 const ORDERS = {
   highest: (a, b) => compare(a.problem, b.problem) || b.score - a.score,
@@ -61,7 +61,7 @@ function sides(pair) {
 
 function card(pair, position) {
   const facts = [
-    `score ${pair.score.toFixed(2)}`,
+    pair.score > 0 && `score ${pair.score.toFixed(2)}`,
     typeof pair.cosine === "number" && `cosine ${pair.cosine.toFixed(2)}`,
     pair.answer_seen && "answer seen",
     pair.verdict && `judge: ${pair.verdict}`,
@@ -130,7 +130,7 @@ function applyFilters() {
   const terms = folded(byId("search").value).split(/\s+/).filter(Boolean);
   const levels = certainty === "counted" ? ["certain", "likely"] : [certainty];
   // These lists stand apart, and keep their own order.
-  const apart = { sample }[certainty];
+  const apart = { sample, nearest }[certainty];
   view.listed = (apart ?? pairs).filter((pair) =>
     (!benchmark || pair.item.benchmark === benchmark) &&
     (!source || pair.source === source) &&
@@ -203,6 +203,11 @@ function startEvidence() {
   byId("source").append(...data.sources.map(({ name }) => new Option(name, name)));
   byId("source").hidden = data.sources.length === 1;
   byId("kind").append(...kinds.map((kind) => new Option(kind, kind)));
+  const lists = [[sample, "sample", "The random sample"], [nearest, "nearest", "The nearest texts"]];
+  for (const [{ length }, value, label] of lists) {
+    if (length) byId("certainty").append(new Option(label, value));
+  }
+  byId("read-nearest").onclick = () => openEvidence({ certainty: "nearest" });
   byId("offer").hidden = !sample.length;
   byId("draw").textContent = `Open the sample of ${counted(sample.length, "pair")}`;
   byId("draw").onclick = () => openEvidence({ certainty: "sample" });

@@ -5,6 +5,7 @@ byId("theme").onclick = () => {
 };
 
 showSources();
+showStudy();
 showOverview();
 startPlots();
 startReview();

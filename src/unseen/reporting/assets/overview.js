@@ -25,6 +25,14 @@ function benchmarkRow(benchmark, remarks, scale) {
       html("p", "quiet", remarks.join(" "))));
 }
 
+function showStudy() {
+  const [head, ...rows] = data.study.table;
+  const line = (tag, cells) => html("tr", "", cells.map((text) => html(tag, "", named(text))));
+  byId("study").hidden = !rows.length;
+  byId("study").querySelector("h3").textContent = data.study.title;
+  byId("study").append(html("table", "", line("th", head), rows.map((row) => line("td", row))));
+}
+
 function showOverview() {
   // Small shares are magnified, or their kinds could not be told apart.
   const most = Math.max(...data.benchmarks.map((each) => each.seen.share));

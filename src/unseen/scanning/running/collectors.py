@@ -2,8 +2,11 @@
 
 import threading
 from collections import Counter
+from collections.abc import Iterator
+from itertools import chain
 from typing import Any
 
+from unseen.results.match import Neighbour
 from unseen.results.sketch import Sketch
 from unseen.scanning.checks.canaries import Canaries
 from unseen.scanning.checks.ngrams import Ngrams
@@ -29,6 +32,7 @@ class Collectors:
         self.runs_met: set[int] = set()
         self._sources: Counter[str] = Counter()  # documents, by `--source-field`
         self._source_of: dict[int, str] = {}  # by row, for the nearest windows
+        self._by_phase: dict[str | None, TopK] = {}
         self._lock = threading.Lock()
 
     def blank(self) -> "Collectors":
@@ -65,12 +69,17 @@ class Collectors:
         }
         return {name: part for name, part in state.items() if part}
 
-    def add(self, state: dict[str, Any], shard: int) -> None:
+    def add(self, state: dict[str, Any], shard: int, phase: str | None) -> None:
         self.selection.roles_met.update(state.get("roles", ()))
         self.canaries.add(state.get("canaries", []), shard)
         self.sketch.add(state.get("sketch", ()))
-        self.runs_met.update(state.get("runs", ()))
         if self.hosts and "hosts" in state:
             self.hosts.add(state["hosts"])
         if self.top_k and "nearest" in state:
-            self.top_k.add_state(state["nearest"], shard)
+            if phase not in self._by_phase:
+                self._by_phase[phase] = self.top_k.blank()
+            self._by_phase[phase].add_state(state["nearest"], shard)
+
+    def nearest(self) -> Iterator[Neighbour]:
+        """Each phase of training has its own, or a large one would crowd out the others."""
+        return chain.from_iterable(self._by_phase.values())

@@ -6,9 +6,8 @@ from dataclasses import replace
 from itertools import chain, groupby
 
 from unseen.inference.judge import SAME_PROBLEM
-from unseen.items.cores import is_programming_task
-from unseen.items.item import Item
-from unseen.results.match import Match, Neighbour, Span
+from unseen.results.match import Match, Neighbour
+from unseen.results.nearest import as_pair
 from unseen.results.reading import read_lines
 from unseen.results.writing import BORDERLINE, MATCHES, NEAREST
 from unseen.scanning.checks.judge import Judge
@@ -36,7 +35,7 @@ class FinalDecisions:
             judged = replace(each, judge=judge.judgement(each))
             self._totals.writer.append(NEAREST, [judged])
             if judged.judge and judged.judge.verdict == "confirmed":
-                self._found_by_judge.append(_as_match(judged, items[each.benchmark, each.item_id]))
+                self._found_by_judge.append(as_pair(judged, items[each.benchmark, each.item_id]))
         self._found_by_judge.sort(key=self._place)
 
     def store(self, judge: Judge | None) -> None:
@@ -68,17 +67,3 @@ class FinalDecisions:
 
     def _place(self, pair: Match) -> tuple[int, int, int]:
         return self._shards[pair.file], pair.row, self._totals.order[pair.benchmark, pair.item_id]
-
-
-def _as_match(near: Neighbour, item: Item) -> Match:
-    shared = {name: value for name, value in vars(near).items() if name not in ("rank", "cosine")}
-    return Match(
-        **shared,
-        spans=(Span(near.field, near.start, near.end, "question"),),
-        kind="code" if is_programming_task(item) else "paraphrase",
-        certainty="certain",
-        score=(near.judge and near.judge.confidence) or 0.0,
-        signals={"tier": "judge", "cosine": near.cosine},
-        answer_seen=None if item.answer is None else False,
-        problem="variant" if near.judge and near.judge.relation == "subset" else "same",
-    )

@@ -174,9 +174,10 @@ class Run:
 
     def decide(self, totals: Totals) -> None:
         """What needs the whole corpus to have been read: the threshold, and the judge's budget."""
-        settings, judge, nearest = self._settings, self._judge, self._collectors.top_k
-        if nearest and not settings.judge_all:
-            totals.writer.append(NEAREST, nearest)
+        settings, judge = self._settings, self._judge
+        nearest = list(totals.nearest())
+        if settings.top_k:
+            totals.writer.append(NEAREST, () if settings.judge_all else nearest)
         if settings.max_false_share:
             self._threshold = self._false.threshold(settings.max_false_share, self._threshold)
         elif not judge:
@@ -184,7 +185,7 @@ class Run:
         decisions = FinalDecisions(totals, self._threshold)
         if judge:
             self._progress(Progress("judging", matches=totals.matches))
-            judged = nearest if nearest and settings.judge_all else ()
+            judged = nearest if settings.judge_all else ()
             decisions.consult(judge, judged)
             decisions.judge_nearest(judge, judged)
         decisions.store(judge)

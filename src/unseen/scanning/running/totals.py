@@ -45,6 +45,7 @@ _Placed = tuple[int, int, str, Match]  # row, the item's place among all, side
 class _Read:
     """Of one shard."""
 
+    phase: str | None
     reading: Reading = field(default_factory=Reading)
     sources: Counter[str] = field(default_factory=Counter)
     format: str | None = None
@@ -71,7 +72,7 @@ class Totals:
         self.matches = self.borderline = self.skipped_count = self.skipped_bytes = 0
 
     def add_shard(self, listed: Listed, layers: Layers) -> None:
-        done, read, skipped_before = layers.of(listed.file), _Read(), self.skipped_count
+        done, read, skipped_before = layers.of(listed.file), _Read(listed.stage), self.skipped_count
         if len({layer.last.fingerprint for layer in done}) > 1:
             raise changed(listed.file)
         self.sources.of_file[listed.file] = listed.source
@@ -124,10 +125,14 @@ class Totals:
         item_id = rows.get(pair.row)
         return None if item_id == pair.item_id else replace(pair, doc_id=item_id)
 
+    def nearest(self) -> Iterator[Neighbour]:
+        return filter(None, map(self.unless_itself, self.collectors.nearest()))
+
     def _add_state(self, state: dict[str, Any], read: _Read | None) -> None:
         watch = state["watch"]
-        self.collectors.add(watch if read else {"runs": watch.get("runs", ())}, len(self.shards))
+        self.collectors.runs_met.update(watch.get("runs", ()))
         if read:
+            self.collectors.add(watch, len(self.shards), read.phase)
             read.reading.add(Reading.of(state["reading"]))
             read.sources.update(watch.get("sources", {}))
             read.format = state["format"]
