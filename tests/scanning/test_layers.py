@@ -7,6 +7,7 @@ from tests.scanning.test_resume import EVERYTHING, interrupted, mixed_corpus, no
 from tests.scanning.test_scan import QUESTIONS, QUIZ, ROWS, scan
 from tests.support import jsonl, write
 from unseen.corpus.shard import Shard
+from unseen.scanning.index import against as reader
 from unseen.scanning.running import run, stream
 from unseen.scanning.running.demo import EXAMPLE
 
@@ -115,3 +116,16 @@ def test_rewordings_too_are_as_in_a_fresh_scan(tmp_path, benchmarks):
         unseen.scan(corpus, against, tmp_path / "fresh", workers=1, restart=True)
         assert outcome(tmp_path / "out") == outcome(tmp_path / "fresh")
         assert any(match.certainty == "likely" for match in added.matches)
+
+
+def test_a_large_benchmark_is_read_once_until_it_changes(tmp_path, own_cache, monkeypatch):
+    rows = [{"question": f"{q} ({n})", "level": n / 7} for n in range(60) for q in QUESTIONS]
+    large, reads, read = write(tmp_path / "large.jsonl", jsonl(rows)), [], reader.read_benchmark
+    monkeypatch.setattr(reader, "read_benchmark", lambda *given: reads.append(1) or read(*given))
+
+    def benchmarks():
+        return reader.read_against(reader.benchmark_files([large], None), None)
+
+    assert benchmarks() == benchmarks() and len(reads) == 1
+    write(large, jsonl(rows[::-1]))
+    assert benchmarks()[0].items[0].question == rows[-1]["question"]

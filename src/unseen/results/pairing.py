@@ -10,10 +10,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from unseen.results.match import Match
-from unseen.results.reading import ScanResult
+from unseen.results.reading import ScanResult, read_lines
 from unseen.results.review import Keys
 from unseen.results.seen import Seen
 from unseen.results.sources import SourceTally
+from unseen.results.writing import MATCHES
 
 # What two matches must share, in turn, to be one. So a row that has not moved keeps its partner,
 # and one that was cleaned around, re-sharded or renamed still finds its own.
@@ -39,13 +40,12 @@ class Side:
         found: dict[tuple[str, str], tuple[bool, bool]] = {}
         hashes = array("q")
         for m in self._seen.matches(result):
-            item = m.benchmark, keys.of_item(m.benchmark, m.item_id)
-            content, verdict = (m.benchmark, keys.of(m)), (m.kind, m.problem, m.certainty)
-            values = content, verdict, (item, m.file, m.row), self.sources.name_of(m), m.doc_id
-            hashes.extend(map(hash, values))
-            same, certain = found.get((m.benchmark, m.item_id), (False, False))
-            state = same or m.problem == "same", certain or m.certainty == "certain"
-            found[m.benchmark, m.item_id] = state
+            name, item = m.benchmark, (m.benchmark, m.item_id)
+            content, verdict = hash((name, keys.of(m))), hash((m.kind, m.problem, m.certainty))
+            place = hash((name, keys.of_item(*item), m.file, m.row))
+            hashes.extend((content, verdict, place, hash(self.sources.name_of(m)), hash(m.doc_id)))
+            if (state := found.get(item, (False, False))) != (True, True):
+                found[item] = state[0] or m.problem == "same", state[1] or m.certainty == "certain"
         self._hashes = np.frombuffer(hashes, np.int64).reshape(-1, len(_COLUMNS))
         # By benchmark and item id: the item's key, and those two facts.
         self.items: defaultdict[str, dict[str, tuple[str, tuple[bool, bool]]]] = defaultdict(dict)
@@ -66,6 +66,8 @@ class Side:
 
     def matches(self, chosen: NDArray[np.bool_]) -> Iterator[Match]:
         wanted = np.trim_zeros(chosen, "b").tolist()
+        if self._seen == Seen(refuses_strays=False):  # every line counts
+            return read_lines(self._result.folder / MATCHES, Match, wanted)
         return compress(self._seen.matches(self._result), wanted)
 
 

@@ -4,10 +4,11 @@ import shutil
 import tempfile
 import weakref
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import compress
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -162,12 +163,13 @@ def _with_problems(result: ScanResult) -> ScanResult:
     return replace(result, summary=replace(result.summary, benchmarks=benchmarks))
 
 
-def read_lines(path: Path, kind: type[T]) -> Iterator[T]:
+def read_lines(path: Path, kind: type[T], chosen: Iterable[bool] | None = None) -> Iterator[T]:
+    """`chosen` says of each record whether to parse it."""
     decode = msgspec.json.Decoder(kind).decode
     with reading(path), path.open("rb") as file:
-        for number, line in enumerate(file, 1):
+        lines = ((number, line) for number, line in enumerate(file, 1) if not line.isspace())
+        for number, line in lines if chosen is None else compress(lines, chosen):
             try:
-                if not line.isspace():
-                    yield decode(line)
+                yield decode(line)
             except ValueError as error:
                 raise UnseenError(f"cannot read {path}, line {number}: {error}") from None

@@ -40,19 +40,26 @@ class Keys:
     def of_item(self, benchmark: str, item_id: str) -> str:
         if (key := self._known.get((benchmark, item_id))) is None:
             item = self.item(benchmark, item_id)
-            key = _hashed(item.passage, item.question, *item.choices, item.answer or "")
-            self._known[benchmark, item_id] = key
+            texts = item.passage, item.question, *item.choices, item.answer or ""
+            key = self._known[benchmark, item_id] = _hashed(map(_evenly_spaced, texts))
         return key
 
     def of(self, match: Match) -> str:
         """With the parts that were found, since one stem before other options is other evidence."""
         parts = sorted({span.part for span in match.spans})
-        return _hashed(self.of_item(match.benchmark, match.item_id), *parts, match.excerpt)
+        item = self.of_item(match.benchmark, match.item_id)
+        return _hashed([item, *parts, _evenly_spaced(match.excerpt)])
 
 
-def _hashed(*texts: str) -> str:
-    words = "\0".join([" ".join(text.split()) for text in texts])
-    return hashlib.blake2b(words.encode(errors="replace"), digest_size=8).hexdigest()
+def _evenly_spaced(text: str) -> str:
+    # Most texts are already, and to find that out is several times faster.
+    if text.isprintable() and "  " not in text:
+        return text.strip()
+    return " ".join(text.split())
+
+
+def _hashed(texts: Iterable[str]) -> str:
+    return hashlib.blake2b("\0".join(texts).encode(errors="replace"), digest_size=8).hexdigest()
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -12,13 +13,18 @@ from unseen.corpus.hub import split_files
 from unseen.corpus.memory import MemoryReader, paths_or_reader
 from unseen.corpus.shards import Shard, list_shards
 from unseen.corpus.staging import whole_file
-from unseen.errors import UnseenError
+from unseen.errors import UnseenError, reading
+from unseen.inference.cache import key_of
+from unseen.inference.table_cache import built_once
 from unseen.items.catalogue import CATALOGUE, Known, known_name
 from unseen.items.duplicates import with_forms
 from unseen.items.item import Benchmark
 from unseen.items.reading import ItemFields, read_benchmark, with_distinct_names
 from unseen.scanning.index.saved import is_index_file, load_benchmarks, save_index
 from unseen.scanning.index.tables import Index, build_index
+
+_CACHED_BYTES = 100_000  # as stored; a smaller file is read in a few hundredths of a second
+_SHELVES = 16  # the cache keeps few files of one name, and a scan may have a hundred benchmarks
 
 
 @dataclass(frozen=True)
@@ -153,12 +159,23 @@ def read_against(files: Sequence[Source], fields: ItemFields | None) -> list[Ben
             found = load_benchmarks(source.shards[0])
         else:
             named = _over(fields or ItemFields(), source.fields)
-            found = [read_benchmark(source.shards, named, source.name, source.ids_once)]
+            found = [_read(source, named)]
         # A benchmark that is given twice, as a file or inside an index, counts once.
         for benchmark in found:
             key = (os.path.realpath(benchmark.path), benchmark.fingerprint)
             benchmarks.setdefault(key, benchmark)
     return with_distinct_names(list(benchmarks.values()))
+
+
+def _read(source: Source, named: ItemFields) -> Benchmark:
+    """Large ones are cached, since reading sixteen again would be most of what adding one costs."""
+    read = partial(read_benchmark, source.shards, named, source.name, source.ids_once)
+    if sum(shard.size for shard in source.shards) < _CACHED_BYTES:
+        return read()
+    with reading(source.shards[0]):
+        files = [(shard.name, shard.fingerprint()) for shard in source.shards]
+    key = key_of(files, named, source.name, source.ids_once)
+    return built_once(f"items{key[0] % _SHELVES}", key, Benchmark, read)
 
 
 def unscannable_in(built: Index, benchmark: str) -> dict[str, str]:
