@@ -9,7 +9,7 @@ validation:
 nav:
   - index.md
   - tutorial.md
-  - Scan: [scan.md, report.md, clean.md, rescore.md, checks.md, pipelines.md, long-runs.md]
+  - Scan: [scan.md, report.md, clean.md, again.md, authors.md, rescore.md, checks.md, pipelines.md, long-runs.md]
   - Look harder: [deep.md, judge.md, expand.md]
   - Bound: [boundary.md, boundary-fitting.md]
   - Measure: [lab.md, lab-probes.md, lab-detect.md]

@@ -38,9 +38,11 @@ def _for_scans(folder: Path) -> None:
     )
     first = items[0]
     _write(folder / "chats.jsonl", [{"messages": [{"role": "user", "content": first["question"]}]}])
+    asked = "A baker packs 96 rolls into boxes of 8, and sells 7 boxes. How many rolls are left?"
+    _write(folder / "mine.jsonl", ({"question": q} for q in (asked, first["question"], asked)))
     probe = {"item_id": first["id"], "kind": "near", "text": f"Try this. {first['question']}"}
     _write(folder / "reworded.jsonl", [probe])
-    _write(folder / "review.json", [{"format": "unseen-review", "format_version": 1, "marks": []}])
+    _write(folder / "review.json", [{"format": "unseen-review", "format_version": 2, "marks": []}])
     _write(
         folder / "eval-logs/results.csv",
         ({"id": i["id"], "correct": n < 7} for n, i in enumerate(items)),

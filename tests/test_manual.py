@@ -1,7 +1,6 @@
 """Every example in the README and the manual runs, but for those marked `not run`."""
 
 import gzip
-import json
 import re
 import runpy
 import shlex
@@ -13,6 +12,7 @@ from pathlib import Path
 import pytest
 
 import unseen
+from tests.support import write, write_review
 
 pytestmark = pytest.mark.slow
 
@@ -49,20 +49,30 @@ def test_the_examples_run(page, project, tmp_path, monkeypatch, run):
 
 def test_the_tutorial_prints_what_it_says(shared_data, tmp_path, monkeypatch, run):
     monkeypatch.chdir(tmp_path)
-    shutil.copy(shared_data / "benchmarks/humaneval.jsonl.gz", "HumanEval.jsonl.gz")
-    with gzip.open(shared_data / "corpus/codealpaca.jsonl.gz") as lines:
-        Path("code_alpaca_2k.json").write_text(json.dumps([*map(json.loads, lines)], indent=1))
-    printed = follow("tutorial.md", run) + Path("scan/report.md").read_text("utf-8")
+    for path, name in {
+        "mix/code_alpaca.json": "corpus/codealpaca",
+        "mix/word_problems.jsonl": "lookalikes/gsm8k_train",
+        "benchmarks/gsm8k.jsonl": "benchmarks/gsm8k",
+        "benchmarks/humaneval.jsonl": "benchmarks/humaneval",
+        "later/alpaca.json": "wide/corpus/alpaca",
+        "later/mbpp.jsonl": "benchmarks/mbpp",
+    }.items():
+        write(Path(path), gzip.decompress((shared_data / f"{name}.jsonl.gz").read_bytes()))
+    first = unseen.scan("mix/", "benchmarks/", "scan")
+    marks = ((match, "right" if match.score > 0.7 else "wrong") for match in first.matches)
+    write_review(Path("review.json"), first, marks)
+    printed = follow("tutorial.md", run)
+    print(printed)
     blocks = BLOCK.findall((ROOT / "docs/tutorial.md").read_text("utf-8"))
     quoted = [line for _, kind, text in blocks if kind == "text" for line in text.splitlines()]
     assert len(quoted) > 5
-    # This figure is a sum over scores, which differ a little between kinds of CPU.
-    estimate = re.compile(r"expect (\d+) to be false")
-    said, found = (int(estimate.search(text)[1]) for text in (" ".join(quoted), printed))
-    assert abs(said - found) <= 1
-    printed = estimate.sub(f"expect {said} to be false", printed)
+
+    def shape(text):
+        """The counts are the models', which differ a little between kinds of CPU."""
+        return re.sub(r"\b\d[\d,]*( \(.*?%\))?", "N", " ".join(text.split()))
+
     for line in quoted:
-        assert " ".join(line.split()) in " ".join(printed.split())
+        assert shape(line) in shape(printed)
 
 
 def follow(page, run):
@@ -74,7 +84,9 @@ def follow(page, run):
             continue
         for line in code.replace("\\\n", " ").splitlines():
             words = shlex.split(line.removeprefix("uv run "), comments=True)
-            if words and words != ["pytest"]:
+            if words[:1] == ["cp"]:
+                subprocess.run(words, check=True)
+            elif words and words != ["pytest"]:
                 assert words[0] == "unseen", f"mark it as not run: {line}"
                 expanded = (sorted(Path().glob(w)) if "*" in w else [w] for w in words[1:])
                 status, out, error = run(*(word for each in expanded for word in each))

@@ -10,6 +10,7 @@ function heatCell(source, { name, items }) {
   const heat = HEATS.findLastIndex(([least]) => count / items >= least);
   const button = html("button", `heat${heat}`, number(count));
   button.title = `${source.name} holds ${counted(count, "item")} of ${name} (${percent(count / items)})`;
+  button.name = name;
   button.ariaLabel = button.title;
   button.onclick = () => openEvidence({ source: source.name, benchmark: name });
   return html("td", "", button);
