@@ -65,7 +65,7 @@ def test_a_scan_from_before_sources_has_them_in_its_report(tmp_path):
 @pytest.mark.parametrize("name", ["a.jsonl", "a.parquet", "a.csv"])
 @pytest.mark.parametrize("rows", [100, 12])
 def test_a_field_names_the_sources_of_a_mixed_file(tmp_path, name, rows):
-    values = [["forum", "wiki", None][n // 10 % 3] for n in range(rows)]
+    values = [["forum", " " * (n % 2 == 0) + "wiki", None][n // 10 % 3] for n in range(rows)]
     is_nested = name in NESTED_FORMATS
     mixed = [
         row | ({"meta": {"set": value}} if is_nested else {"meta.set": value})

@@ -3,7 +3,6 @@ of the same corpus, or any scan that finds nothing would vouch for the cleaning.
 
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import chain
 from pathlib import PurePath
 
 from unseen.errors import UnseenError
@@ -22,7 +21,10 @@ _SLACK = 4
 def seen_after(before: ScanResult, after: ScanResult, seen: Seen) -> dict[str, set[str]]:
     """By benchmark, the items that a scan of the cleaned corpus saw."""
     gaps.check_had_its_models(after.summary, after.folder)
-    if causes := [*_weaker(before.summary, after.summary), *_other_corpus(before, after.summary)]:
+    if causes := [
+        *_weaker(before.summary, after.summary),
+        *_other_corpus(before, after.summary, seen),
+    ]:
         cause = f"the scan in {after.folder} cannot show what cleaning left"
         raise UnseenError(cause, *causes, fix="scan the cleaned corpus with the first scan's flags")
     found: dict[str, set[str]] = {each.name: set() for each in after.summary.benchmarks}
@@ -57,13 +59,12 @@ def _weaker(before: Summary, after: Summary) -> Iterator[str]:
         yield f"it skipped input, first {after.skipped[0].place}"
 
 
-def _other_corpus(result: ScanResult, after: Summary) -> Iterator[str]:
+def _other_corpus(result: ScanResult, after: Summary, seen: Seen) -> Iterator[str]:
     before = result.summary
     if before.sample and before.sample.share < 1:
         yield "the first scan read only a sample, so the corpus cannot be told from another"
         return
-    pairs = chain(result.iter_matches(), result.iter_borderline())
-    touched = len({(pair.file, pair.row) for pair in pairs})
+    touched = len({(pair.match.file, pair.match.row) for pair in seen.weigh(result)})
     if not before.documents - touched <= after.documents <= before.documents:
         yield (
             f"it read {after.documents:,} documents, where the first scan read "

@@ -102,5 +102,7 @@ def sources_by_row(batch: TextBatch) -> dict[int, str]:
     """Of the documents that name one."""
     if batch.sources is None:
         return {}
-    names = pc.utf8_slice_codeunits(batch.sources, 0, _SOURCE_CHARS).to_pylist()
+    names = pc.utf8_slice_codeunits(
+        pc.utf8_trim_whitespace(batch.sources), 0, _SOURCE_CHARS
+    ).to_pylist()
     return {row: name for row, name in zip(batch.rows.tolist(), names, strict=True) if name}

@@ -14,7 +14,6 @@ from typing import Any, TypedDict, get_args
 from unseen.arguments import Paths, as_tuple
 from unseen.corpus.fields import CorpusFields
 from unseen.corpus.shards import printable
-from unseen.corpus.token_ids import Decoder
 from unseen.engine.workers import Engine, Workers
 from unseen.errors import UnseenError
 from unseen.inference.endpoint import public_url
@@ -150,6 +149,8 @@ class ScanSettings:
 
     def open_fields(self) -> CorpusFields:
         """Loads the tokenizer, if there is one."""
+        from unseen.corpus.token_ids import Decoder  # --help reads this module
+
         decoder = Decoder(self.tokenizer) if self.tokenizer else None
         named = self.text_fields, self.doc_id_field
         return CorpusFields(*named, True, self.lines, self.source_field, decoder)
