@@ -2,6 +2,7 @@
 
 import json
 import pickle
+from array import array
 
 import pytest
 from tokenizers import ByteLevelBPETokenizer
@@ -63,6 +64,18 @@ def test_packed_documents_targets_and_pairs_are_read(encode):
     scanner = pickle.loads(pickle.dumps(unseen.Scanner(QUIZ, depth="lexical", tokenizer="model")))
     assert scanner.keep(rows) == [False] * 4 + [True]
     assert scanner.match(rows)[0][0].kind == "exact"
+
+
+def test_ids_in_another_form_are_read_or_refused_and_never_pass_unread(encode):
+    ids, scanner = encode(QUESTIONS[0]), unseen.Scanner(QUIZ, depth="lexical", tokenizer="model")
+    floats = [float(each) for each in ids]
+    # Like a tensor, an `array` is no list.
+    assert scanner.keep({"input_ids": [floats, str(floats), array("l", ids)]}) == [False] * 3
+    for value in ([*ids, None], [*ids, 0.5], list(map(str, ids)), " ".join(map(str, ids)), b"\0\1"):
+        with pytest.raises(unseen.UnseenError, match="input_ids is not a list of whole numbers"):
+            scanner.keep([{"input_ids": value, "title": "Hello"}])
+    scanner = unseen.Scanner(QUIZ, depth="lexical", tokenizer="model", text_fields="packed")
+    assert scanner.keep([{"packed": ids}]) == [False]
 
 
 def test_another_tokenizer_is_noticed(run, tmp_path, encode):

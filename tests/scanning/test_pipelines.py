@@ -79,6 +79,8 @@ def test_the_datasets_recipe(scanner):
     assert ids(scanner.match(dataset[:3])) == [[], ["t4"], ["t1"]]
     with pytest.raises(unseen.UnseenError, match="batched=True"):
         dataset.select_columns("messages").filter(scanner.keep)
+    with pytest.raises(unseen.UnseenError, match="batched=True"):
+        Dataset.from_dict({"turns": [texts[:2]]}).filter(scanner.keep)
 
 
 @pytest.mark.slow

@@ -7,7 +7,6 @@ from itertools import chain, islice, starmap
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pyarrow as pa
 
 from unseen.corpus import limits
@@ -71,8 +70,8 @@ def memory_reader(texts: Any) -> MemoryReader:
 
 
 def _rows_of(batch: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
-    columns = {name: batch[name] for name in batch}
-    are_lists = all(isinstance(each, list | tuple | np.ndarray) for each in columns.values())
+    columns = {name: _plain(batch[name]) for name in batch}
+    are_lists = all(isinstance(each, list | tuple) for each in columns.values())
     # One chat is a mapping of lists too, but of turns. Taken for a batch, it would pass a filter.
     if (
         not are_lists
@@ -81,7 +80,13 @@ def _rows_of(batch: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
     ):
         cause = "a batch of columns has lists of one length, and this looks like one row"
         raise UnseenError(cause, fix="[row], or batched=True")
-    return (dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True))
+    rows = zip(*columns.values(), strict=True)
+    return (dict(zip(columns, map(_plain, row), strict=True)) for row in rows)
+
+
+def _plain(value: Any) -> Any:
+    """A data set may be formatted as arrays or tensors."""
+    return value.tolist() if hasattr(value, "tolist") else value
 
 
 def _is_turn(value: Any) -> bool:

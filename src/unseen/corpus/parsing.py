@@ -28,7 +28,9 @@ def parse(file: str, chunk: Chunk | Skipped, named: CorpusFields) -> Documents:
     table = None if is_small or named.decoder else chunk.table()
     documents = None if table is None else from_columns(file, table, chunk, named)
     if documents is None:
-        records = named.decoder.records(file, chunk.records()) if named.decoder else chunk.records()
+        records = chunk.records()
+        if named.decoder:
+            records = named.decoder.records(file, records, named.text)
         documents = from_rows(file, records, named)
     if isinstance(chunk, Section) and chunk.repeated_bytes:
         documents.reading.documents = 0

@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sized
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -38,19 +38,28 @@ class Decoder:
         added = self._tokenizer.get_added_tokens_decoder()
         self._special = np.array([n for n, token in added.items() if token.special], np.int64)
 
-    def records(self, file: str, records: Iterable[Record | Skipped]) -> Iterator[Record | Skipped]:
+    def records(
+        self, file: str, records: Iterable[Record | Skipped], named: Collection[str]
+    ) -> Iterator[Record | Skipped]:
+        """The fields that are `named` may hold ids too."""
         for record in records:
             if isinstance(record, Skipped):
                 yield record
                 continue
             try:
-                yield replace(record, value=self._row(record.value))
+                yield replace(record, value=self._row(record.value, named))
             except ValueError as error:
                 yield Skipped(file, record.line, record.row, str(error))
 
-    def _row(self, row: dict[str, Any]) -> dict[str, Any]:
-        found = {name: _ids(value) for name, value in row.items() if holds_token_ids(str(name))}
-        ids = {name: each for name, each in found.items() if each is not None}
+    def _row(self, row: dict[str, Any], named: Collection[str]) -> dict[str, Any]:
+        ids = {}
+        for name in (name for name in row if name in named or holds_token_ids(str(name))):
+            if (found := _ids(value := row[name])) is not None:
+                ids[name] = found
+            elif name.endswith("_ids") and isinstance(value, Sized) and len(value):
+                raise ValueError(
+                    f"{name} is not a list of whole numbers"
+                )  # or it would pass unread
         decoded = {
             name: self._text(each, name) for name, each in ids.items() if not _repeats(name, ids)
         }
@@ -58,12 +67,13 @@ class Decoder:
 
     def _text(self, ids: np.ndarray, name: str) -> str:
         if len(ids) and ids.max() >= self._size:
-            cause = f"{name} has the id {ids.max()}, and the tokenizer has only {self._size:,}"
+            cause = f"{name} has the id {ids.max():.0f}, and the tokenizer has only {self._size:,}"
             raise ValueError(f"{cause}: is it the right one?")
         # Special tokens part turns and packed documents, whose words would otherwise run together.
         is_text = (ids >= 0) & ~np.isin(ids, self._special)
         edges = np.flatnonzero(np.diff(is_text, prepend=False, append=False)).reshape(-1, 2)
-        return "\n\n".join(self._tokenizer.decode(ids[start:end].tolist()) for start, end in edges)
+        runs = (ids[start:end].astype(np.int64).tolist() for start, end in edges)
+        return "\n\n".join(map(self._tokenizer.decode, runs))
 
 
 def _find(name: str) -> Path:
@@ -79,13 +89,14 @@ def _ids(value: Any) -> np.ndarray | None:
     if isinstance(value, str) and _SPELLED.fullmatch(value):
         if "..." in value:  # as NumPy prints a long array
             raise ValueError("its token ids were cut short with '...' when the file was written")
-        value = [int(each) for each in re.findall(r"-?\d+", value)]
+        value = [float(each) for each in re.findall(r"-?\d+\.?\d*", value)]
     if not isinstance(value, list | tuple | np.ndarray):
         return None
     if len(value) and all(isinstance(each, list | np.ndarray) for each in value):  # several turns
         value = [token for each in value for token in (*each, -1)]
     with suppress(ValueError):  # lists and numbers, mixed
-        if (ids := np.asarray(value)).ndim == 1 and ids.dtype.kind in "iu":
+        ids = np.asarray(value)  # pandas makes floats of a column that has a gap
+        if ids.ndim == 1 and ids.dtype.kind in "iuf" and (ids == ids.round()).all():
             return ids
     return None
 

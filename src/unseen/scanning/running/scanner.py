@@ -35,6 +35,12 @@ _detectors: dict[str, Detector] = {}
 _building = threading.Lock()
 
 
+class _Verdicts(list[bool]):
+    def __bool__(self) -> bool:
+        """A row of lists looks like a batch, and a filter would keep it whatever it held."""
+        raise UnseenError("keep gives a verdict for each row of a batch", fix="batched=True")
+
+
 class Scanner:
     """Finds the items of the benchmarks `against` in texts. The keywords are those of `scan`.
 
@@ -120,7 +126,7 @@ class Scanner:
 
     def keep(self, texts: Iterable[Any]) -> list[bool]:
         """For each text, whether it has no match: `dataset.filter(scanner.keep, batched=True)`."""
-        return [not matches for matches in self.match(texts)]
+        return _Verdicts(not matches for matches in self.match(texts))
 
     def _ready(self) -> Detector:
         with _building:
