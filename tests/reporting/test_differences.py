@@ -45,6 +45,7 @@ def test_items_and_matches_are_new_or_gone_by_source(run, tmp_path, old):
     code, out, _ = run("diff", "old", "new")
     for words in ("quiz 7 7 1 1 0", "quiz: added 2 0 0", "--ngram: none, then 8", "quiz: quiz-10"):
         assert words in " ".join(out.split())
+    assert "added, a.jsonl, row 0" in out
     assert (code, json.loads(run("diff", "old", "new", "--json")[1])["gone"][0]["row"]) == (0, 3)
     assert run("diff", "old", "new", "--out", "old/matches.jsonl")[0] == 2
 
@@ -84,3 +85,11 @@ def test_the_gate_counts_only_what_is_new_since_the_baseline(run, tmp_path, old)
     code, _, err = run(*command, "--baseline", "old", "--out", "old")
     assert code == 2 and "would replace the baseline" in err
     assert "no finished scan in mix" in run(*command, "--baseline", "mix")[2]
+
+
+def test_a_copy_that_takes_the_row_of_a_known_match_is_new_to_the_gate(run, tmp_path):
+    command = "scan", tmp_path / "a.jsonl", "--against", QUIZ, "--depth", "lexical"
+    write(tmp_path / "a.jsonl", jsonl([{"text": QUESTIONS[0].upper()}]))
+    assert run(*command, "--out", tmp_path / "old", "--fail-above", 0)[0] == 1
+    write(tmp_path / "a.jsonl", jsonl([{"text": QUESTIONS[0]}]))
+    assert run(*command, "--baseline", tmp_path / "old", "--fail-above", 0)[0] == 1

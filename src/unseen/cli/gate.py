@@ -51,7 +51,7 @@ class Gate:
     def exit_code(self, result: "ScanResult") -> int:
         """Says why, for each benchmark. A gate passes only if everything was checked."""
         from unseen.results import gaps
-        from unseen.results.pairing import Side, paired
+        from unseen.results.pairing import Side
 
         if self._limit is None:
             return UNCHECKED if any(gaps.failures(result.summary)) else 0
@@ -68,8 +68,7 @@ class Gate:
         same: dict[str, set[str]] = {name: set() for name in found}
         matches, how = seen.matches(result), "seen"
         if self._baseline is not None:
-            now = Side(result, seen)
-            matches, how = now.matches(paired(self._baseline, now).new), "seen in new matches"
+            matches, how = Side(result, seen).beyond(self._baseline), "seen in new matches"
         for match in matches:
             if match.problem == "same":
                 same[match.benchmark].add(match.item_id)

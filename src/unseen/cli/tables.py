@@ -23,7 +23,7 @@ from unseen.results.match import Match
 from unseen.results.reading import ScanResult
 from unseen.results.review import Keys
 from unseen.results.seen import Seen
-from unseen.results.sources import MOST_SHOWN
+from unseen.results.sources import MOST_SHOWN, SourceTally
 from unseen.results.summary import Summary
 from unseen.results.tally import KINDS
 
@@ -178,6 +178,7 @@ def _examples(result: ScanResult, matches: Iterable[Match]) -> Table:
     listed = (match for turn in in_turn for match in turn if match)
     chosen = sorted(listed, key=lambda match: match.problem == "variant")[:_EXAMPLES]
     items = {(each.name, item.id): item for each in result.benchmarks for item in each.items}
+    sources = SourceTally.of(result.summary)
     table = Table(box=box.HORIZONTALS, show_lines=True, expand=True, pad_edge=False)
     for name in ("in the benchmark", "in the corpus"):
         table.add_column(name, ratio=1, overflow="fold")
@@ -186,7 +187,10 @@ def _examples(result: ScanResult, matches: Iterable[Match]) -> Table:
         only_answer = bool(match.spans) and all(span.part == "answer" for span in match.spans)
         text = (item.answer or "") if only_answer else item.question
         kind = f"{match.kind} (variant)" if match.problem == "variant" else match.kind
-        place = f"{Path(match.file).name}, row {match.row}: {kind}, {match.score:.2f}"
+        # Shards of different sources often have one name.
+        names = [sources.name_of(match)] * (len(result.summary.sources) > 1)
+        names += {Path(match.file).name} - {*names}
+        place = f"{', '.join(names)}, row {match.row}: {kind}, {match.score:.2f}"
         table.add_row(
             _cell(f"{match.benchmark}: {match.item_id}", text, match.excerpt),
             _cell(place, match.excerpt, text),

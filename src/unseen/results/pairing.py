@@ -40,9 +40,9 @@ class Side:
         found: dict[tuple[str, str], tuple[bool, bool]] = {}
         hashes = array("q")
         for m in self._seen.matches(result):
-            name, item = m.benchmark, (m.benchmark, m.item_id)
-            content, verdict = hash((name, keys.of(m))), hash((m.kind, m.problem, m.certainty))
-            place = hash((name, keys.of_item(*item), m.file, m.row))
+            name, item, texts = m.benchmark, (m.benchmark, m.item_id), keys.content(m)
+            content, verdict = hash((name, texts)), hash((m.kind, m.problem, m.certainty))
+            place = hash((name, texts[0], m.file, m.row))
             hashes.extend((content, verdict, place, hash(self.sources.name_of(m)), hash(m.doc_id)))
             if (state := found.get(item, (False, False))) != (True, True):
                 found[item] = state[0] or m.problem == "same", state[1] or m.certainty == "certain"
@@ -64,9 +64,15 @@ class Side:
         keys[order] += np.arange(len(keys)) - np.searchsorted(keys[order], keys[order])
         return keys
 
+    def beyond(self, old: "Side") -> Iterator[Match]:
+        """Those whose text `old` lacks, or has fewer times. That its row had a match before does
+        not excuse one, since a copy may have taken the place of a look-alike."""
+        now, before = (side.keys(np.arange(len(side)), ("content",)) for side in (self, old))
+        return self.matches(~np.isin(now, before, assume_unique=True))
+
     def matches(self, chosen: NDArray[np.bool_]) -> Iterator[Match]:
         wanted = np.trim_zeros(chosen, "b").tolist()
-        if self._seen == Seen(refuses_strays=False):  # every line counts
+        if self._seen.counts_all:
             return read_lines(self._result.folder / MATCHES, Match, wanted)
         return compress(self._seen.matches(self._result), wanted)
 

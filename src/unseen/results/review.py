@@ -45,10 +45,12 @@ class Keys:
         return key
 
     def of(self, match: Match) -> str:
+        return _hashed(self.content(match))
+
+    def content(self, match: Match) -> tuple[str, ...]:
         """With the parts that were found, since one stem before other options is other evidence."""
         parts = sorted({span.part for span in match.spans})
-        item = self.of_item(match.benchmark, match.item_id)
-        return _hashed([item, *parts, _evenly_spaced(match.excerpt)])
+        return self.of_item(match.benchmark, match.item_id), *parts, _evenly_spaced(match.excerpt)
 
 
 def _evenly_spaced(text: str) -> str:

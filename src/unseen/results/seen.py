@@ -74,8 +74,15 @@ class Seen:
         if self.min_score is not None and not 0 <= self.min_score <= 1:
             raise UnseenError(f"--min-score must be from 0 to 1, not {self.min_score}")
 
+    @property
+    def counts_all(self) -> bool:
+        """Every line of matches.jsonl, and nothing else."""
+        return self == Seen(refuses_strays=self.refuses_strays)
+
     def matches(self, result: ScanResult) -> Iterator[Match]:
         """Those that count, in order of shard and row."""
+        if self.counts_all:
+            return result.iter_matches()
         if self.min_score is None and not self.review:
             return (match for match in result.iter_matches() if self.counts(match, True))
         return (each.counted for each in self.weigh(result) if each.counted)
