@@ -91,7 +91,7 @@ def table_of(folder: Path) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--megabytes", type=float, nargs="*", default=[100, 1000])
+    parser.add_argument("--megabytes", type=float, nargs="*", default=[10, 100])
     parser.add_argument("--matches", type=int, nargs="*", default=[1_000_000])
     parser.add_argument("--table-of", type=Path, help=argparse.SUPPRESS)
     options = parser.parse_args()
