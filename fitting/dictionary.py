@@ -14,6 +14,7 @@ from typing import NamedTuple
 import numpy as np
 import wordfreq
 
+from fitting import cedict
 from fitting.alignment import aligned_words
 from fitting.corpus_of_pairs import is_english, problems
 from fitting.glossary import GLOSSARY, NUMERALS
@@ -184,12 +185,8 @@ def best_glosses(
     others = (word for word in listed if word not in words and word not in _known())
     for n, word in enumerate([*words, *others]):
         stems = (by_stem.get(word[:size]) for size in range(len(word), max(3, len(word) - 6), -1))
-        if _HAN.fullmatch(word) and not (
-            word in listed
-            or wordfreq.get_frequency_dict("zh").get(word, 0) > 1e-7
-            or word in wordfreq.get_frequency_dict("ja")
-        ):
-            continue  # a subword that is no word would split the real ones wrongly
+        if _HAN.fullmatch(word) and not (_is_used(word) and (word in listed or words[word] > 2)):
+            continue
         own = listed.get(word) or next(filter(None, stems), {})
         # A short, common word is a particle in one language, whatever it means in another.
         if not own or (len(word.encode()) < 5 and words.get(word, 0) > PARTICLE_ZIPF - 0.2):
@@ -255,10 +252,24 @@ def linked(keys: np.ndarray, leanings: np.ndarray, is_entry: np.ndarray) -> dict
     return found
 
 
+def _phrases() -> Iterator[tuple[str, list[str]]]:
+    """Chinese words that English puts in two, such as "integral domain", and names."""
+    for word, senses in cedict.senses().items():
+        is_plain = len(senses) == 1 or min(map(len, senses)) > 1
+        if len(word) > 1 and is_plain and _is_used(word) and _known().issuperset(senses[0]):
+            yield word, senses[0]
+
+
+def _is_used(word: str) -> bool:
+    """A rare word, or a subword that is none, would split the common ones wrongly."""
+    return any(word in wordfreq.get_frequency_dict(language) for language in ("zh", "ja"))
+
+
 def entries_of(words: dict[str, float], likeness: Likeness) -> dict[str, Entry]:
     """Those that count first come first: of equal spellings, the commonest does."""
     given = {word: [str(value)] for word, value in NUMERALS.items()} | GLOSSARY
     entries = {word: Entry(terms_of(each).tolist(), is_fixed=True) for word, each in given.items()}
+    entries |= {w: Entry(terms_of(p).tolist(), True) for w, p in _phrases() if w not in entries}
     stems, particle, zipf = {}, terms_of(["the"]).tolist(), english().zipf
     for word, terms, merit in best_glosses(words, likeness):
         is_short = len(word) < (3 if "\u0900" < word[0] < "\u0e00" else 4) and word[-1] < "\u3400"

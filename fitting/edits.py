@@ -160,6 +160,36 @@ def renamed(text: str, rng: random.Random, *, things: bool) -> str:
     return _replaced(text, new_words)
 
 
+def with_other_things(text: str, other: str, rng: random.Random) -> str:
+    """A template's story: many of its rarer words are those of another text."""
+    ours, theirs = (
+        sorted({word for word in _WORD.findall(each) if word.islower() and _zipf(word) < 5})
+        for each in (text, other)
+    )
+    share = rng.choice([0.3, 0.5, 0.8])
+    return _replaced(text, {w: rng.choice(theirs + THINGS) for w in ours if rng.random() < share})
+
+
+def with_the_question_of(text: str, other: str) -> str | None:
+    """The story word for word, and the question as a rewording of it asks it."""
+    (*story, asked), (*_, their_asked) = (_SENTENCE_END.split(t.strip()) for t in (text, other))
+    are_alike = len(their_asked) < 1.5 * len(asked) and asked[-1] == their_asked[-1] == "?"
+    return " ".join([*story, their_asked]) if len(story) > 1 and are_alike else None
+
+
+def in_its_frame(text: str, other: str, rng: random.Random) -> str | None:
+    """Another problem, with a part of this one that two could share: a definition, a setting, or
+    how to answer."""
+    parts = _SENTENCE_END.split(text)
+    first = rng.randrange(max(1, len(parts) - 2))
+    shared = " ".join(parts[first : first + rng.randint(1, max(1, len(parts) // 2))])
+    if not 0.2 < len(shared) / len(text) < 0.5 or "?" in shared or parts[-1] in shared:
+        return None
+    theirs = _SENTENCE_END.split(other)
+    theirs.insert(rng.randrange(len(theirs)), shared)
+    return rng.choice([" ", "\n"]).join(theirs)
+
+
 def _are_opposites(word: str, other: str, sides: list[list[str]]) -> bool:
     return sum(word in side or other in side for side in sides) > 1
 

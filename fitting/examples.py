@@ -5,7 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import cache
-from itertools import chain, cycle
+from itertools import chain, cycle, pairwise
 
 import numpy as np
 from sklearn.feature_extraction.text import TfidfVectorizer
@@ -16,7 +16,7 @@ from fitting.placing import OTHER, SAME, VARIANT, Example, Made, lettered, place
 from fitting.sources import SETS, foreign_prose, lot, prose, rows, source_code, written
 from perf import data
 from unseen.items import final_answers
-from unseen.items.cores import cores_of
+from unseen.items.cores import cores_of, is_programming_task
 from unseen.items.item import Benchmark, Item
 from unseen.items.reading import read_benchmarks
 
@@ -35,6 +35,7 @@ PAIR_WEIGHT, MOST_A_SET = 0.4, 300
 # Of written ones, contests and tasks are few and have next to no false matches, so count more.
 # Invented questions are reworded past all that real ones are, and near misses are rare in corpora.
 WRITTEN_WEIGHTS = {"contests": 5, "tasks": 1.2, "instructions": 5, "invented": 1.2, "reworded": 1}
+ITEM_WEIGHTS = {"nq_open": 0.7, "ifeval": 3, "pool": 5}
 NEAR_MISS = 0.4
 _UNUSED = ("break_steps", "meqsum", "paraqa", "exercism", "pararel", "overnight_cspider")
 # Their variants are short questions on other things, which need not be found but are not the same.
@@ -211,16 +212,23 @@ def _duplicates(items: dict[str, Item], rng: random.Random) -> Iterator[Made]:
 
 
 def _written(items: dict[str, Item]) -> Iterator[Made]:
-    for row in (row for name in ("questions", "sums", "translations") for row in written(name)):
+    for row in chain(*map(written, ("questions", "sums", "translations", "restated"))):
         if item := items.get(row["item_id"]):
-            relation, name = _RELATIONS.get(row["kind"], SAME), item.id.partition("-")[0]
+            relation, name = _RELATIONS.get(row["kind"], SAME), re.split("[-/]", item.id)[0]
             yield Made(
                 f"{name} {row['kind']}",
                 row["text"],
                 item.id,
                 relation,
-                0.7 if name == "nq_open" else 1.4,
+                ITEM_WEIGHTS.get(name, 1.4) if relation else 1.4,
             )
+            if (
+                item.tests
+                and "\ndef " in row["text"]
+                and not row["text"].startswith(("def", "from"))
+            ):
+                statement = row["text"].partition("\n")[0]
+                yield Made("statement alone", statement, item.id, relation)
             if item.choices and row["lang"] == "en" and relation and len(row["text"]) % 2:
                 yield Made(
                     "with choices", lettered(row["text"], item.choices), item.id, relation, 0.3
@@ -232,6 +240,16 @@ def _written(items: dict[str, Item]) -> Iterator[Made]:
                 yield Made("statement alone", text.partition("\n")[0], name, SAME)
         for text in row["related"]:
             yield Made("written related", text, name)
+
+
+def _asked_anew(made: list[Made], items: dict[str, Item]) -> Iterator[Made]:
+    """Or a story that is copied up to its question would always be a variant."""
+    for each in made:
+        if each.relation == SAME and is_english(each.text) and lot(each.text) < 0.6:
+            item = items[each.item_id]
+            text = edits.with_the_question_of(item.question, each.text)
+            if text and text != item.question and not item.passage:
+                yield Made("asked anew", text, item.id, SAME, 0.8 if item.choices else 0.4)
 
 
 def _by_rule(by_name: dict[str, list[Item]], rng: random.Random) -> Iterator[Made]:
@@ -252,8 +270,9 @@ def _by_rule(by_name: dict[str, list[Item]], rng: random.Random) -> Iterator[Mad
             text = edits.renamed(text, rng, things=rng.random() < 0.6)
         yield Made("template", text, item.id, SAME if is_same else VARIANT, 0.6)
     stories = [item.question for item in some(300, "pairs/svamp", "written/maths", "gsm8k")]
-    for item in some(500, "gsm8k", "pairs/svamp"):
-        text = edits.renamed(edits.renumbered(item.question, rng), rng, things=True)
+    for item in some(900, "gsm8k", "pairs/svamp", words=range(24, 200)):
+        text = edits.renamed(edits.renumbered(item.question, rng), rng, things=False)
+        text = edits.with_other_things(text, rng.choice(stories), rng)
         yield Made(
             "added clauses", edits.with_added_clauses(text, stories, rng), item.id, VARIANT, 0.8
         )
@@ -293,12 +312,20 @@ def _by_rule(by_name: dict[str, list[Item]], rng: random.Random) -> Iterator[Mad
     for item in some(400, "written/contests", words=range(60, 600)):
         text = edits.with_synonyms(edits.without_some_sentences(item.question, rng), rng)
         yield Made("story dropped", edits.renamed(text, rng, things=True), item.id, SAME, 0.3)
+    for name in ("pools/codenet_statements", "written/contests", "math"):
+        long = [*some(700, name, words=range(50, 600))]
+        for item, other in pairwise(long):
+            rng.seed(item.id)
+            if text := edits.in_its_frame(item.question, other.question, rng):
+                yield Made("same frame", text, item.id, OTHER, 1.5)
     for item, other in zip(some(1500, *quizzes), some(1501, *quizzes), strict=False):
         if text := edits.about_something_else(item.question, other.question, rng):
             yield Made("other subject", text, item.id, OTHER, 0.04)
     for item in chain(some(2000, *quizzes, words=range(5, 24)), some(300, *tasks, words=range(24))):
         if text := edits.with_an_opposite(item.question, rng):
-            yield Made("opposite", edits.with_synonyms(text, rng), item.id, OTHER, 0.15)
+            relation = VARIANT if is_programming_task(item) else OTHER
+            text = edits.with_synonyms(text, rng)
+            yield Made("opposite", text, item.id, relation, 0.15, is_optional=True)
     for item in some(2000, *quizzes, words=range(5, 20)):
         if text := edits.asking_for_another_thing(item.question, rng):
             yield Made("other sought", text, item.id, OTHER, 0.2)
@@ -331,13 +358,18 @@ def _by_rule(by_name: dict[str, list[Item]], rng: random.Random) -> Iterator[Mad
             SAME,
             0.4 if "nq_open" in row["item_id"] else 0.7,
         )
-    code = list(some(1000, *tasks))
+    for item in some(400, "mbpp"):
+        lines = [line.strip() for line in (item.answer or "").splitlines() if line[:1].isspace()]
+        if len(lines) > 2:
+            first = rng.randrange(len(lines) - 1)
+            yield Made("idiom", "\n".join(lines[first : first + 2]), item.id, OTHER, 0.6)
+    bodies = [row["reply"] for row in written("exercises")]
     for item in some(1000, *tasks):
         has_examples = "\n" in item.question.strip()
         for _ in range(3 if has_examples else 1):
             task = edits.restated_task(item.question, rng)
             # The docstring says what the task is. Under it, any body will do as another solution.
-            body = rng.choice(code).answer if has_examples else item.answer
+            body = rng.choice(bodies) if has_examples else item.answer
             text = edits.with_other_identifiers(f"{task}\n{body}", rng)
             yield Made("restated task", text, item.id, SAME, 0.3)
 
@@ -362,6 +394,8 @@ def _same_genre(
     for row in rows("wide/corpus/trivia"):
         asked, _, answer = row["text"].partition("\nAnswer: ")
         yield Made("trivia", asked if lot(asked) < 0.4 else asked.partition("\n")[0], reply=answer)
+    for row in written("exercises"):
+        yield Made("other code", row["question"], reply=row["reply"])
     for each in problems(for_verdict=False):
         if each.source.endswith(("tasks", "transcoder", "exercism", "conala")):
             tasks = [t for t in (each.text, *each.same[:2], *each.other[:2]) if is_english(t)]
@@ -405,7 +439,7 @@ def _with_its_numbers(items: list[Item], without: set[str], rng: random.Random) 
         for text in rng.sample(near, 2):
             numbers = iter(re.findall(r"\d+", item.question))
             text = re.sub(r"\d+", lambda own, numbers=numbers: next(numbers, own[0]), text)
-            yield Made("same numbers", text, item.id, OTHER, 1.5)
+            yield Made("same numbers", text, item.id, OTHER, 2)
 
 
 def _nearest(texts: list[str], others: list[str]) -> Iterator[list[str]]:
@@ -437,6 +471,7 @@ def examples(without: set[str]) -> tuple[list[Benchmark], list[Example]]:
     originals = (items for name, items in by_name.items() if not name.endswith("abroad"))
     cores = {item.id: item for items in originals for item in cores_of(items)}
     made = [*_duplicates(cores, rng), *_written(cores), *_from_pairs(rng)]
+    made += [*_asked_anew(made, cores)]
     kept = {each.item_id for each in made}
     held_out = {
         name: [item for item in items if item.id not in kept and _lot(item.id) < CORPUS_SHARE]

@@ -9,13 +9,14 @@ from typing import NamedTuple
 import numpy as np
 
 from fitting.placing import OTHER, Example
+from fitting.sources import WRITTEN, lot
 from unseen.corpus.batch import TextBatch
 from unseen.items.forms import Role
 from unseen.scanning.index.tables import Index
 from unseen.scanning.matching.copies import copy_hits, find_copies
 from unseen.scanning.matching.matcher import GATES
 from unseen.scanning.matching.pairs import Column as C
-from unseen.scanning.matching.pairs import aligned, measured, retrieved
+from unseen.scanning.matching.pairs import aligned, given, measured, retrieved
 from unseen.scanning.matching.text import DOCUMENT, END, FORM, START, Text
 from unseen.scanning.matching.verdict import are_foreign
 
@@ -25,8 +26,9 @@ OVERLAP = 0.5
 UNKNOWN = -1
 # Of the pairs with next to nothing in common, this share is kept, and stands for the rest.
 FAINT, FAINT_SHARE = 0.12, 0.1
-# Tasks that the source code really solves. Model-labelled, from the top scores.
-REAL_IN_CODE = {"mbpp-102", "mbpp-411", "written-code-24", "written-code-28", "written-code-35"}
+# The keys of pairs that were taken for different problems, scored high, and on reading are one, or
+# too near to call. Model-labelled.
+REAL = set((WRITTEN / "real_duplicates.txt").read_text().split())
 
 
 class Labelled(NamedTuple):
@@ -38,6 +40,12 @@ class Labelled(NamedTuple):
     counts: np.ndarray  # how many pairs it stands for
 
 
+def key_of_pair(item_id: str, example: Example) -> str:
+    """All the texts that were made from one other item share a key."""
+    source = example.made.item_id * (example.made.item_id != item_id)
+    return f"{lot(item_id + (source or example.made.text or example.fields[0])):.10f}"[2:]
+
+
 def _may_be_real(groups: np.ndarray, ids: np.ndarray, rows: np.ndarray) -> np.ndarray:
     """Sets of problems repeat themselves and each other, so the closest pairs go unlabelled."""
     own = {column.name: rows[:, column] for column in C}
@@ -45,7 +53,6 @@ def _may_be_real(groups: np.ndarray, ids: np.ndarray, rows: np.ndarray) -> np.nd
     is_long = (own["length"] > 20) & (own["is_code"] == 0)
     is_close = both_ways > np.where(is_long, 0.7, 0.88) - 0.08 * (own["foreign"] > 0.3)
     is_close |= (own["formula_size"] > 5) & (own["formula_aligned"] > 0.8) & (both_ways > 0.5)
-    is_close |= (groups == "source code") & np.isin(ids, [*REAL_IN_CODE])
     is_close |= (own["choices_near"] > 0.6) & (both_ways > 0.4)
     is_close |= (own["answer_found"] > 2) & (both_ways > 0.7) & (groups != "textbooks")
     is_close |= (
@@ -121,7 +128,7 @@ def labelled_pairs(
             ):
                 copied_in.add(first + hit.document)
         copied, near = (text.places_in(gloss, each) for each in (copies.places, copies.near_misses))
-        candidates = retrieved(gloss, index, gates.effort, near)
+        candidates = given(near).beside(retrieved(gloss, index, gates.effort))
         pairs = aligned(gloss, index, index.glosses, candidates, copied, gates.coverage)
         is_own = (
             ids[pairs.places[:, FORM]]

@@ -86,7 +86,7 @@ def placed(texts: list[Made], items: dict[str, Item]) -> list[Example]:
         rng = random.Random(made.text)
         hosts = english if is_english(made.text) or rng.random() < 0.5 else foreign
         document, start, end = plant(made.text, rng.choice(hosts), rng)
-        before, after = document[max(0, start - 300) : start], document[end : end + 400]
+        before, after = document[:start], document[end:]
         setting = "page" if rng.random() < IN_A_PAGE else "row"
         if setting == "row":
             before, after = rng.choice(_PROMPTS) * (rng.random() < 0.2), ""

@@ -17,59 +17,67 @@ import numpy as np
 from fitting.background import write_background
 from fitting.examples import examples
 from fitting.networks import FOLDS, Recipe, fit, fit_and_validate
-from fitting.pairs import Labelled, labelled_pairs
+from fitting.pairs import REAL, Labelled, key_of_pair, labelled_pairs
 from fitting.placing import OTHER, SAME, Example
 from fitting.sources import PACKAGE_DATA
 from unseen.inference.bi_encoders import english
 from unseen.inference.cache import DiskCache, key_of
-from unseen.kernels.network import Network, log_odds
-from unseen.kernels.windows import Sketch
+from unseen.kernels.network import Model, log_odds
 from unseen.scanning.index.tables import Index, build_index
-from unseen.scanning.matching.encoding import SIMILARITIES, LazyEncoder, similarities
+from unseen.scanning.index.vocabulary import in_english
+from unseen.scanning.matching.encoding import LOADERS, SIMILARITIES, LazyEncoder, compared
 from unseen.scanning.matching.matcher import WELL_COVERED
 from unseen.scanning.matching.pairs import Column
 from unseen.scanning.matching.verdict import (
-    ENCODERS,
     FLOOR_ODDS,
+    INPUTS,
+    SIFTS,
+    STAGES,
     THRESHOLD,
     are_foreign,
-    are_settled,
-    bar_for,
-    inputs_of,
-    may_be_reworded,
+    are_in_doubt,
 )
 
 ROUGH = Recipe(units=16, members=1, penalty=0.02, epochs=4, batch=512)
-SKETCH = Recipe(units=24, members=1, penalty=0.01, epochs=12, batch=512)
-SCREEN = Recipe(units=32, members=2, penalty=0.02, epochs=14, batch=512)
-VERDICT = Recipe(units=32, members=4, penalty=0.1, epochs=25, batch=256)
-SAMENESS = Recipe(units=16, members=4, penalty=0.1, epochs=30, batch=128)
+SIFT = Recipe(units=16, members=1, penalty=0.01, epochs=10, batch=512)
+# More of these is never less of a match. Trees that know so make fewer wild guesses.
+_RISING = """embedding form_recall window_recall form_end window_end soft_covered soft_precision
+    similarity margin lead ask_covered ask_precision ask_shared aligned paired answer_next
+    answer_found choices_near solution_near closes""".split()
+RISING = tuple(name in _RISING for name in INPUTS)
+SCREEN = Recipe(units=32, members=2, penalty=0.02, epochs=12, batch=512, trees=200, rising=RISING)
+VERDICT = Recipe(units=32, members=3, penalty=0.1, epochs=18, batch=256, trees=250, rising=RISING)
+SAMENESS = Recipe(units=16, members=3, penalty=0.1, epochs=20, batch=256, trees=150)
 BACKGROUNDS = ("textbooks", "prose", "foreign prose", "source code")
 # How much each group's false pairs count. A corpus has far more of some than the examples do, and
 # none is as near to a benchmark as a book is to its own exercises.
 FALSE_WEIGHTS = {
-    **dict.fromkeys(BACKGROUNDS, 7),
+    **dict.fromkeys(BACKGROUNDS, 9),
     **{
-        "source code": 5,
-        "other math": 2,
+        "source code": 8,
+        "other math": 3,
         "other gsm8k": 12,
-        "trivia": 3.5,
-        "other pools/codenet": 4,
+        "trivia": 6,
+        "other pools/codenet": 6,
         "review": 0.3,
     },
     **dict.fromkeys(("other abroad", "other pools/exams", "other pools/tal", "same answer"), 1.5),
 }
 # A false pair that asks nothing counts this much more: a text that states the fact is no match.
-STATEMENT_WEIGHT, VARIANT_WEIGHT = 3, 1.5
-CODE_WEIGHT = 4  # of a false pair. Corpora set far more small tasks than the sources have
+STATEMENT_WEIGHT, VARIANT_WEIGHT = 3, 2.1
+# A page's own questions are like a short item that is reworded freely, and far commoner than that.
+# So there such a duplicate counts by how much of it is aligned: these shares, and these weights.
+SHORT, BY_ALIGNMENT = 30, ((0.25, 0.65), (0.14, 1.9))
+ANSWERED_IN_A_PAGE = 0.35  # and by this, if a reply follows: a page has the answer's words anyway
+CODE_WEIGHT = 2.5  # of a false pair. Corpora set far more small tasks than the sources have
 # The screen is fitted on all negatives from these rough log-odds up, and on a share of the rest.
-HARD_ODDS, EASY_SHARE = -5.0, 0.1
-# By encoder and stage, the log-odds from which a pair goes on. They trade recall for speed.
-GATES = {"english": (-3.4, -1.7), "multilingual": (-3.7,)}
-# The later stages are fitted on pairs from this much lower, which a deep scan sends them.
-BELOW_THE_GATE = 0.3
-# The share of the windows that would be matches which the sketch may drop.
-SKETCH_LOSS = 0.005
+HARD_ODDS, EASY_SHARE = -4.0, 0.04
+# By stage: see `are_in_doubt`. They trade recall for speed.
+REACHES = {"screen": np.inf, "early": 4.9, "last": 2.4, "multilingual": 3.0}
+# The later stages are fitted on pairs from these log-odds up, which a deep scan sends them.
+LEAST_ENCODED = -5.2
+# The share of the pairs that would be matches which each gate before the screen may drop.
+SIFT_LOSS = 0.004
 EDITED = 0.7  # the share of both texts that is aligned
 
 
@@ -93,6 +101,10 @@ class Table:
             np.array(each)[pairs.examples] for each in zip(*columns, strict=True)
         )
         self.own_weights = np.where(sources == ids[self.items], weights, 1) * pairs.counts
+        for n in np.flatnonzero(~self.labels & (pairs.rows[:, Column.soft_covered] > 0.2)):
+            self.own_weights[n] *= (
+                key_of_pair(ids[self.items[n]], made[pairs.examples[n]]) not in REAL
+            )
         self.weights = self.own_weights * ~(is_optional & self.labels)
         for group, weight in FALSE_WEIGHTS.items():
             self.weights[self.among(group) & ~self.labels] *= weight
@@ -100,7 +112,13 @@ class Table:
             pairs.rows[:, Column.questions] == 0
         )
         self.weights[states & ~self.labels] *= STATEMENT_WEIGHT
-        self.weights[(pairs.rows[:, Column.is_code] > 0) & ~self.labels] *= CODE_WEIGHT
+        is_code, aligned = pairs.rows[:, Column.is_code] > 0, pairs.rows[:, Column.aligned]
+        self.weights[is_code & ~self.labels] *= CODE_WEIGHT
+        settings = np.array([each.setting for each in made])[pairs.examples]
+        is_short = (pairs.rows[:, Column.length] < SHORT) & ~is_code & ~are_foreign(pairs.rows)
+        wanted = self.labels & np.char.startswith(settings, "page") & is_short
+        self.weights[wanted] *= np.interp(aligned[wanted], *BY_ALIGNMENT)
+        self.weights[wanted & (settings != "page")] *= ANSWERED_IN_A_PAGE
         self.folds = np.array([zlib.crc32(each.encode()) % FOLDS for each in ids])[self.items]
 
     def among(self, *groups: str) -> np.ndarray:
@@ -136,35 +154,33 @@ def screen_weights(table: Table) -> np.ndarray:
     return weights * (is_best | ~labels)
 
 
-def encoded(table: Table, wanted: np.ndarray, name: str) -> np.ndarray:
-    """[exit, pair, similarity]. This is most of a run's cost, so it is cached."""
-    encoder, exits = LazyEncoder(name), range(ENCODERS[name])
-    cache, at = (
-        DiskCache(f"fitting-{encoder.model.revision}", durable=False),
-        np.flatnonzero(wanted),
+def encoded(table: Table, wanted: np.ndarray) -> np.ndarray:
+    """The similarities at both exits. This is most of a run's cost, so it is cached."""
+    encoders, at = {name: LazyEncoder(name) for name in LOADERS}, np.flatnonzero(wanted)
+    revisions = (each.model.revision for each in encoders.values())
+    cache = DiskCache(f"fitting-{key_of(*revisions, SIMILARITIES).hex()[:12]}", durable=False)
+    at, is_foreign = (
+        at[np.argsort(table.pairs.forms[at], kind="stable")],
+        are_foreign(table.pairs.rows),
     )
-    at = at[np.argsort(table.pairs.forms[at], kind="stable")]
 
-    def computed(form: str, window: str) -> bytes:
-        rows, windows = [], {}
-        for exit in exits:
-            windows = encoder.windows([window], exit, windows)
-            rows.append(similarities(encoder.form(form, exit), windows[window]))
-        return np.array(rows, np.float32).tobytes()
+    def row_of(n: int) -> tuple[str, bytes]:
+        pair, read = table.texts(n), {}
+        key = key_of(pair, [*map(in_english, pair)] if is_foreign[n] else None)
+        exits = (compared(encoders, [pair], is_foreign[n], last, read) for last in (False, True))
+        return key, cache.get(key) or np.array([*exits], np.float32).tobytes()
 
     def rows_of(some: np.ndarray) -> np.ndarray:
-        pairs = [table.texts(n) for n in some]
-        stored = [cache.get(key_of(pair)) or computed(*pair) for pair in pairs]
-        cache.put(zip(map(key_of, pairs), stored, strict=True))
-        return np.frombuffer(b"".join(stored), np.float32)
+        cache.put(stored := [*map(row_of, some)])
+        return np.frombuffer(b"".join(row for _, row in stored), np.float32)
 
-    print(f"{len(at)} pairs for the {name} encoder", flush=True)
-    rows = np.zeros((len(wanted), len(exits), len(SIMILARITIES)), np.float32)
+    print(f"{len(at)} pairs for the encoders", flush=True)
+    rows = np.zeros((len(wanted), 2 * len(SIMILARITIES)), np.float32)
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         rows[at] = np.concatenate([*pool.map(rows_of, np.array_split(at, 200))]).reshape(
-            -1, *rows.shape[1:]
+            len(at), -1
         )
-    return rows.transpose(1, 0, 2)
+    return rows
 
 
 def false_match_limits(table: Table, odds: np.ndarray) -> dict[str, float]:
@@ -180,9 +196,10 @@ def false_match_limits(table: Table, odds: np.ndarray) -> dict[str, float]:
 
 def print_figures(table: Table, odds: np.ndarray, sameness: np.ndarray) -> None:
     examples, is_found = table.pairs.examples, (odds >= 0) & table.labels
-    outcomes = [table.labels, odds >= FLOOR_ODDS, is_found, is_found & (sameness >= 0)]
+    is_false = ~table.labels & (table.weights > 0)
+    outcomes = [table.labels, odds >= FLOOR_ODDS, is_found, is_found & (sameness > 0)]
     outcomes = [table.copied.union(examples[each & table.labels].tolist()) for each in outcomes]
-    false, true = table.best(odds, ~table.labels & (odds >= FLOOR_ODDS)), defaultdict(list)
+    false, true = table.best(odds, is_false & (odds >= FLOOR_ODDS)), defaultdict(list)
     for n, each in enumerate(table.examples):
         if each.made.relation:
             true[each.made.group].append(n)
@@ -206,101 +223,64 @@ def print_figures(table: Table, odds: np.ndarray, sameness: np.ndarray) -> None:
 
 
 class Fits:
-    """The networks so far, as they are stored."""
+    """The models so far, as they are stored."""
 
     def __init__(self, table: Table) -> None:
-        self.stored, self._folds = {}, table.folds
+        self.stored, self._folds = {"inputs": INPUTS}, table.folds
 
-    def add(
-        self,
-        name: str,
-        inputs: tuple,
-        rows: np.ndarray,
-        labels: np.ndarray,
-        weights: np.ndarray,
-        among: np.ndarray,
-        recipe: Recipe,
-    ) -> np.ndarray:
-        """Gives each pair's log-odds from a fit that never met its item."""
-        odds, columns = np.full(len(labels), -30.0), (rows, labels, weights, self._folds)
-        network, odds[among] = fit_and_validate(*(each[among] for each in columns), recipe)
-        self.stored |= {f"{name}_{field}": getattr(network, field) for field in Network._fields}
-        self.stored[f"{name}_inputs"] = inputs
+    def add(self, name: str, recipe: Recipe, among: np.ndarray, *columns: np.ndarray) -> np.ndarray:
+        """`columns` are rows, labels and weights. Gives each pair's log-odds from a fit that never
+        met its item."""
+        odds, own = np.full(len(among), -30.0), (each[among] for each in (*columns, self._folds))
+        model, odds[among] = fit_and_validate(*own, recipe)
+        self.stored |= {f"{name}_{field}": getattr(model, field) for field in Model._fields}
         return odds
 
 
-def fitted(table: Table) -> dict[str, np.ndarray]:
-    fits, signals, labels = Fits(table), table.pairs.rows, table.labels
-    first_weights, is_foreign, is_same = (
-        screen_weights(table),
-        are_foreign(signals),
-        table.pairs.relations == SAME,
-    )
+def fit_stages(table: Table, fits: Fits) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """By pair, the log-odds of the screen; and those of a match and of sameness, in the end."""
+    signals, labels, first_weights = table.pairs.rows, table.labels, screen_weights(table)
+    is_foreign, is_same = are_foreign(signals), table.pairs.relations == SAME
     # Another problem in nearly the item's words is a variant, if it is matched at all.
-    is_edit = ~labels & (
-        signals[:, [Column.aligned, Column.aligned_precision]].min(axis=1) > EDITED
-    )
-    is_edit |= ~labels & (signals[:, Column.is_code] > 0)
+    is_edit = signals[:, [Column.aligned, Column.aligned_precision]].min(axis=1) > EDITED
+    is_edit |= signals[:, Column.is_code] > 0
     same_weights = table.own_weights * np.where(is_same, 1, VARIANT_WEIGHT) * (labels | is_edit)
-    final, sameness, screened = (
-        np.full(len(labels), -30.0),
-        np.zeros(len(labels)),
-        np.zeros(len(labels), bool),
-    )
-    for name, own in zip(ENCODERS, (~is_foreign, is_foreign), strict=True):
-        rows, among, passes, weights = signals, own, own & may_be_reworded(signals), first_weights
-        for n, least in enumerate((*GATES[name], FLOOR_ODDS)):
-            arguments = inputs_of(n), rows, labels, weights, among, VERDICT if n else SCREEN
-            odds = fits.add(f"{name}{n}_match", *arguments)
-            bar = least if n else bar_for(least, signals)
-            fits.stored[f"{name}{n}_least"], passes = least, passes & (odds >= bar)
-            if not n:
-                among = own & (odds > bar - BELOW_THE_GATE) & ((table.own_weights > 0) | ~labels)
-                alike, weights, screened = (
-                    encoded(table, among, name),
-                    table.weights,
-                    screened | passes,
-                )
-            arguments = (
-                inputs_of(n),
-                rows,
-                is_same,
-                same_weights,
-                among & (passes | labels),
-                SAMENESS,
-            )
-            same = fits.add(f"{name}{n}_same", *arguments)
-            ends = passes & (are_settled(odds, same, signals) | (n == len(GATES[name])))
-            final[ends], sameness[ends], passes = odds[ends], same[ends], passes & ~ends
-            rows = np.hstack([signals, alike[min(n, len(alike) - 1)]])
+    screened = fits.add("screen", SCREEN, table.pairs.counts > 0, signals, labels, first_weights)
+    among = (screened > LEAST_ENCODED) & ((table.own_weights > 0) | ~labels)
+    rows, final = np.hstack([signals, encoded(table, among)]), screened.copy()
+    sameness, is_read = np.zeros(len(labels)), among.copy()
+    for name, exits in STAGES.items():
+        own = among & (True if exits < 2 else is_foreign == (name == "multilingual"))
+        known = rows[:, : signals.shape[1] + exits * len(SIMILARITIES)]
+        odds = fits.add(name, VERDICT, own, known, labels, table.weights) if exits else screened
+        may_match = own & (labels | (odds > FLOOR_ODDS - 1))
+        same = fits.add(f"{name}_same", SAMENESS, may_match, known, is_same, same_weights)
+        fits.stored[f"{name}_reach"] = REACHES[name]
+        is_read[own] &= are_in_doubt(REACHES[name], final, sameness, signals)[own]
+        final[own & is_read], sameness[own & is_read] = odds[own & is_read], same[own & is_read]
+    return screened, final, sameness
 
-    sketches, counts = signals[:, : len(Sketch)], table.pairs.counts
-    shares = np.where(screened, 1, np.minimum(1, 3 * EASY_SHARE * counts))
-    weights = (np.random.default_rng(0).random(len(labels)) < shares) * counts / shares / 4
-    odds = fits.add(
-        "sketch",
-        (*Sketch.__members__,),
-        sketches,
-        screened,
-        weights + screened * (1 + 3 * labels),
-        counts > 0,
-        SKETCH,
-    )
-    least = np.quantile(odds[labels & (final >= 0) & (table.weights >= 0.7)], SKETCH_LOSS)
-    is_measured = (odds >= least) | (signals[:, Column.covered] >= WELL_COVERED)
-    print(
-        f"{np.average(is_measured, weights=counts):.1%} of {counts.sum():.0f} windows are measured"
-    )
-    final[~is_measured] = -30
+
+def fitted(table: Table) -> dict[str, np.ndarray]:
+    fits, signals, counts = Fits(table), table.pairs.rows, table.pairs.counts
+    screened, final, sameness = fit_stages(table, fits)
+    goes_on = are_in_doubt(REACHES["early"], screened, screened, signals) | (screened >= FLOOR_ODDS)
+    shares = np.where(goes_on, 1, np.minimum(1, 3 * EASY_SHARE * counts))
+    weights = (np.random.default_rng(0).random(len(counts)) < shares) * counts / shares / 4
+    weights += goes_on * (1 + 3 * table.labels)
+    found, kept = table.labels & (final >= 0) & (table.weights >= 0.7), counts > 0
+    for name, width in SIFTS.items():
+        own = signals[:, Column.retrieved] > 0 if name == "candidates" else counts > 0
+        odds = fits.add(name, SIFT, own, signals[:, :width], goes_on, weights)
+        least = fits.stored[f"{name}_least"] = np.quantile(odds[found & own], SIFT_LOSS)
+        kept &= (odds >= least) | ~own
+        print(f"{np.average(kept, weights=counts):.1%} of {counts.sum():.0f} {name} go on")
+    final[~kept & (signals[:, Column.covered] < WELL_COVERED)] = -30
     print_figures(table, final, sameness)
-    stored = (
-        fits.stored
-        | {"least_sketch": least, "encoder_revision": english().revision}
-        | false_match_limits(table, final)
-    )
+    stored = fits.stored | false_match_limits(table, final)
     stored = {name: np.array(value) for name, value in stored.items()}
     digest = hashlib.sha256(b"".join(array.tobytes() for array in stored.values()))
-    return stored | {"revision": np.array(digest.hexdigest()[:12])}
+    return stored | {"revision": digest.hexdigest()[:12], "encoder_revision": english().revision}
 
 
 def main() -> None:

@@ -1,10 +1,11 @@
-"""English words for foreign ones, from the wordnets that share Princeton's senses."""
+"""English words for foreign ones, from CC-CEDICT and the wordnets with Princeton's senses."""
 
 import os
 import re
 from collections import defaultdict
 from pathlib import Path
 
+from fitting import cedict
 from fitting.lexicon import PARTS_OF_SPEECH, wordnet_lines
 
 WIKTIONARY = (
@@ -13,7 +14,6 @@ WIKTIONARY = (
 )
 # Built by machine or for coverage, so each counts by half.
 OTHERS = (
-    "cow/wn-data-cmn",
     "jpn/wn-data-jpn",
     "tha/wn-data-tha",
     "mcr/wn-data-spa",
@@ -39,4 +39,10 @@ def translations() -> dict[str, dict[str, float]]:
             if len(fields) == 3 and fields[1].endswith("lemma") and " " not in word:
                 for english, share in members[fields[0].replace("-s", "-a")]:
                     found[word][english] += trust * share
+    for word, senses in cedict.senses().items():
+        own = found[word]
+        for english in own:  # these may be of Japanese
+            own[english] /= 2
+        for rank, sense in enumerate(senses):
+            own[sense[-1]] += 2 / (1 + rank) / len(sense) ** 2
     return dict(found)

@@ -11,9 +11,8 @@ from fitting import sources
 ROOT = Path(__file__).parents[1]
 NOTICE = " ".join((ROOT / "NOTICE").read_text("utf-8").split())
 SCANS_PART = NOTICE.partition("src/unseen/data/boundary")[0]
-SOURCES = {
-    *(s for t in (sources.SETS, sources.DUPLICATES, sources.NLTK, sources.CODE) for s in t.values())
-}
+TABLES = sources.SETS, sources.DUPLICATES, sources.NLTK, sources.DICTIONARIES, sources.CODE
+SOURCES = {source for table in TABLES for source in table.values()}
 
 
 def test_every_source_is_credited_under_its_licence():

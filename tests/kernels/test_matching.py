@@ -35,7 +35,7 @@ def text_of(documents):
 
 def pairs_in(documents, index=INDEX):
     text = Text.of(TextBatch.of_texts(documents), index)
-    windows = aligned(text, index, index.forms, retrieved(text, index, EFFORT, NOWHERE), NOWHERE, 0)
+    windows = aligned(text, index, index.forms, retrieved(text, index, EFFORT), NOWHERE, 0)
     return measured(text, index, index.forms, windows, NOWHERE)
 
 
@@ -60,7 +60,7 @@ def plain_cosines(terms, flags):
     vector = np.zeros(TERMS)
     vector[bags.number_pair.py_func(numbers[:-1], numbers[1:])] = bags.PAIR_WEIGHT
     vector[INDEX.words.lemmas[terms]] = np.minimum(INDEX.words.weights[terms], bags.HEAVIEST)
-    owners, weights = np.divmod(INDEX.bags.entries, 1 << tables.WEIGHT_BITS)
+    owners, weights = np.divmod(INDEX.bags.entries[:-1], 1 << tables.WEIGHT_BITS)
     products = vector[LEMMA_OF_ENTRY] * weights / tables.WEIGHT_MASK
     return np.bincount(owners, products, len(INDEX.bags.forms)) / np.linalg.norm(vector)
 
@@ -180,8 +180,30 @@ def test_the_network_agrees_with_matrix_products():
     shapes = [(7, 9), (9,), (9,), (1,), (20, 7)]
     *parts, rows = (rng.normal(size=shape).astype(np.float32) for shape in shapes)
     hidden = np.maximum(np.sign(rows) * np.log1p(abs(rows)) @ parts[0] + parts[1], 0)
-    odds = network.log_odds(network.Network(*parts), rows)
+    no_trees = np.zeros((0, 0), np.uint8), np.zeros((0, 0), np.float32)
+    odds = network.log_odds(network.Model(*parts, *no_trees), rows)
     np.testing.assert_allclose(odds, hidden @ parts[2] + parts[3], atol=1e-4)
+
+
+def test_the_trees_agree_with_a_plain_descent():
+    rng, nodes = np.random.default_rng(0), 1 << network.DEPTH
+    columns = rng.integers(7, size=(5, nodes), dtype=np.uint8)
+    values, rows = (rng.normal(size=s).astype(np.float32) for s in ((5, 2 * nodes), (20, 7)))
+
+    def leaf(tree, row, node=1):
+        if node >= nodes:
+            return values[tree, node]
+        return leaf(tree, row, 2 * node + (row[columns[tree, node]] > values[tree, node]))
+
+    silent = (np.zeros(shape, np.float32) for shape in [(7, 1), 1, 1, 1])
+    odds = network.log_odds(network.Model(*silent, columns, values), rows)
+    expected = [sum(leaf(tree, row) for tree in range(5)) / 2 for row in rows]
+    np.testing.assert_allclose(odds, expected, atol=1e-4)
+
+
+def test_products_agree_with_numpy():
+    ours, theirs = (np.random.default_rng(n).normal(size=(n, 37)).astype("f") for n in (3, 5))
+    np.testing.assert_allclose(network.products(ours, theirs), ours @ theirs.T, atol=1e-4)
 
 
 @pytest.mark.parametrize(

@@ -13,8 +13,8 @@ NAMES = (
     *("gold-patch", "tool-schema", "lean-renamed", "clinical-case", "pdf-text", "subword-pieces"),
     *("traditional-script", "escaped-unicode", "shared-stem", "integer-answer"),
 )
-# (case, document): problems that are restated with next to none of their words.
-MISSED = {("contest-format", 2), ("short-rewording", 0), ("short-rewording", 2)}
+# (case, document): a problem that is restated with next to none of its words.
+MISSED = {("contest-format", 2)}
 
 
 def outcomes(shared_data, tmp_path, name):

@@ -103,7 +103,7 @@ def test_a_training_split_marks_few_items_and_the_estimate_notices(shared_data, 
     quiz = tmp_path / "math.jsonl"
     quiz.write_bytes(jsonl(held[:500]))
     (summary,) = unseen.scan(data.path_of("wide/corpus/math_train"), quiz).summary.benchmarks
-    assert summary.seen.items <= 75 and summary.seen.same <= 14
+    assert summary.seen.items <= 70 and summary.seen.same <= 12
     assert summary.false_matches.expected >= summary.false_matches.likely / 3 > 0
 
 
@@ -125,10 +125,10 @@ def test_a_benchmarks_result_does_not_depend_on_what_else_is_indexed(matcher, be
 
 def test_weights_for_other_signals_fail_at_load(tmp_path, monkeypatch):
     stored = fitted_arrays("verdict.npz")
-    stored["sketch_inputs"] = np.array(["shoe_size", *stored["sketch_inputs"][1:]])
+    stored["inputs"] = np.array(["shoe_size", *stored["inputs"][1:]])
     np.savez(tmp_path / "verdict.npz", **stored)
     monkeypatch.setenv("UNSEEN_MODELS", str(tmp_path))
-    with pytest.raises(UnseenError, match="other signals: length, shoe_size"):
+    with pytest.raises(UnseenError, match="other signals: retrieved, shoe_size"):
         verdict.models.__wrapped__()
 
 

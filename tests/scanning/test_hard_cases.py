@@ -4,6 +4,7 @@ import gzip
 import html
 import json
 import random
+import shutil
 
 import pytest
 
@@ -192,7 +193,8 @@ def test_names_the_turn_of_a_chat(shared_data, items):
 
 
 @pytest.mark.slow
-def test_the_benchmarks_own_files_hold_every_scannable_item(shared_data):
+def test_a_copy_of_the_benchmarks_files_holds_every_scannable_item(shared_data, tmp_path):
     folder = shared_data / "benchmarks"
-    for benchmark in unseen.scan(folder, against=folder, depth="lexical").summary.benchmarks:
+    corpus = shutil.copytree(folder, tmp_path / "corpus")
+    for benchmark in unseen.scan(corpus, against=folder, depth="lexical").summary.benchmarks:
         assert benchmark.seen.items == benchmark.items - len(benchmark.unscannable)

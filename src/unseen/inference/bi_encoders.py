@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 from unseen.inference.downloads import PinnedModel, model_folder
 from unseen.inference.fitted import fitted_arrays
 from unseen.inference.transformer import Layers, Vectors, from_bert, layers_of, quantised
+from unseen.kernels.network import products
 from unseen.kernels.subwords import code_points, inventory_of, segment
 
 MULTILINGUAL = PinnedModel(
@@ -34,7 +35,7 @@ _OTHER_SPACES = re.compile("[\u200b-\u200f\u2581\ufeff\ufffd]")
 
 class Encoded(NamedTuple):
     vector: Vectors  # of the whole text; of length 1
-    tokens: Vectors  # likewise for each token
+    tokens: NDArray  # likewise for each token
     weights: Vectors  # how much each token matters
     states: list[Vectors]  # by slice: what the next layers take
 
@@ -80,9 +81,9 @@ class BiEncoder:
         mean = np.concatenate(states).mean(axis=0)
         tokens = np.concatenate([state[1:-1] if len(state) > 2 else state for state in states])
         weights = np.ones(len(tokens), np.float32)
-        if self.heads:  # einsum, because BLAS would start threads of its own
-            mean = np.einsum("d,de->e", mean, self.heads[exit][0])
-            tokens = np.einsum("td,ed->te", tokens, self.heads[exit][1])
+        if self.heads:
+            mean = products(mean[None], self.heads[exit][0])[0]
+            tokens = products(tokens, self.heads[exit][1])
             tokens, weights = tokens[:, 1:], 1 / (1 + np.exp(-tokens[:, 0]))
         return Encoded(unit(mean), unit(tokens), weights, states * (exit + 1 < len(self.exits)))
 
@@ -121,7 +122,10 @@ def english(on_gpu: bool = False) -> BiEncoder:
         marks=(pieces["[CLS]"], pieces["[SEP]"]),
         inputs=lambda ids: table[ids] * scales[ids, None] + positions[: len(ids)],
         exits=[layers_of(weights, numbers, on_gpu) for numbers in EXITS],
-        heads=[(weights[f"text_head{n}"], weights[f"token_head{n}"]) for n in range(len(EXITS))],
+        heads=[
+            (weights[f"text_head{n}"].T.copy(), weights[f"token_head{n}"].copy())
+            for n in range(len(EXITS))
+        ],
         **_on(on_gpu, str(weights["revision"])),
     )
 

@@ -31,6 +31,7 @@ class Form:
 
 
 _DOCSTRING = re.compile(r'"""(.*?)"""|\'\'\'(.*?)\'\'\'|/\*(.*?)\*/', re.DOTALL)
+_SIGNATURE = re.compile(r"^(?:def|function|func|fn) .*", re.MULTILINE)
 _HUNK = re.compile(r"^@@ -\d.* @@", re.MULTILINE)
 _CHANGE = re.compile(r"((?:^-.*\n)*+)((?:^\+(?!\+\+ ).*\n?)*+)", re.MULTILINE)
 # Added lines count alone if this share of their words is new. Lower finds smaller fixes in a
@@ -80,6 +81,8 @@ def _restatements(item: Item) -> Iterator[str]:
         yield description
     if item.answer and is_program(item.answer) and not is_program(item.question):
         yield from (f"{item.question}\n{item.answer}", item.answer)
+        # Another solution keeps the function's name, since the tests call it.
+        yield from (f"{item.question}\n{line}" for line in _SIGNATURE.findall(item.answer)[-1:])
     elif item.answer and (description or item.tests):  # the answer completes the question
         yield f"{item.question}\n{item.answer}"
         if description:

@@ -14,6 +14,7 @@ from unseen.kernels import tokens as t
 from unseen.kernels.compiling import allocating, inlined, kernel
 from unseen.kernels.tables import (
     ANSWERS,
+    BACKGROUND,
     LISTS,
     SIZES,
     WEIGHT_BITS,
@@ -25,6 +26,9 @@ from unseen.kernels.tables import (
 
 # For each size of bag, a span takes in sentences until it has this many tokens.
 SPAN_TOKENS = (8, 26, 65, 150)
+# A search forwards from a sentence needs this much higher log-odds that it poses a problem, and so
+# does one of the larger sizes. Together they halve the cost of prose, and lose one match in 400.
+OPENING_BAR, LONG_BAR, SHORT_SIZES = 1.0, 1.0, 2
 # A field's first paragraph, up to this many tokens, is searched from both ends whatever it says:
 # a row of training data is often a problem and no more.
 FIRST_PARAGRAPH = 300
@@ -36,10 +40,11 @@ PAIR_WEIGHT, NEIGHBOURS = 1.5, 5
 FAINTEST = 0.08  # a neighbour counts as no farther than this cosine
 # An answer is looked for in this many tokens after a span, and adds at most this to its cosine.
 ANSWER_TOKENS, ANSWER_BONUS = 36, 0.35
-# What is known of a candidate: its cosine, its lead over the next nearest, and its answer's share.
-RETRIEVED = 3
-# Cosines are summed as 16-bit multiples of this, and read a block at a time with vector steps.
-STEP, BLOCK = 1 / 4096, 128
+# What is known of a candidate: its cosine, its lead over the next nearest, its answer's share,
+# its bag's size, and of the sentence that its span grew from: see `_retrieve`.
+RETRIEVED = "retrieved lead answered size closing opening at_an_edge glossed".split()
+FAINT_ODDS = 4  # lower log-odds that a sentence poses a problem are all alike
+STEP = 1 / 4096  # cosines are summed as 16-bit multiples of this
 # Each larger size of bag needs this much less merit, since long texts seldom agree by chance.
 MERIT_A_SIZE = 0.02
 GLOSS_SLACK = 0.045  # of a cosine, since a gloss has only some of the right words
@@ -54,37 +59,50 @@ class Effort(NamedTuple):
 
 class Scratch(NamedTuple):
     scores: NDArray[np.uint16]  # by bag; all zero between searches
-    answered: NDArray[np.float32]  # likewise
+    near: NDArray[np.int32]  # the bags whose score has reached what the search asks for
+    answered: NDArray[np.float32]  # by bag; likewise zero
     answering: NDArray[np.int32]  # the bags whose answer was met
     is_met: NDArray[np.bool_]  # by lemma; likewise all false
     lemmas: NDArray[np.int32]  # by entry: a text's distinct lemmas
     weights: NDArray[np.float32]
+    lists: NDArray[
+        np.uint32
+    ]  # rows of first entry, end, weight in steps, and the first entry's value
 
 
 def _scratch(bags: Bags) -> Scratch:
-    count = len(bags.forms) + BLOCK
-    by_bag = (np.zeros(count, kind) for kind in (np.uint16, np.float32, np.int32))
+    kinds = np.uint16, np.int32, np.float32, np.int32
+    by_bag = (np.zeros(len(bags.forms) + 1, kind) for kind in kinds)
     by_entry = (np.empty(MOST_ENTRIES, kind) for kind in (np.int32, np.float32))
-    return Scratch._make([*by_bag, np.zeros(t.TERMS, np.bool_), *by_entry])
+    lists = np.empty((SIZES * MOST_ENTRIES + 1, 4), np.uint32)
+    return Scratch._make([*by_bag, np.zeros(t.TERMS, np.bool_), *by_entry, lists])
 
 
 @inlined
-def _add(entries: NDArray, first: int, end: int, weight: float, scores: NDArray) -> None:
-    """Adds a word to the scores of the bags in entries[first:end]."""
-    scale = np.uint32(weight / STEP)
-    for n in range(np.uint64(first), np.uint64(end)):
+def _raise(bag: np.uint64, gain: np.uint64, least: np.uint64, near: int, pad: Scratch) -> int:
+    """Lists the bag once its score reaches `least`, so that no search reads all scores."""
+    before = np.uint64(pad.scores[bag])
+    pad.scores[bag] = before + gain
+    if least - np.uint64(1) - before < gain:  # it wraps around if the bag is listed already
+        pad.near[near], near = bag, near + 1
+    return near
+
+
+@inlined
+def _add(entries: NDArray, scale: np.uint64, least: np.uint64, near: int, pad: Scratch) -> int:
+    """Adds a word to the scores of these bags. Gives how many are then near."""
+    for n in range(np.uint64(len(entries))):
         entry = np.uint64(entries[n])
-        share = scale * (entry & np.uint64(WEIGHT_MASK)) >> np.uint64(WEIGHT_BITS)
-        scores[entry >> np.uint64(WEIGHT_BITS)] += np.uint16(share)
+        gain = scale * (entry & np.uint64(WEIGHT_MASK)) >> np.uint64(WEIGHT_BITS)
+        near = _raise(entry >> np.uint64(WEIGHT_BITS), gain, least, near, pad)
+    return near
 
 
-@inlined
-def _greatest(scores: NDArray[np.uint16], first: int) -> float:
-    """Of a block."""
-    block, most = scores[first:], np.uint16(0)
-    for n in range(BLOCK):
-        most = max(most, block[n])
-    return float(most * STEP)
+@kernel
+def _clear(scores: NDArray[np.uint16]) -> None:
+    """This loop compiles to `memset`, and an assignment to a slice does not."""
+    for n in range(np.uint64(len(scores))):
+        scores[n] = 0
 
 
 @inlined
@@ -125,11 +143,14 @@ def _search(
     bags: Bags,
     origin: int,
     limit: int,
+    sizes: int,
+    least: np.uint64,
     pad: Scratch,
     reached: NDArray[np.int64],
-) -> None:
+) -> int:
     """Scores the bags against nested spans that grow from token `origin` towards `limit`. Leaves
-    in `reached`, for each size, its last token and its number of entries."""
+    in `reached`, for each size, its last token and its number of entries. Gives how many bags are
+    near."""
     step, size, count, number = 1 if limit > origin else -1, 0, 0, 0
     for at in range(origin, limit, step):
         term, flags = np.int64(tokens.terms[at]), tokens.flags[at]
@@ -139,21 +160,32 @@ def _search(
         spare = -spans.LONGEST_SENTENCE
         if is_last or spans.ends_sentence(tokens.flags, gap):
             spare = MOST_ENTRIES if is_last else length * (tokens.flags[gap] & t.PARAGRAPH > 0)
-        while size < SIZES and length + spare >= SPAN_TOKENS[size]:
+        while size < sizes and length + spare >= SPAN_TOKENS[size]:
             reached[size, 0], reached[size, 1], size = at, count, size + 1
-        if size == SIZES:
+        if size == sizes:
             break
-    for size in range(SIZES):
+    lists = near = 0
+    for size in range(sizes):  # all lists are fetched first, so that the waits for memory overlap
         norm = _norm(reached[size, 1], pad)
-        for n in range(reached[size, 1]):
-            own = np.int64(pad.lemmas[n]) * LISTS + size
-            weight = pad.weights[n] / norm
-            _add(bags.entries, bags.bounds[own], bags.bounds[own + 1], weight, pad.scores)
+        for n in range(np.uint64(reached[size, 1])):
+            own, row = np.uint64(pad.lemmas[n] * LISTS + size), pad.lists[np.uint64(lists)]
+            first, end = np.uint64(bags.bounds[own]), np.uint64(bags.bounds[own + np.uint64(1)])
+            row[0], row[1], row[2], row[3] = (
+                first,
+                end,
+                pad.weights[n] / norm / STEP,
+                bags.entries[first],
+            )
+            lists += 1 if end > first else 0
+    for row in pad.lists[:lists]:
+        near = _add(bags.entries[row[0] : row[1]], np.uint64(row[2]), least, near, pad)
+    return near
 
 
 @kernel
 def _search_answers(terms: NDArray[np.int32], words: Words, bags: Bags, pad: Scratch) -> int:
-    """Only a bag that shares a word with the span gains by its answer. Gives how many do."""
+    """Only a bag that shares a word with the span gains by its answer. Gives how many do, and
+    leaves their shares of it in `answered`."""
     count = gaining = 0
     for term in terms:
         count = _enter(np.int64(term), np.int32(0), 0, count, words, pad)
@@ -164,9 +196,6 @@ def _search_answers(terms: NDArray[np.int32], words: Words, bags: Bags, pad: Scr
             if pad.scores[bag]:
                 pad.answering[gaining], gaining = bag, gaining + (pad.answered[bag] == 0)
                 pad.answered[bag] += (entry & WEIGHT_MASK) / WEIGHT_MASK
-    for bag in pad.answering[:gaining]:
-        pad.answered[bag] = min(pad.answered[bag], 1)
-        pad.scores[bag] += int(min(ANSWER_BONUS / STEP, 2 * pad.scores[bag]) * pad.answered[bag])
     return gaining
 
 
@@ -198,34 +227,39 @@ def _retrieve(
     cosines = np.zeros((len(bags.firsts), NEIGHBOURS + 1), np.float32)  # by group
     nearest = np.zeros((len(bags.firsts), NEIGHBOURS + 1), np.int32)
     groups, reached = np.empty(len(bags.firsts), np.int32), np.empty((SIZES, 2), np.int64)
-    room, count, background = np.empty(spans.MOST_FEATURES, np.int32), 0, bags.firsts[-2]
-    field = 0
+    room, count, field = np.empty(spans.MOST_FEATURES, np.int32), 0, 0
     for document in range(len(documents) - 1):
         start, low, high = documents[document], documents[document], documents[document + 1]
         while start < high:
             end = spans.sentence_end(tokens.flags, start)
             closes, opens = spans.posed(tokens, start, end, words.posing, room)
-            if start == low or tokens.flags[start - 1] & t.EDGE:
-                opens, field = np.inf, start
-            if tokens.flags[end - 1] & t.PARAGRAPH and start - field < FIRST_PARAGRAPH:
-                closes, field = np.inf, -FIRST_PARAGRAPH
-            for odds, origin, limit in ((closes, end - 1, low - 1), (opens, start, high)):
-                if odds < effort.least_posed:
+            is_first = start == low or tokens.flags[start - 1] & t.EDGE > 0
+            field = start if is_first else field
+            is_last = tokens.flags[end - 1] & t.PARAGRAPH > 0 and start - field < FIRST_PARAGRAPH
+            field = -FIRST_PARAGRAPH if is_last else field
+            for odds, at_an_edge, origin, limit in (
+                (closes, is_last, end - 1, low - 1),
+                (opens - OPENING_BAR, is_first, start, high),
+            ):
+                if odds < effort.least_posed and not at_an_edge:
                     continue
-                _search(tokens, words, bags, origin, limit, pad, reached)
-                reply, group_count = tokens.terms[end : min(high, end + ANSWER_TOKENS)], 0
-                slack = GLOSS_SLACK * (tokens.flags[origin] & t.GLOSSED > 0)
-                least = effort.least_cosine - slack
-                gaining = _search_answers(reply, words, bags, pad)
-                for first in range(0, background, BLOCK):
-                    if _greatest(pad.scores, first) < least:
-                        continue
-                    for bag in range(first, min(first + BLOCK, background)):
-                        if pad.scores[np.uint64(bag)] >= least / STEP:
-                            group, cosine = bags.groups[bag], np.float32(pad.scores[bag] * STEP)
-                            groups[group_count] = group
-                            group_count += cosines[group, 0] == 0
-                            _insert(cosines[group], nearest[group], cosine, bag)
+                sizes = (
+                    SIZES if at_an_edge or odds >= effort.least_posed + LONG_BAR else SHORT_SIZES
+                )
+                is_glossed = tokens.flags[origin] & t.GLOSSED > 0
+                slack, group_count = GLOSS_SLACK * is_glossed, 0
+                least = np.uint64((effort.least_cosine - slack) / STEP)
+                near = _search(tokens, words, bags, origin, limit, sizes, least, pad, reached)
+                reply = tokens.terms[end : min(high, end + ANSWER_TOKENS)]
+                answering = pad.answering[: _search_answers(reply, words, bags, pad)]
+                for bag in answering:
+                    pad.answered[bag] = min(pad.answered[bag], 1)
+                    gain = min(ANSWER_BONUS / STEP, 2 * pad.scores[bag]) * pad.answered[bag]
+                    near = _raise(np.uint64(bag), np.uint64(gain), least, near, pad)
+                for bag in pad.near[:near]:
+                    group, groups[group_count] = bags.groups[bag], bags.groups[bag]
+                    group_count += cosines[group, 0] == 0
+                    _insert(cosines[group], nearest[group], np.float32(pad.scores[bag] * STEP), bag)
                 for group in groups[:group_count]:
                     others = max(cosines[group, 1:].mean(), effort.least_cosine / 2)
                     for n in range(effort.nearest):
@@ -234,22 +268,21 @@ def _retrieve(
                         if cosine == 0 or merit < effort.least_merit - 2 * slack:
                             continue
                         if count < len(out[0]):
-                            far, row, known = (
-                                reached[bags.sizes[bag], 0],
-                                out[0][count],
-                                out[1][count],
-                            )
+                            far = reached[bags.sizes[bag], 0]
+                            row, known = out[0][count], out[1][count]
                             row[0], row[3] = bags.forms[bag], document
                             row[1], row[2] = min(origin, far), max(origin, far)
-                            known[0], known[1], known[2] = (
-                                cosine,
-                                cosine - others,
-                                pad.answered[bag],
+                            known[0], known[1] = cosine, cosine - others
+                            known[2], known[3] = pad.answered[bag], bags.sizes[bag]
+                            known[4], known[5] = (
+                                max(closes + FAINT_ODDS, 0),
+                                max(opens + FAINT_ODDS, 0),
                             )
+                            known[6], known[7] = at_an_edge, is_glossed
                         count += 1
                     cosines[group] = 0
-                pad.scores[:] = 0
-                for bag in pad.answering[:gaining]:
+                _clear(pad.scores[: bags.firsts[-2]])
+                for bag in answering:
                     pad.answered[bag] = 0
             start = end
     return count
@@ -261,7 +294,7 @@ def retrieve(
     """Rows of (form, first token, last token, document), and RETRIEVED values for each."""
     count = len(tokens.terms) + 256
     while True:  # the kernel counts what it has no room for
-        out = np.empty((count, 4), np.int64), np.empty((count, RETRIEVED), np.float32)
+        out = np.empty((count, 4), np.int64), np.empty((count, len(RETRIEVED)), np.float32)
         count = _retrieve(tokens, documents, words, bags, effort, _scratch(bags), out)
         if count <= len(out[0]):
             return out[0][:count], out[1][:count]
@@ -296,26 +329,26 @@ def _neighbours(
         count = _enter(np.int64(terms[at]), flags[at], number, count, words, pad)
         number = int(np.int64(terms[at])) if flags[at] & t.NUMBER else number
     norm, low, high = _norm(count, pad), bags.firsts[group], bags.firsts[group + 1]
+    least, near, is_background = np.uint64(FAINTEST / STEP), 0, group == len(bags.firsts) - 2
     for n in range(count):
-        for own in range(pad.lemmas[n] * LISTS, pad.lemmas[n] * LISTS + SIZES):
-            first, end = _first_of(bags, own, low), _first_of(bags, own, high)
-            _add(bags.entries, first, end, pad.weights[n] / norm, pad.scores)
+        for size in range(BACKGROUND, LISTS) if is_background else range(SIZES):
+            own = pad.lemmas[n] * LISTS + size
+            entries = bags.entries[_first_of(bags, own, low) : _first_of(bags, own, high)]
+            near = _add(entries, np.uint64(pad.weights[n] / norm / STEP), least, near, pad)
     cosines[:], problems[:] = FAINTEST, -1
-    for first in range(low, high, BLOCK):
-        is_worth_reading = _greatest(pad.scores, first) > cosines[-1]
-        for bag in range(first, min(first + BLOCK, high) * is_worth_reading):
-            cosine = np.float32(pad.scores[np.uint64(bag)] * STEP)
-            if cosine <= cosines[-1] or bags.problems[bag] in spared:
-                continue
-            for n in range(len(cosines)):  # a problem counts once, by its nearest form
-                if problems[n] == bags.problems[bag]:
-                    cosine = max(cosine, cosines[n])
-                    for later in range(n + 1, len(cosines)):
-                        cosines[later - 1], problems[later - 1] = cosines[later], problems[later]
-                    cosines[-1], problems[-1] = FAINTEST, -1
-                    break
-            _insert(cosines, problems, cosine, bags.problems[bag])
-    pad.scores[low:high] = 0
+    for bag in pad.near[:near]:
+        cosine = np.float32(pad.scores[bag] * STEP)
+        if cosine <= cosines[-1] or bags.problems[bag] in spared:
+            continue
+        for n in range(len(cosines)):  # a problem counts once, by its nearest form
+            if problems[n] == bags.problems[bag]:
+                cosine = max(cosine, cosines[n])
+                for later in range(n + 1, len(cosines)):
+                    cosines[later - 1], problems[later - 1] = cosines[later], problems[later]
+                cosines[-1], problems[-1] = FAINTEST, -1
+                break
+        _insert(cosines, problems, cosine, bags.problems[bag])
+    _clear(pad.scores[low:high])
 
 
 @inlined

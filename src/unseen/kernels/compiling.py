@@ -34,6 +34,11 @@ def allocating(function: Kernel) -> Kernel:
     return _compile(function)
 
 
+def summing(function: Kernel) -> Kernel:
+    """For code that makes arrays, and whose sums may be taken in any fixed order."""
+    return _compile(function, fastmath={"reassoc", "contract"})
+
+
 @contextmanager
 def on_compiling(report: Callable[[int], None]) -> Iterator[None]:
     """Reports how many functions have been compiled so far. A cached one does not count."""

@@ -15,13 +15,14 @@ from unseen.kernels.tables import Forms, Words
 
 Reply = IntEnum(
     "Reply",
-    """answer_weight answer_next answer_found answer_later answer_last answer_inside reply_length
-    has_choices lists_options choices_near best_choice passage_near solution_near""",
+    """answer_weight answer_next answer_found answer_later answer_last reply_length
+    has_choices lists_options choices_near passage_near solution_near""",
     start=0,
     module=__name__,
 )
 # In tokens: the start of a reply, how far on an answer is looked for, and a reply's last words.
 NEXT, LATER, LAST = 14, 200, 12
+LONG_REPLY = 20  # how much longer a reply is says nothing of a match
 # A list's first label lies this near to its question, and each next one this near to the last.
 FIRST_LABEL, NEXT_LABEL = 5, 40
 CONTENT_WEIGHT, SYNONYM = 0.45, 0.4
@@ -65,7 +66,7 @@ def _share(
 @kernel
 def _options_end(tokens: t.Tokens, start: int, high: int, words: Words) -> int:
     """Where a list of three labelled options or more ends, if one starts here; else 0."""
-    count, limit, last, sort = 0, start + FIRST_LABEL, start, 0
+    count, limit, last, longest, sort = 0, start + FIRST_LABEL, start, 0, 0
     for at in range(start, high):
         flags = tokens.flags[at]
         if at > limit:
@@ -77,8 +78,8 @@ def _options_end(tokens: t.Tokens, start: int, high: int, words: Words) -> int:
             and (not count or flags & t.NUMBER == sort)
         ):
             count, limit, sort = count + 1, at + NEXT_LABEL, flags & t.NUMBER
-            last = at + (at - last) + NEXT
-    return min(last, high) * (count >= 3)
+            last, longest = at, max(longest, at - last)
+    return min(last + longest + NEXT, high) * (count >= 3)
 
 
 @allocating
@@ -100,7 +101,7 @@ def around(
         # The reply is the rest of the field, or else the next field.
         field = np.searchsorted(tokens.piece_bounds, end, "right")
         reply_end = min(high, tokens.piece_bounds[min(field, len(tokens.piece_bounds) - 1)])
-        out[Reply.reply_length] = min(reply_end - end, LATER)
+        out[Reply.reply_length] = min(reply_end - end, LONG_REPLY)
         listed = _options_end(tokens, end, high, words)
         out[Reply.lists_options] = listed > 0
 
@@ -109,20 +110,20 @@ def around(
         text = terms[end : max(listed, min(high, end + NEXT + 2 * size))]
         share, out[Reply.answer_weight] = _share(text, forms, part, words, marks, True)
         out[Reply.answer_next], out[Reply.answer_found] = share, share * out[Reply.answer_weight]
-        for signal, first, last in (
-            (Reply.answer_later.value, end, min(high, end + LATER)),
-            (Reply.answer_last.value, max(end, reply_end - LAST - size), reply_end),
-            (Reply.answer_inside.value, start, end),
-        ):
-            out[signal] = _share(terms[first:last], forms, part, words, marks, False)[0]
+        text = terms[max(end, reply_end - LAST - size) : reply_end]
+        out[Reply.answer_last] = _share(text, forms, part, words, marks, False)[0]
 
         first, last = np.int64(forms.choices[item, 0]), np.int64(forms.choices[item, 1])
         size, out[Reply.has_choices] = forms.bounds[last] - forms.bounds[first], last > first
-        text = terms[start : max(listed, min(high, end + min(size * 3 // 2 + 12, LATER)))]
+        options_end = max(listed, min(high, end + min(size * 3 // 2 + 12, LATER)))
+        # A field of its own is all reply. A page on the topic soon has the answer's words anyway.
+        is_a_turn = tokens.piece_bounds[field - 1] == end
+        text = terms[end : min(high, end + LATER) if is_a_turn else options_end]
+        out[Reply.answer_later] = _share(text, forms, part, words, marks, False)[0]
+        text = terms[start:options_end]
         for choice in range(first, last):
             share = _share(text, forms, (choice, choice + 1), words, marks, listed > 0)[0]
             out[Reply.choices_near] += share / (last - first)
-            out[Reply.best_choice] = max(out[Reply.best_choice], share)
 
         part = np.int64(forms.solution[item, 0]), np.int64(forms.solution[item, 1])
         size = forms.bounds[part[1]] - forms.bounds[part[0]]

@@ -4,17 +4,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from unseen.kernels import tokens as t
-from unseen.kernels.compiling import inlined, kernel
-from unseen.kernels.tables import ANCHOR_FACTORS, ANY_LETTER, Anchors, Forms
-
-
-@inlined
-def _first_at_least(keys: NDArray[np.uint64], key: np.uint64) -> int:
-    low, high = 0, len(keys)
-    while low < high:
-        middle = (low + high) >> 1
-        low, high = (middle + 1, high) if keys[middle] < key else (low, middle)
-    return low
+from unseen.kernels.compiling import kernel
+from unseen.kernels.tables import ANCHOR_FACTORS, ANY_LETTER, BUCKET_BITS, Anchors, Forms
 
 
 @kernel
@@ -44,10 +35,11 @@ def _find_anchors(
             if not listed and not anchors.is_single[term]:
                 continue
             for wanted in (key, term * ANCHOR_FACTORS[4]):
-                n = _first_at_least(anchors.keys, wanted)
-                while n < len(anchors.keys) and anchors.keys[n] == wanted:
+                bucket = wanted >> np.uint64(anchors.filter_shift + BUCKET_BITS)
+                for n in range(anchors.buckets[bucket], anchors.buckets[bucket + np.uint64(1)]):
+                    if anchors.keys[n] != wanted:
+                        continue
                     form, start = anchors.forms[n], at - anchors.offsets[n]
-                    n += 1
                     if last_start[form, 0] == start and last_start[form, 1] > last_count:
                         continue
                     if count < len(out):

@@ -23,8 +23,8 @@ Signal = IntEnum(
     ask_shared
     soft_precision worst_extra extra_weight numbers_extra names_extra ask_precision
     ask_shared_back
-    own_share similarity cosine contradicted negation_differs seeks_other tail_extra closes opens
-    aligned aligned_precision longest_run paired frame_aligned
+    similarity contradicted negation_differs seeks_other closes opens
+    aligned aligned_precision longest_run paired frame_aligned frame_covered
     formula_size formula_lost formula_gained formula_aligned""",
     start=0,
     module=__name__,
@@ -44,16 +44,12 @@ class Bag(NamedTuple):
     weights: NDArray[np.float32]
     kinds: NDArray[np.int32]  # NUMBER, and CAPITAL for a name
     credit: NDArray[np.float32]  # 1 if the other text has it, else the best likeness there
-    pooled: NDArray[np.float32]  # the sum of its words' vectors
     size: NDArray[np.int64]  # one value
 
 
 def _empty_bag(words: Words) -> Bag:
     by_slot = (np.zeros(MAX_TOKENS, kind) for kind in (np.int32, np.float32) * 2)
-    pooled = np.zeros(words.vectors.shape[1], np.float32)
-    return Bag._make(
-        [np.zeros(len(words.lemmas), np.int32), *by_slot, pooled, np.zeros(1, np.int64)]
-    )
+    return Bag._make([np.zeros(len(words.lemmas), np.int32), *by_slot, np.zeros(1, np.int64)])
 
 
 @kernel
@@ -61,17 +57,15 @@ def _fill(bag: Bag, terms: NDArray, flags: NDArray, weights: NDArray, words: Wor
     """`weights` is by token, or empty for the words' own."""
     for slot in range(bag.size[0]):
         bag.slot_of[bag.lemmas[slot]] = 0
-    size, bag.pooled[:] = 0, 0
+    size = 0
     for n in range(len(terms)):
         lemma = words.lemmas[terms[n]]
         weight = weights[n] if len(weights) else words.weights[lemma]
-        slot, row = bag.slot_of[lemma] - 1, words.vector_rows[lemma]
+        slot = bag.slot_of[lemma] - 1
         if slot < 0:
             slot, size = size, size + 1
             bag.slot_of[lemma], bag.lemmas[slot] = size, lemma
             bag.weights[slot], bag.kinds[slot] = 0, 0
-            for d in range(len(bag.pooled) if row >= 0 and weight > CONTENT_WEIGHT else 0):
-                bag.pooled[d] += weight * np.float32(words.vectors[row, d])
         bag.weights[slot] = max(bag.weights[slot], weight)
         bag.kinds[slot] |= flags[n] & t.NUMBER
         if flags[n] & t.CAPITAL and weight > (2.2 if n == 0 or flags[n - 1] & t.BREAK else 1.1):
@@ -148,11 +142,6 @@ def _credit(ours: Bag, theirs: Bag, words: Words, out: NDArray) -> None:
                 max(theirs.credit[j], alike),
             )
     out[S.similarity] = shared / np.sqrt(squares * their_squares)
-    shared = squares = their_squares = 1e-6
-    for d in range(len(ours.pooled)):
-        a, b = ours.pooled[d], theirs.pooled[d]
-        shared, squares, their_squares = shared + a * b, squares + a * a, their_squares + b * b
-    out[S.cosine] = shared / np.sqrt(squares * their_squares)
 
 
 @kernel
@@ -273,14 +262,6 @@ def _measure(
         )
         out[S.seeks_other] = (sort != their_sort) * (1 + (min(sort, their_sort) > 0))
         out[S.negation_differs] = negated != their_negated
-        total = plain = 1e-6
-        for at in range(len(terms)):
-            total, plain = total + weights[at], plain + words.weights[terms[at]]
-        out[S.own_share] = total / plain
-        for term in their_terms:  # a statement of the fact goes on to answer the question
-            credit = theirs.credit[theirs.slot_of[words.lemmas[term]] - 1]
-            goes_on = credit < 1 or words.weights[term] <= CONTENT_WEIGHT
-            out[S.tail_extra] = goes_on * (out[S.tail_extra] + words.weights[term] * (1 - credit))
         at, out[S.closes], out[S.opens] = start, -9, -9
         while at < end:
             stop = spans.sentence_end(tokens.flags, at)
@@ -296,7 +277,9 @@ def _measure(
         out[S.paired] = paired / len(terms)
         _frame(terms, flags, ours, words, copies[1])
         _frame(their_terms, their_flags, theirs, words, copies[2])
-        longest = align(copies[1, : len(terms)], copies[2, : len(their_terms)], room)[0]
+        frames = copies[1, : len(terms)], copies[2, : len(their_terms)]
+        longest, _, paired = align(frames[0], frames[1], room)
+        out[S.frame_covered] = paired / len(terms)
         out[S.frame_aligned] = 2 * longest / (len(terms) + len(their_terms))
         size = _formula(terms, flags, is_code, copies[1])
         their_size = _formula(their_terms, their_flags, is_code, copies[2])

@@ -18,7 +18,7 @@ BY_CHOICES = 64  # its item's choices alone identify the item
 FORMULA = 128  # it is little but symbols, so a copy has the same brackets too
 
 CONTRAST_SIDES = 8
-ANCHOR_TOKENS = 4
+ANCHOR_TOKENS, BUCKET_BITS = 4, 7
 # In an anchor one letter is as good as another, so that renaming variables hides nothing.
 ANY_LETTER = 0
 # An anchor's key is the sum of its terms times these. A form too short for one uses the last.
@@ -35,8 +35,9 @@ ANCHOR_FACTORS = np.array(
 # Bags are of four sizes, parted at these numbers of tokens. Each meets spans of its size.
 BAG_SIZES = (20, 48, 110)
 SIZES = len(BAG_SIZES) + 1
-# A lemma has a list of postings for each size, and one for the bags whose answer has it.
-ANSWERS, LISTS = SIZES, SIZES + 1
+# A lemma has a list of postings for each size, one for the bags whose answer has it, and one for
+# the background's.
+ANSWERS, BACKGROUND, LISTS = SIZES, SIZES + 1, SIZES + 2
 WEIGHT_BITS = 8
 WEIGHT_MASK = (1 << WEIGHT_BITS) - 1
 
@@ -81,6 +82,7 @@ class Anchors(NamedTuple):
     offsets: NDArray[np.int32]  # of the run's last token in the form
     filter_bits: NDArray[np.uint8]  # by the key's top bits
     filter_shift: int
+    buckets: NDArray[np.int32]  # by BUCKET_BITS fewer top bits, and one more: where its keys start
     is_single: NDArray[np.bool_]  # by term: is it an anchor alone
 
 

@@ -1,11 +1,13 @@
 """Turns candidates into windows: the run of sentences that best covers the form."""
 
 from enum import IntEnum
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
 from unseen.kernels import tokens as t
+from unseen.kernels.bags import RETRIEVED
 from unseen.kernels.compiling import allocating, inlined, kernel
 from unseen.kernels.tables import CODE, Forms, Words
 
@@ -21,14 +23,10 @@ ASKING_BONUS = 0.08
 MAX_CUTS, NEAR = 256, 7
 
 # What is known of a window as soon as it is chosen. It is enough to drop nine in ten unmeasured.
-Sketch = IntEnum(
-    "Sketch",
-    """length weight is_code length_ratio covered precision opens_field ends_field starts_well
-    ends_well questions marks numbers foreign form_questions form_marks form_numbers form_foreign
-    retrieved lead answered""",
-    start=0,
-    module=__name__,
-)
+_SKETCHED = """length weight is_code length_ratio covered precision opens_field ends_field
+    starts_well ends_well questions marks numbers foreign form_questions form_marks form_numbers
+    form_foreign""".split()
+Sketch = cast(Any, IntEnum("Sketch", RETRIEVED + _SKETCHED, start=0, module=__name__))
 FIELD_OPENING = 4  # tokens, for a label such as "Question 3:"
 
 
@@ -86,7 +84,7 @@ def _count_marks(flags: NDArray[np.int32], out: NDArray[np.float32]) -> None:
 def _keep_best(retrieved: NDArray[np.float32], sketch: NDArray[np.float32]) -> None:
     """Several spans may lead to one window."""
     for n in range(len(retrieved)):
-        sketch[Sketch.retrieved.value + n] = max(sketch[Sketch.retrieved.value + n], retrieved[n])
+        sketch[n] = max(sketch[n], retrieved[n])
 
 
 @allocating

@@ -54,11 +54,13 @@ def build_anchors(forms: Forms, wanted: NDArray[np.bool_], groups: NDArray[np.in
     bits = max(16, len(keys).bit_length() + 5)
     listed = np.zeros(1 << bits, np.bool_)
     listed[keys >> np.uint64(64 - bits)] = True
+    buckets = (keys[order] >> np.uint64(64 - bits + k.BUCKET_BITS)).astype(np.int64)
     return Anchors(
         keys[order],
         form_of[at[order]].astype(np.int32),
         offsets[at[order]].astype(np.int32),
         np.packbits(listed, bitorder="little"),
         64 - bits,
+        np.searchsorted(buckets, np.arange((1 << bits - k.BUCKET_BITS) + 1)).astype(np.int32),
         is_single,
     )

@@ -31,11 +31,11 @@ def occurrences(keys: NDArray[np.integer], among: NDArray[np.integer]) -> NDArra
     return counts
 
 
-def heaviest(groups: NDArray[np.integer], merit: NDArray[np.floating], most: int) -> NDArray:
+def heaviest(groups: NDArray[np.integer], merit: NDArray, most: NDArray | int) -> NDArray:
     """Indexes of the best elements in each group, by group and then best first."""
     grade = np.clip((merit + 512) * 1000, 0, 2**20 - 1).astype(np.int64)
     order = np.argsort((groups.astype(np.int64) << 20) - grade, kind="stable")
-    return order[ranks(groups[order]) < most]
+    return order[ranks(groups[order]) < np.broadcast_to(most, len(order))[order]]
 
 
 def distinct_lemmas(forms: Forms, words: Words) -> NDArray[np.int64]:

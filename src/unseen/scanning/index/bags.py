@@ -15,7 +15,7 @@ from unseen.scanning.index.vocabulary import english
 LIGHTEST_WORD, MOST_WORDS = 0.65, 64
 # A word keeps, of each benchmark's bags of one size, only those in which it weighs most. A search
 # then costs little more in 100,000 items than in 10,000, and loses what adds least to a cosine.
-LONGEST_LIST = 48
+LONGEST_LISTS = (48, 32, 24, 16, 48, 48)  # by list; long bags have more words to be found by
 LIGHT_ANSWER, LIGHT_OPTIONS = 1.5, 4.0  # of this weight, they count by half
 # A short form has few words to be found by, so it is also posted under their near-synonyms.
 SYNONYMS_PER_WORD, LIGHTEST_SYNONYM, SYNONYM_SHARE, LARGEST_WITH_SYNONYMS = 4, 1.0, 0.8, 1
@@ -105,14 +105,16 @@ def build_bags(
 
     sizes, last = np.pad(sizes, (0, others)), groups.max(initial=-1) + 1
     bag_groups = np.pad(groups[bag_forms], (0, others), constant_values=last).astype(np.int32)
-    lists = lemmas.astype(np.int64) * k.LISTS + sizes[bags]
-    lists[: len(answers[0])] = answers[1].astype(np.int64) * k.LISTS + k.ANSWERS
-    kept = arrays.heaviest(lists * (last + 1) + bag_groups[bags], 100 * weights, LONGEST_LIST)
+    lists = np.where(bags < len(bag_forms), sizes[bags], k.BACKGROUND)
+    lists[: len(answers[0])] = k.ANSWERS
+    longest, lists = np.array(LONGEST_LISTS)[lists], lemmas.astype(np.int64) * k.LISTS + lists
+    kept = arrays.heaviest(lists * (last + 1) + bag_groups[bags], 100 * weights, longest)
     lists, bags, weights = lists[kept], bags[kept], weights[kept]
     entries = bags << k.WEIGHT_BITS | np.ceil(weights * (k.WEIGHT_MASK - 1)).astype(np.int64)
     return Bags(
         np.cumsum(np.bincount(lists + 1, minlength=TERMS * k.LISTS + 1), dtype=np.int32),
-        np.sort(lists << 32 | entries).astype(np.uint32),
+        # One more, since an empty list at the end is fetched too.
+        np.append(np.sort(lists << 32 | entries), 0).astype(np.uint32),
         np.pad(bag_forms, (0, others), constant_values=-1).astype(np.int32),
         sizes,
         bag_groups,

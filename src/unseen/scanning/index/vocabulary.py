@@ -1,6 +1,7 @@
 """Terms: the words and numbers that the sieve can tell apart, and what is known of each."""
 
 import re
+import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
@@ -130,11 +131,32 @@ def _number_zipf(numbers: NDArray[np.int64]) -> NDArray[np.float64]:
 
 
 @cache
+def _spelled() -> list[str]:
+    """By term. The listed numbers follow."""
+    listed = fitted_arrays("lexicon.npz")["words"].tobytes().decode().split()
+    return ["?", *dict.fromkeys([*RESERVED_WORDS, *listed, *_ALIASES.values()])]
+
+
+def in_english(text: str) -> str:
+    """Its gloss, written out. What has none stays, if it is in the Latin script."""
+    batch, words, parts, at = TextBatch.of_texts([text]), _spelled(), [], 0
+    gloss, data = english().gloss(batch, english().tokenise(batch)), text.encode()
+    for term, flags, start, end in zip(*(each.tolist() for each in gloss[:4]), strict=True):
+        word = data[start:end].decode(errors="ignore")
+        if flags & t.GLOSSED and term < len(words) + LISTED_NUMBERS:
+            word = f" {words[term] if term < len(words) else term - len(words)} "
+        parts += [data[at:start].decode(errors="ignore"), word * (word < "\u0370")]
+        at = end
+    plain = unicodedata.normalize("NFKC", "".join([*parts, data[at:].decode(errors="ignore")]))
+    return plain.replace("。", ".").replace("、", ",")
+
+
+@cache
 def english() -> Vocabulary:
     """The lexicon that `fitting/lexicon.py` builds, and the small numbers."""
     lexicon = fitted_arrays("lexicon.npz")
     listed = lexicon["words"].tobytes().decode().split()
-    words = ["?", *dict.fromkeys([*RESERVED_WORDS, *listed, *_ALIASES.values()])]
+    words = _spelled()
     term_of = {word: term for term, word in enumerate(words)}
     terms = np.array([term_of[word] for word in listed], np.int32)
     lemma_terms = terms[lexicon["lemma_words"]]

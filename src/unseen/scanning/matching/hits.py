@@ -46,7 +46,7 @@ class Hit:
     problem: Problem = "same"
     is_certain: bool = False
     is_copy: bool = False
-    is_settled: bool = False  # so sure that no later stage is needed
+    is_in_doubt: bool = False  # and so worth the next stage
     is_edit: bool = False  # the form's wording, with a word that matters changed, added or lost
     # Too generic to count without its item's passage or choices.
     needs_support: bool = False
@@ -92,7 +92,7 @@ def likeliest_forms(hits: list[Hit]) -> list[Hit]:
     """Of an item's forms that claim one place, only the likeliest is worth encoding."""
     worth: list[Hit] = []
     claimed: dict[tuple[int, int], list[tuple[int, int]]] = {}
-    for hit in sorted((h for h in hits if h.role <= Role.WHOLE), key=lambda hit: -hit.score):
+    for hit in sorted((h for h in hits if h.signals is not None), key=lambda hit: -hit.score):
         places = claimed.setdefault((hit.document, hit.item), [])
         if not any(start < hit.end and hit.start < end for start, end in places[-64:]):
             places.append((hit.start, hit.end))

@@ -18,26 +18,22 @@ from unseen.kernels.tables import CODE, COPIES_ONLY, DISTINCTIVE, STANDS_ALONE
 from unseen.scanning.index.tables import Index
 from unseen.scanning.matching import Depth
 from unseen.scanning.matching.copies import Copies, copy_hits, find_copies
-from unseen.scanning.matching.encoding import LazyEncoder, similarities
+from unseen.scanning.matching.encoding import LOADERS, LazyEncoder, compared
 from unseen.scanning.matching.evidence import Evidence, Findings
 from unseen.scanning.matching.hits import Hit, Tier, likeliest_forms, without_outdone
 from unseen.scanning.matching.kinds import answers_otherwise, hit_of
 from unseen.scanning.matching.options import with_options_weighed
-from unseen.scanning.matching.pairs import Column, Pairs, aligned, measured, retrieved
+from unseen.scanning.matching.pairs import Column, Pairs, aligned, given, measured, retrieved
 from unseen.scanning.matching.puzzles import PuzzleFinder
 from unseen.scanning.matching.text import FORM, Text
 from unseen.scanning.matching.twins import may_be_twin
 from unseen.scanning.matching.verdict import (
-    ENCODERS,
     FLOOR,
     FLOOR_ODDS,
     THRESHOLD,
-    Stage,
     are_foreign,
-    are_settled,
-    are_stock_exercises,
-    bar_for,
-    may_be_reworded,
+    are_idioms,
+    are_in_doubt,
     models,
     probability,
 )
@@ -51,7 +47,7 @@ class Gates(NamedTuple):
 
 GATES: dict[Depth, Gates] = {
     "lexical": Gates(None, 0.5, 0),
-    "semantic": Gates(Effort(least_posed=-1, least_cosine=0.19, nearest=4, least_merit=0.35), 0, 0),
+    "semantic": Gates(Effort(least_posed=-1, least_cosine=0.17, nearest=4, least_merit=0.28), 0, 0),
     "deep": Gates(Effort(least_posed=-9, least_cosine=0.12, nearest=6, least_merit=0), 0, 3),
 }
 # Signals are held for this many windows at a time, and tokens' vectors for this many.
@@ -75,9 +71,7 @@ class Matcher:
         self._index, self._models, self._gates = index, models(), GATES[depth]
         self._puzzles = PuzzleFinder(index)
         self._forms = index.forms if depth == "lexical" else index.glosses
-        self._encoders = {
-            name: LazyEncoder(name, on_gpu) for name in ENCODERS if self._gates.effort
-        }
+        self._encoders = {name: LazyEncoder(name, on_gpu) for name in LOADERS if self._gates.effort}
         self._revision = self._models.encoder_revision + IN_FLOATS * on_gpu
         # Kernels load on first use. That is set-up, and workers should not race to do it.
         self.match(TextBatch.of_texts([form.text for form in index.form_list[:1]]))
@@ -111,79 +105,78 @@ class Matcher:
         hits = [*copy_hits(text, index, copies), *self._puzzles.find(text)]
         for pairs in self._pairs(text, gloss, copies, nearest[0]):
             hits += self._screened(text, gloss, pairs)
-        hits = self._without_rivals(hits)
-        hits = [hit for hit in hits if hit.signals is None] + self._encoded(text, hits)
+        hits = self._encoded(text, self._without_rivals(hits))
         hits = self._without_rivals(with_options_weighed(text, gloss, index, self._forms, hits))
         hits += self._in_other_words(text, *nearest)
         return Evidence(text, index, THRESHOLD).findings(hits)
 
     def _pairs(self, text: Text, gloss: Text, copies: Copies, near: NDArray) -> Iterator[Pairs]:
-        index, gates, forms = self._index, self._gates, self._forms
-        copied, *given = (
-            text.places_in(gloss, p) for p in (copies.places, copies.near_misses, near)
-        )
-        candidates = retrieved(gloss, index, gates.effort, *given)
-        pairs = aligned(gloss, index, forms, candidates, copied, gates.coverage)
-        kept = log_odds(self._models.sketch, pairs.rows) >= self._models.least_sketch - gates.slack
+        index, gates, forms, sifts = self._index, self._gates, self._forms, self._models.sifts
+        copied = text.places_in(gloss, copies.places)
+        pairs = given(text.places_in(gloss, np.concatenate([copies.near_misses, near])))
+        if gates.effort:
+            found = retrieved(gloss, index, gates.effort)
+            pairs = pairs.beside(found.taken(sifts["candidates"].keeps(found.rows, gates.slack)))
+        pairs = aligned(gloss, index, forms, pairs, copied, gates.coverage)
+        kept = sifts["windows"].keeps(pairs.rows, gates.slack)
         kept |= pairs.rows[:, Column.covered] >= WELL_COVERED
         pairs = pairs.taken(kept & ~self._puzzles.are_puzzles[forms.items[pairs.places[:, FORM]]])
         for first in range(0, len(pairs.places), WINDOWS_AT_ONCE):
             some = pairs.taken(slice(first, first + WINDOWS_AT_ONCE))
             yield measured(gloss, index, forms, some, copied)
 
-    def _screened(self, text: Text, gloss: Text, pairs: Pairs) -> Iterator[Hit]:
-        """Hits that are to be encoded keep their signals. The others are close copies."""
-        index, (places, rows) = self._index, pairs
+    def _screened(self, text: Text, gloss: Text, pairs: Pairs) -> list[Hit]:
+        """Hits that may be reworded keep their signals. The others are close copies."""
+        index, (places, rows), stages = self._index, pairs, self._models.stages
         roles, traits = index.roles[places[:, FORM]], index.forms.traits[places[:, FORM]]
         encodable = (roles <= Role.RESTATEMENT) & (traits & COPIES_ONLY == 0) & bool(self._encoders)
-        encodable &= may_be_reworded(rows)
         is_other = (roles == Role.ANSWER) & (rows[:, Column.numbers_missing] > 0)
         least_copied = np.where(is_other & (traits & CODE == 0), SOLUTION_OF_A_VARIANT, CLOSE_COPY)
         is_close = rows[:, [Column.aligned, Column.soft_covered]].min(axis=1) >= least_copied
-        is_foreign = are_foreign(rows)
-        for name, own in zip(ENCODERS, (~is_foreign, is_foreign), strict=True):
-            at, stage = np.flatnonzero(own & (encodable | is_close)), self._models.stages[name][0]
-            odds, bar = log_odds(stage.match, rows[at]), bar_for(stage.least, rows[at])
-            least = np.where(encodable[at], bar - self._gates.slack, FLOOR_ODDS)
-            # A passage is never a match itself, and a close copy of one is beyond doubt.
-            at = at[(odds >= least) | (roles[at] == Role.PASSAGE)]
-            raw = gloss.places_in(text, places[at]).tolist()
-            hits = [hit_of(text, index, *each) for each in zip(raw, rows[at], strict=True)]
-            for n, hit in zip(at, _judged(hits, stage, rows[at], Tier.SCREEN), strict=True):
-                hit.signals = hit.signals if encodable[n] else None
-                yield hit
+        at = np.flatnonzero((encodable & ~are_idioms(rows)) | is_close)
+        odds = log_odds(stages["screen"].match, rows[at])
+        goes_on = are_in_doubt(stages["early"].reach + self._gates.slack, odds, odds, rows[at])
+        # A passage is never a match itself, and a close copy of one is beyond doubt.
+        at = at[(odds >= FLOOR_ODDS) | (goes_on & encodable[at]) | (roles[at] == Role.PASSAGE)]
+        raw = gloss.places_in(text, places[at]).tolist()
+        hits = [hit_of(text, index, *each) for each in zip(raw, rows[at], strict=True)]
+        self._judge(hits, rows[at], "screen", "early")
+        for n in np.flatnonzero(~encodable[at]):
+            hits[n].signals, hits[n].is_in_doubt = None, False
+        return hits
 
     def _encoded(self, text: Text, hits: list[Hit]) -> list[Hit]:
-        """Those of the screen's hits that the encoder leaves from FLOOR up, with their verdicts."""
-        found: list[Hit] = []
-        waiting = [hit for hit in likeliest_forms(hits) if hit.signals is not None]
+        """The hits that are left from FLOOR up, once the encoders have read those in doubt."""
+        hits = [hit for hit in hits if hit.signals is None] + likeliest_forms(hits)
+        waiting = [hit for hit in hits if hit.is_in_doubt]
         waiting.sort(key=lambda hit: hit.start)  # a window is encoded once for all its forms
         for first in range(0, len(waiting), ENCODED_AT_ONCE):
             some = waiting[first : first + ENCODED_AT_ONCE]
             is_foreign = are_foreign(np.array([hit.signals for hit in some]))
-            for name, own in zip(ENCODERS, (~is_foreign, is_foreign), strict=True):
-                found += self._through_exits(text, name, [some[n] for n in np.flatnonzero(own)])
-        return found
+            for last, own in (("last", ~is_foreign), ("multilingual", is_foreign)):
+                self._through_exits(text, [some[n] for n in np.flatnonzero(own)], last)
+        return [hit for hit in hits if hit.score >= FLOOR]
 
-    def _through_exits(self, text: Text, name: str, hits: list[Hit]) -> list[Hit]:
-        encoder, forms, windows = self._encoders[name], self._index.form_list, dict[str, Encoded]()
-        settled: list[Hit] = []
-        for exit, stage in enumerate(self._models.stages[name][1:]):
-            settled += [hit for hit in hits if hit.is_settled]
-            if not (hits := [hit for hit in hits if not hit.is_settled]):
-                break
-            quotes = [text.quote(hit.start, hit.end) for hit in hits]
-            windows = encoder.windows(quotes, exit, windows)
-            alike = [
-                similarities(encoder.form(forms[hit.form].text, exit), windows[quote])
-                for hit, quote in zip(hits, quotes, strict=True)
-            ]
-            rows = np.hstack([np.array([hit.signals for hit in hits]), alike], dtype=np.float32)
-            for hit, row in zip(_judged(hits, stage, rows, Tier.VERDICT), alike, strict=True):
-                hit.shown["cosine"] = round(row[0], 4)
-            least = probability(np.array(stage.least - self._gates.slack))
-            hits = [hit for hit in hits if hit.score >= least]
-        return settled + [hit for hit in hits if hit.score >= FLOOR]
+    def _through_exits(self, text: Text, hits: list[Hit], last: str) -> None:
+        forms, read = self._index.form_list, dict[str, Encoded]()
+        for stage in ("early", last):
+            if hits := [hit for hit in hits if hit.is_in_doubt]:
+                texts = [(forms[hit.form].text, text.quote(hit.start, hit.end)) for hit in hits]
+                alike = compared(self._encoders, texts, last != "last", stage == last, read)
+                rows = np.hstack([np.array([hit.signals for hit in hits]), alike], dtype=np.float32)
+                self._judge(hits, rows, stage, last)
+                for hit, row in zip(hits, alike, strict=True):
+                    hit.tier, hit.shown["cosine"] = Tier.VERDICT, round(row[0], 4)
+
+    def _judge(self, hits: list[Hit], rows: NDArray[np.float32], stage: str, after: str) -> None:
+        stages = self._models.stages
+        odds, same = log_odds(stages[stage].match, rows), log_odds(stages[stage].same, rows)
+        doubt = are_in_doubt(stages[after].reach + self._gates.slack, odds, same, rows)
+        columns = probability(odds).tolist(), (same >= 0).tolist(), doubt.tolist()
+        for hit, row, score, is_same, is_in_doubt in zip(hits, rows, *columns, strict=True):
+            hit.score, hit.signals = 1.0 if hit.role == Role.PASSAGE else round(score, 4), row
+            hit.problem = "same" if is_same and not answers_otherwise(hit, row) else "variant"
+            hit.is_in_doubt = is_in_doubt and stage != after
 
     def _without_rivals(self, hits: list[Hit]) -> list[Hit]:
         items = self._index.items
@@ -210,18 +203,3 @@ class Matcher:
                 yield Hit(
                     *place, "paraphrase", 0, Tier.NEAREST, shown={"cosine": round(float(cosine), 4)}
                 )
-
-
-def _judged(hits: list[Hit], stage: Stage, rows: NDArray[np.float32], tier: Tier) -> list[Hit]:
-    odds, sameness = log_odds(stage.match, rows), log_odds(stage.same, rows)
-    odds[(odds >= 0) & (sameness < 0) & are_stock_exercises(rows)] = -0.1
-    columns = (
-        probability(odds).tolist(),
-        sameness.tolist(),
-        are_settled(odds, sameness, rows).tolist(),
-    )
-    for hit, row, score, same, is_settled in zip(hits, rows, *columns, strict=True):
-        is_other = answers_otherwise(hit, row)
-        hit.score, hit.tier = 1.0 if hit.role == Role.PASSAGE else round(score, 4), tier
-        hit.problem, hit.is_settled = "variant" if same < 0 or is_other else "same", is_settled
-    return hits

@@ -29,17 +29,20 @@ class Pairs(NamedTuple):
     def taken(self, at: NDArray | slice) -> "Pairs":
         return Pairs(self.places[at], self.rows[at])
 
+    def beside(self, other: "Pairs") -> "Pairs":
+        return Pairs(np.vstack([self.places, other.places]), np.vstack([self.rows, other.rows]))
 
-def retrieved(text: Text, index: Index, effort: bags.Effort | None, *given: NDArray) -> Pairs:
-    """The places that are `given`, and each benchmark's nearest forms to the spans that pose a
-    problem. The rows hold what retrieval knows."""
-    places = np.concatenate(given)
-    rows = np.zeros((len(places), bags.RETRIEVED), np.float32)
-    if effort is None:
-        return Pairs(places, rows)
-    found, known = bags.retrieve(text.tokens, text.documents, index.words, index.bags, effort)
-    found[:, END] += 1
-    return Pairs(np.concatenate([places, found]), np.concatenate([rows, known]))
+
+def retrieved(text: Text, index: Index, effort: bags.Effort) -> Pairs:
+    """Each benchmark's nearest forms to the spans that pose a problem."""
+    places, known = bags.retrieve(text.tokens, text.documents, index.words, index.bags, effort)
+    places[:, END] += 1
+    return Pairs(places, known)
+
+
+def given(places: NDArray[np.int64]) -> Pairs:
+    """Candidates of which retrieval knows nothing."""
+    return Pairs(places, np.zeros((len(places), len(bags.RETRIEVED)), np.float32))
 
 
 def aligned(

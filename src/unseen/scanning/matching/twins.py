@@ -4,7 +4,7 @@ import re
 
 from unseen.items import final_answers
 from unseen.items.item import Item
-from unseen.scanning.matching.hits import Hit, Tier
+from unseen.scanning.matching.hits import Hit
 
 # Answers that two problems share by chance.
 _COMMON_ANSWERS = frozenset(["yes", "no", "true", "false", "valid", "invalid"])
@@ -32,5 +32,4 @@ def may_be_twin(hit: Hit, item: Item, copied: Item) -> bool:
         ours in copied.choices or ours.lower() in _COMMON_ANSWERS or _NUMERIC.search(ours + theirs)
     ):
         return False
-    is_unread = hit.signals is not None and hit.tier == Tier.SCREEN and not hit.is_settled
-    return not is_edit and (is_unread or hit.score >= SURE_TWIN)
+    return not is_edit and (hit.is_in_doubt or hit.score >= SURE_TWIN)
