@@ -6,6 +6,7 @@ import pytest
 
 from unseen.inference import table_cache
 from unseen.inference.cache import DiskCache
+from unseen.inference.fitted import fitted_arrays, made_from
 from unseen.inference.table_cache import built_once
 
 
@@ -77,3 +78,14 @@ def test_what_is_cached_is_arrays_and_json_for_the_owner_alone(table, own_cache)
     assert not any(path.stat().st_mode & 0o077 for path in own_cache.rglob("*"))
     (path,) = (own_cache / "tables").iterdir()
     assert json.loads(path.read_bytes()[8000:-12]) == [["<i8", [1000], 0], "squares"]
+
+
+def test_tables_follow_a_model_that_is_fitted_again(tmp_path, monkeypatch):
+    class Fitted(NamedTuple):
+        weights: np.ndarray
+
+    monkeypatch.setenv("UNSEEN_MODELS", str(tmp_path))
+    for value in (1, 2):
+        np.savez(tmp_path / "own.npz", weights=[value])
+        tables = made_from(["own.npz"], Fitted, lambda: Fitted(**fitted_arrays("own.npz")))
+        assert tables.weights.tolist() == [value]

@@ -1,5 +1,6 @@
 """The `unseen` command. Errors become exit codes here, and nowhere else."""
 
+import atexit
 import gc
 import io
 import os
@@ -81,6 +82,25 @@ def _options(
     pass
 
 
+def _forestall_imports() -> None:
+    """Arrow imports pandas, and Numba SciPy, to learn once whether they are installed. That is a
+    fifth of a short scan, which uses neither through them."""
+
+    class Refusing:
+        def find_spec(self, name: str, *_: object, **__: object) -> None:
+            if name in ("pandas", "scipy.linalg"):
+                raise ModuleNotFoundError(name)
+
+    sys.meta_path.insert(0, refusing := Refusing())
+    try:
+        import numba.np.arraymath  # noqa: F401
+        import pyarrow
+
+        pyarrow.array([0]).to_numpy()
+    finally:
+        sys.meta_path.remove(refusing)
+
+
 def main() -> None:
     # Workers are the only parallelism. These libraries would each start a thread for every core.
     for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
@@ -88,6 +108,7 @@ def main() -> None:
     os.environ.setdefault("TOKENIZERS_PARALLELISM", "false")
     # Items and the compiler's objects live long. At its default, the collector keeps walking them.
     gc.set_threshold(100_000)
+    atexit.register(gc.freeze)  # and would walk them all once more on the way out
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # for terminals that are not UTF-8
     arguments = sys.argv[1:]
@@ -97,6 +118,8 @@ def main() -> None:
         with warnings.catch_warnings(
             action="ignore", category=UnseenWarning
         ):  # commands print these
+            if arguments[:1] in (["scan"], ["clean"]) and not {"-h", "--help"} & {*arguments}:
+                _forestall_imports()
             app(arguments, prog_name="unseen")
     except UnseenError as error:
         print("error:", "\n".join(map(safe, str(error).split("\n"))), file=sys.stderr)

@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from itertools import chain
 from typing import Any
 
-import chardet
 import numpy as np
 import pyarrow as pa
 
@@ -46,14 +45,19 @@ def encoding_of(head: bytes) -> tuple[bytes, str]:
     beyond_ascii = len(text) - len(text.encode("ascii", "ignore"))
     is_utf8 = 2 * text[:-1].count("\ufffd") <= beyond_ascii and "\x1b$" not in text
     is_unicode = is_utf8 or b"\0" in head or head.startswith(_MARKS)
+    opens_plainly = re.match(rb"[\t-~]{16}", head)
+    if is_unicode and opens_plainly:
+        return b"", "utf-8"  # though UTF-16 may have been appended
+    import chardet  # which takes longer than reading a small file does
+
     sample = head[:128] if is_unicode else b"".join(_LINE_BEYOND_ASCII.findall(head))
     among = _UNICODE if is_unicode else _UNICODE + _LEGACY
     found = chardet.detect(sample, include_encodings=among, no_match_encoding="utf-8")
     name = codecs.lookup(found["encoding"] or "utf-8").name.removesuffix("-sig")
     if name not in _UNICODE and (name == "cp1252" or found["confidence"] < _LEAST_CONFIDENCE):
         name = "utf-8"  # whose stray bytes are read as Windows-1252
-    if name in _UNICODE and re.match(rb"[\t-~]{16}", head):
-        name = "utf-8"  # though UTF-16 may have been appended
+    if name in _UNICODE and opens_plainly:
+        name = "utf-8"
     if name in ("utf-16", "utf-32"):
         name += "-le" if head.startswith(codecs.BOM_LE) else "-be"
     mark = "\ufeff".encode(name, "ignore")

@@ -23,7 +23,7 @@ class Role(IntEnum):
     RESULT = 7  # the right choice, or the final answer
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Form:
     item: int
     role: Role

@@ -23,7 +23,7 @@ from unseen.items.reading import ItemFields, read_benchmark, with_distinct_names
 from unseen.scanning.index.saved import is_index_file, load_benchmarks, save_index
 from unseen.scanning.index.tables import Index, build_index
 
-_CACHED_BYTES = 100_000  # as stored; a smaller file is read in a few hundredths of a second
+_CACHED_BYTES = 20_000  # as stored; a smaller file is read in a hundredth of a second
 _SHELVES = 16  # the cache keeps few files of one name, and a scan may have a hundred benchmarks
 
 

@@ -103,7 +103,8 @@ def build_index(benchmarks: Sequence[Benchmark], decoys: Benchmark | None = None
     indexed = [*benchmarks, *([decoys] if decoys else [])]
     if sum(len(each.items) for each in indexed) < CACHED_ITEMS:
         return replace(_built(indexed, len(benchmarks)), benchmarks=tuple(benchmarks))
-    shipped = [zlib.crc32(array.tobytes()) for array in (*background(), _words().posing)]
+    posing = fitted_arrays("spans.npz")["weights"]
+    shipped = [zlib.crc32(array.tobytes()) for array in (*background(), posing)]
     key = key_of([(each.name, each.items) for each in indexed], len(benchmarks), shipped)
     built = built_once("index", key, Index, lambda: _built(indexed, len(benchmarks)))
     return replace(built, benchmarks=tuple(benchmarks))

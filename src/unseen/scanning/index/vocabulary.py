@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from unseen.corpus.batch import TextBatch
-from unseen.inference.fitted import fitted_arrays
+from unseen.inference.fitted import fitted_arrays, made_from
 from unseen.kernels import tables
 from unseen.kernels import tokens as t
 from unseen.kernels.alphabet import FIRST_TERM, RESERVED_WORDS, alphabet, word_keys
@@ -51,6 +51,7 @@ _ALIASES = dict(
 class Vocabulary:
     """Arrays by term. A lemma is the term of a word's base form."""
 
+    alphabet: t.Alphabet
     spellings: t.Spellings
     lemmas: NDArray[np.int32]
     zipf: NDArray[np.float32]  # of the lemma, in English
@@ -61,16 +62,21 @@ class Vocabulary:
     synonyms: NDArray[np.int32]  # by row: lemmas, padded with -1
 
     def tokenise(self, batch: TextBatch) -> t.Tokens:
-        return t.tokenise(*batch.utf8(), alphabet(), self.spellings)
+        return t.tokenise(*batch.utf8(), self.alphabet, self.spellings)
 
     def gloss(
         self, batch: TextBatch, tokens: t.Tokens, words: Dictionary | None = None
     ) -> t.Tokens:
-        return glossed(batch.utf8()[0], tokens, (alphabet(), self.spellings, words or dictionary()))
+        known = self.alphabet, self.spellings, words or dictionary()
+        return glossed(batch.utf8()[0], tokens, known)
 
 
 @cache
 def dictionary() -> Dictionary:
+    return made_from(["dictionary.npz", "lexicon.npz"], Dictionary, _dictionary)
+
+
+def _dictionary() -> Dictionary:
     """`fitting/dictionary.py` makes it."""
     stored = fitted_arrays("dictionary.npz")
     keys = np.cumsum(stored["key_steps"], dtype=np.uint64) << t.TERM_BITS
@@ -153,6 +159,10 @@ def in_english(text: str) -> str:
 
 @cache
 def english() -> Vocabulary:
+    return made_from(["lexicon.npz"], Vocabulary, _english)
+
+
+def _english() -> Vocabulary:
     """The lexicon that `fitting/lexicon.py` builds, and the small numbers."""
     lexicon = fitted_arrays("lexicon.npz")
     listed = lexicon["words"].tobytes().decode().split()
@@ -190,6 +200,7 @@ def english() -> Vocabulary:
     keys = np.concatenate([word_keys(words), np.array(number_keys, np.uint64)])
     synonyms = np.where(lexicon["synonyms"] >= 0, lemmas[lemma_terms][lexicon["synonyms"]], -1)
     return Vocabulary(
+        alphabet(),
         _spellings(words, keys, zipf),
         lemmas,
         zipf,

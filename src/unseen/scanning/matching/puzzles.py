@@ -83,12 +83,11 @@ class PuzzleFinder:
         self._by_clue: dict[bytes, set[int]] = defaultdict(set)
         self._sizes: dict[int, int] = {}
 
+        posing = np.flatnonzero(np.isin(index.roles, (Role.QUESTION, Role.PASSAGE)))
         forms = [
             form
-            for form in index.form_list
-            if form.role in (Role.QUESTION, Role.PASSAGE)
-            and not index.items[form.item].tests
-            and "clue" in form.text.lower()
+            for form in map(index.form_list.__getitem__, posing.tolist())
+            if "clue" in form.text.lower() and not index.items[form.item].tests
         ]
         tokens = vocabulary.tokenise(TextBatch.of_texts([form.text for form in forms]))
         for clues in _clue_lists(tokens, self._is_relation):
