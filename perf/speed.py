@@ -21,8 +21,9 @@ from perf.mixes import MIXES, mix
 from perf.options import chosen_tools, parser_for
 from perf.tool import Job, Outcome, Tool, write_corpus
 
-PARTS = ("streaming", "set-up", "files")
+PARTS = ("streaming", "set-up", "compiling", "files")
 SMALLER = 0.2
+LINE = ["The ferry leaves at noon."]
 FILES, BYTES_A_FILE = 20_000, 200
 
 
@@ -40,8 +41,8 @@ class Rate:
 
 
 @contextmanager
-def empty_cache() -> Iterator[None]:
-    with tempfile.TemporaryDirectory() as folder, patch.dict(os.environ, UNSEEN_CACHE=folder):
+def empty_cache(variable: str = "UNSEEN_CACHE") -> Iterator[None]:
+    with tempfile.TemporaryDirectory() as folder, patch.dict(os.environ, {variable: folder}):
         yield
 
 
@@ -88,11 +89,26 @@ def seconds_of(tool: Tool, texts: list[str], shards: int = 1) -> float:
 
 
 def set_up_table(tools: list[Tool]) -> str:
-    line, rows = ["The ferry leaves at noon."], []
+    seconds = {}
     for tool in tools:
         with empty_cache():
-            rows.append([tool.name, *(f"{seconds_of(tool, line):.1f}" for _ in range(2))])
-    return tables.markdown(["One line, CPU s", "First scan", "Second scan"], rows)
+            seconds[tool.name] = [seconds_of(tool, LINE) for _ in range(2)]
+    decon = seconds["decon"][1] if "decon" in seconds else float("nan")
+    rows = [[name, f"{a:.1f}", f"{b:.2f}", f"{b / decon:.3f}"] for name, (a, b) in seconds.items()]
+    return tables.markdown(["One line, CPU s", "First scan", "Second scan", "Times decon"], rows)
+
+
+def compiling_table(tools: list[Tool]) -> str:
+    """What an empty cache of kernels adds to a first scan."""
+    rows = []
+    for tool in tools:
+        with empty_cache("NUMBA_CACHE_DIR"):
+            seconds = []
+            for _ in range(2):
+                with empty_cache():
+                    seconds.append(seconds_of(tool, LINE))
+        rows.append([tool.name, f"{seconds[0]:.1f}", f"{seconds[0] - seconds[1]:.1f}"])
+    return tables.markdown(["One line, CPU s", "First run", "Compiling"], rows)
 
 
 def files_table(tools: list[Tool]) -> str:
@@ -121,6 +137,8 @@ def main() -> None:
         tables.save(arguments.out / "speed.json", {"streaming": rates})
     if "set-up" in arguments.parts:
         print(set_up_table(tools), flush=True)
+    if "compiling" in arguments.parts:
+        print(compiling_table(ours), flush=True)
     if "files" in arguments.parts:
         print(files_table(ours), flush=True)
 
