@@ -22,14 +22,21 @@ class Usage:
     marks: dict[str, tuple[float, float]]
 
 
-def measure(command: list[str | Path], cores: int, log: Path, phrases: Sequence[str] = ()) -> Usage:
+def measure(
+    command: list[str | Path],
+    cores: int,
+    log: Path,
+    phrases: Sequence[str] = (),
+    folder: Path = ROOT,
+    exits: Sequence[int] = (0,),
+) -> Usage:
     """Needs Linux: cores are set by affinity, and memory is read from /proc."""
     cpu, started, peak = _children_cpu(), time.perf_counter(), 0.0
     marks: dict[str, tuple[float, float]] = {}
     with (
         log.open("wb") as output,
         subprocess.Popen(
-            command, cwd=ROOT, stdout=output, stderr=output, preexec_fn=lambda: _confine(cores)
+            command, cwd=folder, stdout=output, stderr=output, preexec_fn=lambda: _confine(cores)
         ) as process,
     ):
         while process.poll() is None:
@@ -43,7 +50,7 @@ def measure(command: list[str | Path], cores: int, log: Path, phrases: Sequence[
             pause = max(POLL_SECONDS, 100 * (time.process_time() - polled))
             with suppress(subprocess.TimeoutExpired):
                 process.wait(POLL_SECONDS if phrases else pause)
-    if process.returncode:
+    if process.returncode not in exits:
         tail = log.read_text(errors="replace")[-2000:]
         raise SystemExit(f"error: {command[0]} exited with {process.returncode}\n{tail}")
     return Usage(time.perf_counter() - started, _children_cpu() - cpu, peak, marks)
