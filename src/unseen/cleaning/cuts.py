@@ -5,6 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from functools import cache
 from itertools import accumulate
 from typing import Any
 
@@ -30,6 +31,7 @@ REMNANT_TOKENS = 6
 # What is left is scanned again this far around each cut, and cut again at most this often.
 RESCANNED, MOST_ROUNDS = 100_000, 8
 JOINT = "\n\n"
+_TOO_SHORT = "too short after cutting"
 
 # A row with one of these is a task and its response. With a hole in it, it would teach nonsense.
 _TASK_FIELDS = frozenset(
@@ -77,8 +79,8 @@ def cut_out(
     is_task |= any(_SOLUTION_FIELD.search(key) and _holds_prose(row[key]) for key in row)
     if is_task or by_field.keys() - {path for path, *_ in strings}:
         return "a chat, instruction or preference row" if is_task else "the match is in no field"
-    remnants, changed = _runs_of({item.id: item for _, item in places}.values()), {}
-    if any(any(_remnants(key, remnants)) for key in _keys(row) if is_prose_key(key)):
+    remnants, changed = cache(lambda: _runs_of({it.id: it for _, it in places}.values())), {}
+    if any(any(_remnants(key, remnants())) for key in _keys(row) if is_prose_key(key)):
         return "a key quotes the item"
     cells = {path: holder[key] for path, holder, key, _ in strings if _IN_CELL.fullmatch(path)}
     run_on = _solutions_in_later(cells, places)
@@ -87,7 +89,9 @@ def cut_out(
         ranges = _merged([*_ranges(text, own, is_book), *run_on[path]])
         if not is_book and len(ranges) > max(MOST_CUTS, len(text) // CHARACTERS_A_CUT):
             return "cut too often"
-        if not (ranges := _merged([*ranges, *_remnants(text, remnants)])):
+        if own and "[" not in path and _is_too_short(text, ranges):  # as it would be in the end
+            return _TOO_SHORT
+        if not (ranges := _merged([*ranges, *_remnants(text, remnants())])):
             continue
         # Of lists, only a notebook's cells are cut. Any other may be the turns of a chat.
         if "[" in path and not _IN_CELL.fullmatch(path):
@@ -96,10 +100,9 @@ def cut_out(
             if (rounds := rounds + 1) > MOST_ROUNDS:
                 return "it still holds a match after cutting"
             ranges = _merged([*ranges, *left])
-        kept = [text[start:end] for start, end in _kept(text, ranges)]
-        if own and "[" not in path and sum(len(part.strip()) for part in kept) < SHORTEST_KEPT:
-            return "too short after cutting"
-        holder[key] = JOINT.join(kept)
+        if own and "[" not in path and _is_too_short(text, ranges):
+            return _TOO_SHORT
+        holder[key] = JOINT.join(text[start:end] for start, end in _kept(text, ranges))
         changed[top] = edited[top]
         cuts += [Cut(path, start, end) for start, end in ranges]
     return Trimmed(changed, cuts, rounds > 0)
@@ -189,6 +192,10 @@ def _kept(text: str, ranges: list[Range]) -> list[Range]:
     return [(start, end) for start, end in zip(edges[::2], edges[1::2], strict=True) if start < end]
 
 
+def _is_too_short(text: str, ranges: list[Range]) -> bool:
+    return sum(len(text[start:end].strip()) for start, end in _kept(text, ranges)) < SHORTEST_KEPT
+
+
 def _runs_of(items: Iterable[Item]) -> RunSet:
     texts = [
         text
@@ -211,7 +218,7 @@ def _remnants(text: str, runs: RunSet) -> Iterator[Range]:
     if len(runs.hashes) and len(firsts := runs.find(tokens.keys, tokens.piece_bounds)[0]):
         edges = np.column_stack([tokens.starts[firsts], tokens.ends[firsts + runs.n - 1]])
         continuations = np.flatnonzero(batch.utf8()[0] & 0xC0 == 0x80)
-        for start, end in (edges - np.searchsorted(continuations, edges)).tolist():
+        for start, end in _merged((edges - np.searchsorted(continuations, edges)).tolist()):
             yield _at_spaces(text, start, end)
 
 

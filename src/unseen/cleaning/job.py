@@ -99,7 +99,8 @@ def clean(
         raise UnseenError(f"--removed-text would replace {texts}", fix="a new name")
     definition = Seen.of(seen)
     scanned = by_shard(result, definition)
-    remaining = unseen_items.unseen_rows(result, definition)
+    remaining = unseen_items.unseen_places(result, definition)
+    rows = {name: unseen_items.rows_of(result, name) for name in files}
 
     counts: Counter[str] = Counter()
     shards, described = sources.scanned_shards(result) if folder or dry_run else ([], [])
@@ -131,7 +132,7 @@ def clean(
             counts = _carry_out(plan, cleaner, copied, given, texts, report)
     for name, file in files.items() if not dry_run else ():
         with whole_file(file, "to be replaced", lambda path: False) as draft:
-            draft.write_bytes(b"".join(map(as_line, remaining[name])))
+            draft.write_bytes(b"".join(as_line(rows[name][n]) for n in remaining[name]))
 
     written = name_of(folder) if folder and not dry_run else None
     cleaned = CleanResult(
@@ -146,7 +147,7 @@ def clean(
         cut=counts["cut"],
         tagged=counts["tag"],
         unscanned=result.summary.skipped_count,
-        unseen_items={name: len(rows) for name, rows in remaining.items()},
+        unseen_items={name: len(places) for name, places in remaining.items()},
         dropped_certain=counts["certain"],
         cut_again=counts["again"],
         removed_text=name_of(texts) if texts else None,

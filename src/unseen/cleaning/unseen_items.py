@@ -56,18 +56,22 @@ def _not_new(result: ScanResult, definition: Seen) -> set[tuple[str, str]]:
     return seen
 
 
-def unseen_rows(result: ScanResult, definition: Seen) -> dict[str, list[dict[str, Any]]]:
-    """The benchmarks' own rows, or the items as they were read where a file has since changed.
-    An item that could not be scanned is not known to be unseen, and is left out."""
-    remaining, seen = {}, _not_new(result, definition)
-    for benchmark, summary in zip(result.benchmarks, result.summary.benchmarks, strict=True):
-        unscannable = {each.item_id for each in summary.unscannable}
-        rows = _original_rows(benchmark, scan_folder(result))
-        remaining[benchmark.name] = [
-            rows[n]
-            if rows
-            else {name: value for name, value in vars(item).items() if value or value == 0}
-            for n, item in enumerate(benchmark.items)
-            if (benchmark.name, item.id) not in seen and item.id not in unscannable
-        ]
-    return remaining
+def unseen_places(result: ScanResult, definition: Seen) -> dict[str, list[int]]:
+    """By benchmark. An item that could not be scanned is not known to be unseen, so is not one."""
+    left_out = _not_new(result, definition)
+    left_out |= {
+        (b.name, each.item_id) for b in result.summary.benchmarks for each in b.unscannable
+    }
+    return {
+        each.name: [n for n, item in enumerate(each.items) if (each.name, item.id) not in left_out]
+        for each in result.benchmarks
+    }
+
+
+def rows_of(result: ScanResult, name: str) -> list[dict[str, Any]]:
+    """A benchmark's own rows, or the items as they were read if its file has since changed."""
+    benchmark = next(each for each in result.benchmarks if each.name == name)
+    return _original_rows(benchmark, scan_folder(result)) or [
+        {field: value for field, value in vars(item).items() if value or value == 0}
+        for item in benchmark.items
+    ]
