@@ -67,6 +67,8 @@ def tries_in(value: Any) -> list[Any]:
 
 def as_fraction(value: Any) -> float | None:
     """None unless the value is a score from 0 to 1, or a list of them, which is averaged."""
+    if type(value) in (int, float, bool) and value in (0, 1):  # as nearly all are
+        return float(value == 1)
     found = [_one_fraction(each) for each in tries_in(value) if not is_blank(each)]
     scores = [each for each in found if each is not None]
     return fmean(scores) if scores and scores == found else None
@@ -109,14 +111,17 @@ def as_id(value: Any) -> str | None:
     """A spreadsheet or a data frame may have made 7.0 of 7."""
     if value is None or value != value or isinstance(value, dict | list):
         return None
-    return re.sub(r"^(\d+)\.0$", r"\1", str(value).strip()) or None
+    text = str(value).strip()
+    return text[:-2] if text.endswith(".0") and text[:-2].isdecimal() else text or None
 
 
 def flattened(values: dict[str, Any], prefix: str = "") -> dict[str, Any]:
     flat: dict[str, Any] = {}
     for name, value in values.items():
-        is_nested = isinstance(value, dict)
-        flat |= flattened(value, f"{prefix}{name}.") if is_nested else {prefix + name: value}
+        if isinstance(value, dict):
+            flat |= flattened(value, f"{prefix}{name}.")
+        else:
+            flat[prefix + name] = value
     return flat
 
 

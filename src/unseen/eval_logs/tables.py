@@ -78,11 +78,11 @@ def table(shard: Shard, rows: Rows, named: LogFields) -> list[Log]:
         wanted = " or ".join(map(repr, named.scores))
         raise missing(f"score field {wanted}" if wanted else "field of scores", "--score-field")
 
-    text_columns = [question, *map(column, _CONTEXT)] if question else []
+    text_columns = [question, *map(column, _CONTEXT)]
     groups: defaultdict[tuple[str, str], list[Sample]] = defaultdict(list)
     for place, row in flat:
         given = as_id(row.get(ids or ""))
-        texts = strings_in([row.get(name or "") for name in text_columns])
+        texts = strings_in([row.get(name or "") for name in text_columns]) if question else ()
         sample = Sample(place, repr((given, texts)) if given or texts else place, given, texts, row)
         groups[as_id(row.get(model or "")) or "", as_id(row.get(task or "")) or ""].append(sample)
     logs = []

@@ -64,8 +64,10 @@ def paired_p_value(first: Scores, second: Scores) -> float:
     """Of two models on the same items: the sign of each item's difference is drawn at random."""
     sizes, counts = np.unique(np.abs(first - second)[first != second], return_counts=True)
     rng = np.random.default_rng(0)
-    sums = [sizes @ (2 * rng.binomial(counts, 0.5) - counts) for _ in range(_SHUFFLES)]
-    return _share_as_far(np.array(sums), (first - second).sum())
+    # In blocks, since with partial credit each item may differ by a size of its own.
+    shapes = ((len(block), len(counts)) for block in np.array_split(np.arange(_SHUFFLES), 16))
+    sums = [(2 * rng.binomial(counts, 0.5, shape) - counts) @ sizes for shape in shapes]
+    return _share_as_far(np.concatenate(sums), (first - second).sum())
 
 
 def _share_as_far(drawn: Scores, observed: float) -> float:
