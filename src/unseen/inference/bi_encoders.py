@@ -14,10 +14,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from unseen.inference.downloads import PinnedModel, model_folder
-from unseen.inference.fitted import fitted_arrays
+from unseen.inference.fitted import fitted_arrays, made_from
 from unseen.inference.transformer import Layers, Vectors, from_bert, layers_of, quantised
 from unseen.kernels.network import products
-from unseen.kernels.subwords import code_points, inventory_of, segment
+from unseen.kernels.subwords import Inventory, code_points, inventory_of, segment
 
 MULTILINGUAL = PinnedModel(
     "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
@@ -168,12 +168,24 @@ def multilingual_pieces() -> tuple[list[str], NDArray[np.float64], int]:
     return spellings, np.array([score for _, score in unigram.vocab]), unigram.unk_id
 
 
+class Multilingual(NamedTuple):
+    """What workers share by mapping it. Making it takes each a second and over 100 MB."""
+
+    inventory: Inventory  # the `tokenizers` library takes 230 MB to hold it, and is slower
+    weights: dict[str, NDArray]
+
+
 def multilingual(on_gpu: bool = False, layers: Layers | None = None) -> BiEncoder:
     """`layers` is for `fitting/word_vectors.py`, which measures the ranges that ours need."""
-    # The `tokenizers` library takes 230 MB to hold this vocabulary, and is slower.
-    inventory = inventory_of(*multilingual_pieces())
     stored = Safetensors(model_folder(MULTILINGUAL) / MULTILINGUAL.files[1])
-    weights = from_bert(stored, 12)
+
+    def prepared() -> Multilingual:
+        ranges = {} if layers else fitted_arrays("ranges.npz")
+        return Multilingual(
+            inventory_of(*multilingual_pieces()), quantised(from_bert(stored, 12), ranges)
+        )
+
+    inventory, weights = prepared() if layers else made_from(["ranges.npz"], Multilingual, prepared)
     positions = weights["positions"]
 
     def subwords(texts: list[str]) -> list[list[int]]:
@@ -186,8 +198,6 @@ def multilingual(on_gpu: bool = False, layers: Layers | None = None) -> BiEncode
         subwords=subwords,
         marks=(0, 2),
         inputs=lambda ids: stored.input_vectors(ids) + positions[: len(ids)],
-        exits=[
-            layers or layers_of(quantised(weights, fitted_arrays("ranges.npz")), range(12), on_gpu)
-        ],
+        exits=[layers or layers_of(weights, range(12), on_gpu)],
         **_on(on_gpu, MULTILINGUAL.revision),
     )
