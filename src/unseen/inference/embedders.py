@@ -46,20 +46,18 @@ def open_embedder(
 ) -> Embedder:
     if name is None:
         return english(on_gpu)
-    return _Served(name, url) if url else _SentenceTransformer(name)
+    return _Served(name, url) if url else _SentenceTransformer(name, on_gpu)
 
 
 class _SentenceTransformer:
-    """On a GPU if torch sees one."""
-
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, on_gpu: bool) -> None:
         try:
             from sentence_transformers import SentenceTransformer
         except ImportError:
             cause = "--embedder needs the package sentence-transformers, from the `embedders` extra"
             raise UnseenError(cause, fix=install_command("embedders")) from None
         try:
-            self._model = SentenceTransformer(name)
+            self._model = SentenceTransformer(name, device="cuda" if on_gpu else "cpu")
         except Exception as error:  # the hub's, the file system's or the model's own
             raise UnseenError(f"cannot load the embedder {name}", cause_of(error)) from None
         self.name, self.revision = name, _revision(name)
