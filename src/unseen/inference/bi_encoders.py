@@ -6,6 +6,7 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import reduce
 from pathlib import Path
 from typing import NamedTuple
 
@@ -55,17 +56,27 @@ class BiEncoder:
     batch_tokens: int = _BATCH_TOKENS
 
     def encode(self, texts: list[str], exit: int = -1) -> list[Encoded]:
-        encoded, unread = [], np.zeros(0, np.float32)
-        for ids in self.subwords([text[: 12 * MOST_TOKENS] for text in texts]):
-            states = [*map(self.inputs, slices_of(ids, *self.marks))]
-            encoded.append(Encoded(unread, unread, unread, states))
-        for each in range(len(self.exits))[: exit + 1 or None]:
-            encoded = self.deepen(encoded, each)
-        return encoded
+        exit %= len(self.exits)
+        return [self._read_out(own, exit) for own in self._states(texts, exit)]
 
     def deepen(self, texts: list[Encoded], exit: int) -> list[Encoded]:
-        """From the exit before. Slices of one length share a batch, so that none is padded."""
-        states, by_length = [list(text.states) for text in texts], defaultdict(list)
+        """From the exit before."""
+        states = self._through([list(text.states) for text in texts], exit)
+        return [self._read_out(own, exit) for own in states]
+
+    def embed(self, texts: list[str]) -> Vectors:
+        """A unit vector for each text."""
+        last = len(self.exits) - 1
+        return np.array([self._vector(own, last) for own in self._states(texts, last)], np.float32)
+
+    def _states(self, texts: list[str], exit: int) -> list[list[Vectors]]:
+        subwords = self.subwords([text[: 12 * MOST_TOKENS] for text in texts])
+        states = [[*map(self.inputs, slices_of(ids, *self.marks))] for ids in subwords]
+        return reduce(self._through, range(exit + 1), states)
+
+    def _through(self, states: list[list[Vectors]], exit: int) -> list[list[Vectors]]:
+        """In place. Slices of one length share a batch, so that none is padded."""
+        by_length = defaultdict(list)
         for own in states:
             for n, state in enumerate(own):
                 by_length[len(state)].append((own, n))
@@ -75,21 +86,20 @@ class BiEncoder:
                 deeper = self.exits[exit](np.stack([own[n] for own, n in some]))
                 for (own, n), state in zip(some, deeper, strict=True):
                     own[n] = state
-        return [self._read_out(own, exit) for own in states]
+        return states
+
+    def _vector(self, states: list[Vectors], exit: int) -> Vectors:
+        mean = np.concatenate(states).mean(axis=0)
+        return unit(products(mean[None], self.heads[exit][0])[0] if self.heads else mean)
 
     def _read_out(self, states: list[Vectors], exit: int) -> Encoded:
-        mean = np.concatenate(states).mean(axis=0)
         tokens = np.concatenate([state[1:-1] if len(state) > 2 else state for state in states])
         weights = np.ones(len(tokens), np.float32)
         if self.heads:
-            mean = products(mean[None], self.heads[exit][0])[0]
             tokens = products(tokens, self.heads[exit][1])
             tokens, weights = tokens[:, 1:], 1 / (1 + np.exp(-tokens[:, 0]))
-        return Encoded(unit(mean), unit(tokens), weights, states * (exit + 1 < len(self.exits)))
-
-    def embed(self, texts: list[str]) -> Vectors:
-        """A unit vector for each text."""
-        return np.array([each.vector for each in self.encode(texts)], np.float32)
+        is_last = exit + 1 == len(self.exits)
+        return Encoded(self._vector(states, exit), unit(tokens), weights, [] if is_last else states)
 
 
 def slices_of(ids: list[int], opening: int, closing: int) -> list[NDArray[np.int64]]:

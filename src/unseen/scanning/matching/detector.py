@@ -33,6 +33,8 @@ class Detector:
     ) -> None:
         self.index, self._embedder = index, embedder
         self.matcher = Matcher(index, depth, on_gpu)
+        if isinstance(embedder, BiEncoder):
+            self.matcher.load_encoder(embedder)
         self._ignored = Ignored(ignored, index.vocabulary) if ignored else None
         self._nearest = NearestForms(index, embedder, workers) if embedder else None
         late = {MULTILINGUAL.repo: MULTILINGUAL.revision + IN_FLOATS * on_gpu}

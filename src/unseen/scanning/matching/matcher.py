@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from unseen.corpus.batch import TextBatch
-from unseen.inference.bi_encoders import IN_FLOATS, Encoded
+from unseen.inference.bi_encoders import IN_FLOATS, BiEncoder, Encoded
 from unseen.items.forms import Role
 from unseen.kernels.bags import Effort
 from unseen.kernels.network import log_odds
@@ -85,8 +85,10 @@ class Matcher:
         loaded = (each.loaded for each in self._encoders.values() if each.loaded)
         return used | {each.name: each.revision for each in loaded}
 
-    def load_encoder(self) -> None:
+    def load_encoder(self, loaded: BiEncoder | None = None) -> None:
+        """`loaded` is the same model, if a deep search already has it."""
         if self._encoders:
+            self._encoders["english"].loaded = loaded or self._encoders["english"].loaded
             self._encoders["english"].model  # noqa: B018
 
     @property
