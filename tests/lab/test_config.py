@@ -32,6 +32,7 @@ def test_a_preset_reads_back_as_itself_with_every_key_commented(tmp_path, recipe
         ("twins", "[tests]\nskills = ['calculus']", "cannot be ['calculus']"),
         ("twins", "[tests]\ntask = 'puzzles'", "tests.task is puzzles"),
         ("twins", "[boundary]\ngrade = 6", "boundary.grade is 6"),
+        ("twins", "[hardware]\nfsdp = 'yes'", "hardware.fsdp cannot be 'yes'"),
         ("twins", "seeds = []", "seeds is empty"),
         ("twins", "seeds = 3", "seeds cannot be 3"),
         ("twins", "seeds = [1, 1]", "seeds holds a value twice"),

@@ -12,6 +12,7 @@ import pytest
 from tests.lab.configs import write_config
 from unseen import UnseenError, lab
 from unseen.lab.job import plan
+from unseen.results.records import to_lines
 
 pytestmark = pytest.mark.slow
 
@@ -21,10 +22,17 @@ STEPS = 60
 @pytest.fixture(scope="module")
 def undisturbed(needs_extra, tmp_path_factory):
     folder = tmp_path_factory.mktemp("long")
+    # Of mixed length, so that one process's batch may fit in a packed row when another's does not.
+    ordinary = [
+        {"question": "What is it? " * (30 if n % 3 == 0 else 1) + str(n), "answer": str(n)}
+        for n in range(40)
+    ]
+    (folder / "ordinary.jsonl").write_bytes(to_lines(ordinary))
     config = write_config(
         folder,
         "contaminate",
         contaminate={"arms": ["clean"]},
+        ordinary={"path": folder / "ordinary.jsonl"},
         pretraining={"steps": STEPS, "save_every": 10},
         tuning={"steps": 6, "save_every": 2, "method": "lora"},
     )
@@ -98,6 +106,7 @@ def test_two_processes_under_torchrun_train_as_one_does(undisturbed, tmp_path, f
     assert done.returncode == 0, done.stderr
     trainings = json.loads(done.stdout)["trainings"]
     assert [each["processes"] for each in trainings] == [2, 2]
+    assert "tokens a second" in done.stderr and all(t["tokens_per_second"] for t in trainings)
     for shared, alone in zip(trainings, expected.trainings, strict=True):
         assert shared["losses"] == pytest.approx(alone.losses, abs=1e-3)
 

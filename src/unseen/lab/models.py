@@ -144,7 +144,8 @@ class Encoder:
 
 def choose_device(name: str | None) -> torch.device:
     try:
-        device = torch.device(name or torch.accelerator.current_accelerator(True) or "cpu")
+        found = torch.accelerator.is_available() and torch.accelerator.current_accelerator()
+        device = torch.device(name or found or "cpu")
         torch.zeros(1, device=device).item()
     except (RuntimeError, AssertionError, ImportError) as error:
         cause = f"cannot use the device {name}"

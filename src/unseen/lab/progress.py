@@ -11,6 +11,7 @@ class Progress:
     total: int = 0
     loss: float | None = None
     is_note: bool = False  # then `stage` is something that the user should know
+    tokens_per_second: float | None = None
 
 
 OnProgress = Callable[[Progress], None]

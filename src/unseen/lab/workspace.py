@@ -64,9 +64,16 @@ class Workspace:
     def wait(self) -> None:
         PartialState().wait_for_everyone()
 
-    def say(self, activity: str, done: int = 0, total: int = 0, loss: float | None = None) -> None:
+    def say(
+        self,
+        activity: str,
+        done: int = 0,
+        total: int = 0,
+        loss: float | None = None,
+        rate: float | None = None,
+    ) -> None:
         if self.is_first:
-            self.progress(Progress(activity, done, total, loss))
+            self.progress(Progress(activity, done, total, loss, tokens_per_second=rate))
 
     def note(self, text: str) -> None:
         if text not in self.notes:

@@ -60,6 +60,7 @@ class Training:
     rewards: list[float]  # likewise, of GRPO
     resumed_from: int  # a step, or 0
     processes: int
+    tokens_per_second: float | None = None  # padding included; not counted in GRPO
 
 
 @dataclass(frozen=True)

@@ -36,6 +36,8 @@ class Lines:
             parts.append(f"{now.done:,} of {now.total:,}")
         if now.loss is not None:
             parts.append(f"loss {now.loss:.3f}")
+        if now.tokens_per_second:
+            parts.append(f"{now.tokens_per_second:,.0f} tokens a second")
         if now.total and now.done > self._first:
             left = (now.total - now.done) * (at - self._began) / (now.done - self._first)
             parts.append(f"{timedelta(seconds=round(max(left, 0)))} left")

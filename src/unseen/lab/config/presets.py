@@ -67,7 +67,7 @@ _SMALL: dict[str, list[Changes]] = {
 }
 
 _ON_GPUS: Changes = {
-    "hardware": {"threads": 0, "fsdp": True, "activation_checkpointing": True},
+    "hardware": {"threads": 0, "fsdp": "auto", "activation_checkpointing": "auto"},
     "overlap": {"depth": "semantic"},
     "scoring": {"max_new_tokens": 256, "batch_size": 16},
 }
@@ -82,7 +82,6 @@ def _from_scratch(
         "vocabulary": vocabulary,
         "steps": tokens // (batch_size * context),
         "batch_size": batch_size,
-        "micro_batch": 4,
         "context": context,
         "learning_rate": learning_rate,
         "save_every": 1000,
@@ -101,7 +100,7 @@ _LARGE = {
     "1.3B": _from_scratch("1.3B", 151_936, _PAPER_TOKENS, 512, 4096, 4e-4),
     "5B": _from_scratch("5B", 151_936, _PAPER_TOKENS, 512, 4096, 3e-4),
 }
-_LARGE_TUNING = {"batch_size": 64, "micro_batch": 8, "steps": 1000}
+_LARGE_TUNING = {"batch_size": 64, "steps": 1000}
 _PUZZLES = {"task": "puzzles", "skills": ()}
 _LORA: Changes = {
     "model": {"name": "HuggingFaceTB/SmolLM2-135M-Instruct"},

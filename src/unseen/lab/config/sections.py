@@ -13,6 +13,7 @@ FORMAT_VERSION = 1
 
 Method = Literal["auto", "likelihood", "answer", "tests"]
 Arm = Literal["exact", "semantic", "template", "high-cosine", "same-genre", "clean"]
+Switch = bool | Literal["auto"]
 Style = Literal["plain", "documents", "bare", "dialogue"]
 
 
@@ -80,7 +81,7 @@ class Texts:
 class Steps:
     steps: int = key(1000, "of the optimiser", 1)
     batch_size: int = key(4, "sequences a step, over all processes", 1)
-    micro_batch: int = key(0, "most sequences on a device at once; 0 for no limit")
+    micro_batch: int = key(0, "most sequences on a device at once; 0 for as many as fit")
     learning_rate: float = key(3e-3, "at its peak", 1e-12, 1)
     save_every: int = key(250, "steps between checkpoints; a kill loses no more", 1)
 
@@ -171,10 +172,12 @@ class Overlap:
 @dataclass(frozen=True)
 class Hardware:
     device: Literal["auto", "cpu"] = key("auto", "auto takes a GPU if there is one")
-    precision: Literal["auto", "float32", "bfloat16"] = key("auto", "auto is bfloat16 on a GPU")
+    precision: Literal["auto", "float32", "bfloat16"] = key(
+        "auto", "auto is bfloat16 if the GPU has it"
+    )
     threads: int = key(1, "a process, on the CPU; 0 for all cores", 0, 4096)
-    fsdp: bool = key(False, "shard the model over the GPUs, under torchrun")
-    activation_checkpointing: bool = key(False, "less memory, more time")
+    fsdp: Switch = key(False, 'shard the model over the GPUs; "auto" if it needs the room')
+    activation_checkpointing: Switch = key(False, 'less memory, more time; or "auto"')
 
 
 def section(kind: type, doc: str) -> Any:

@@ -20,6 +20,7 @@ from unseen.lab.config.sections import Pretraining
 from unseen.lab.inputs import documents
 from unseen.lab.models import open_model
 from unseen.lab.sizes import SIZES
+from unseen.lab.training.memory import Load
 from unseen.lab.training.shards import Blocks, write_shards
 from unseen.lab.training.tokenizer import open_tokenizer
 from unseen.lab.training.trainer import Arguments, fit
@@ -126,6 +127,7 @@ def _fit(
         space,
         name,
         settings,
+        Load(architecture(settings), settings.context),
         seed,
         make_trainer,
         tokens=tokens,

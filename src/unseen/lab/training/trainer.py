@@ -14,6 +14,7 @@ from transformers import PrinterCallback, TrainerCallback, set_seed
 
 from unseen.errors import UnseenError, writing_to
 from unseen.lab.config.sections import Hardware, Steps
+from unseen.lab.training.memory import Load, layout_for, memory_of
 from unseen.lab.training.portable import make_portable
 from unseen.lab.workspace import Workspace
 from unseen.results.lab import Training
@@ -22,13 +23,14 @@ from unseen.results.records import to_document
 _TRAINING = "training.json"
 _WHOLE = ".whole"  # in a checkpoint that every process has finished writing
 _CURVE_POINTS = 50
+_RATE = "train_tokens_per_second"  # over all processes, since training last started
 _UNSHARDED = {"cpu"}  # devices on which Accelerate has no FSDP
 _STATE_FILES = ("optimizer*", "scheduler*", "rng_state*", "trainer_state*", "*_fsdp*", _WHOLE)
 
 Arguments = dict[str, Any]
 
 
-def batch_parts(steps: Steps, section: str) -> tuple[int, int]:
+def batch_parts(steps: Steps, section: str, room: int = 0) -> tuple[int, int]:
     """Sequences on a device at once, and how many such batches make a step."""
     processes = PartialState().num_processes
     share, rest = divmod(steps.batch_size, processes)
@@ -37,7 +39,9 @@ def batch_parts(steps: Steps, section: str) -> tuple[int, int]:
             f"{section}.batch_size is {steps.batch_size}, which {processes} processes cannot share"
         )
         raise UnseenError(cause, fix=f"a multiple of {processes}")
-    size = max(n for n in range(1, min(steps.micro_batch or share, share) + 1) if not share % n)
+    size = max(
+        n for n in range(1, min(steps.micro_batch or room or share, share) + 1) if not share % n
+    )
     return size, share // size
 
 
@@ -45,6 +49,7 @@ def fit(
     space: Workspace,
     name: str,
     steps: Steps,
+    load: Load,
     seed: int,
     make_trainer: Callable[[Arguments], Any],
     *,
@@ -61,7 +66,7 @@ def fit(
         space.wait()
         last = max(work.glob("checkpoint-*"), key=_step, default=None)
         set_seed(seed)
-        arguments = _arguments(space.config.hardware, steps, seed, work)
+        arguments = _arguments(space.config.hardware, steps, load, seed, work)
         if last:
             _check_sharded_alike(last, "fsdp" in arguments)
         trainer = make_trainer(arguments | {"save_total_limit": None if keep_checkpoints else 2})
@@ -85,6 +90,7 @@ def fit(
             _curve(rewards),
             _step(last) if last else 0,
             PartialState().num_processes,
+            next(reversed(_logged(trainer, _RATE)), None),
         )
         if trainer.args.device.type != "cpu":  # the next model needs the room
             trainer.accelerator.free_memory()
@@ -111,11 +117,16 @@ def fit(
     return folder
 
 
-def _arguments(hardware: Hardware, steps: Steps, seed: int, work: Path) -> Arguments:
+def _arguments(hardware: Hardware, steps: Steps, load: Load, seed: int, work: Path) -> Arguments:
     state = PartialState()
     on_cpu = state.device.type == "cpu"
-    size, accumulation = batch_parts(steps, "")
-    has_bfloat16 = state.device.type == "cuda" and torch.cuda.is_bf16_supported()
+    # A T4 or V100 only emulates bfloat16, which is slower than float32.
+    is_quick = state.device.type == "cuda" and torch.cuda.is_bf16_supported(
+        including_emulation=False
+    )
+    is_bfloat16 = hardware.precision == "bfloat16" or (hardware.precision == "auto" and is_quick)
+    layout = layout_for(load, hardware, memory_of(state.device), state.num_processes, is_bfloat16)
+    size, accumulation = batch_parts(steps, "", layout.sequences)
     arguments = {
         "output_dir": str(work),
         "seed": seed,
@@ -135,13 +146,14 @@ def _arguments(hardware: Hardware, steps: Steps, seed: int, work: Path) -> Argum
         "report_to": "none",
         "disable_tqdm": True,
         "use_cpu": on_cpu,
-        "bf16": hardware.precision == "bfloat16" or (hardware.precision == "auto" and has_bfloat16),
+        "bf16": is_bfloat16,
         "dataloader_pin_memory": state.device.type == "cuda",
         "ddp_find_unused_parameters": False,
-        "activation_checkpointing": hardware.activation_checkpointing,
+        "activation_checkpointing": layout.is_checkpointed,
+        "include_num_input_tokens_seen": "all",  # for the rate
     }
-    if hardware.fsdp and state.num_processes > 1 and state.device.type not in _UNSHARDED:
-        own = {"version": 2, "activation_checkpointing": hardware.activation_checkpointing}
+    if layout.is_sharded and state.device.type not in _UNSHARDED:
+        own = {"version": 2, "activation_checkpointing": layout.is_checkpointed}
         arguments |= {"fsdp": True, "fsdp_config": own, "activation_checkpointing": False}
     return arguments
 
@@ -156,7 +168,8 @@ class _Watcher(TrainerCallback):
         if not math.isfinite(loss):
             cause = f"training {self._name} diverged at step {state.global_step}"
             raise UnseenError(cause, fix="a lower learning_rate, and --restart")
-        self._space.say(f"training {self._name}", state.global_step, state.max_steps, loss)
+        rate = given["logs"].get(_RATE)
+        self._space.say(f"training {self._name}", state.global_step, state.max_steps, loss, rate)
 
     def on_save(self, args: Any, state: Any, control: Any, **given: Any) -> None:
         self._space.wait()
@@ -195,7 +208,7 @@ def _step(checkpoint: Path) -> int:
 
 
 def _logged(trainer: Any, key: str) -> list[float]:
-    return [float(entry[key]) for entry in trainer.state.log_history if key in entry]
+    return [float(entry[key]) for entry in trainer.state.log_history if {key, "loss"} <= {*entry}]
 
 
 def _curve(values: list[float]) -> list[float]:

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import torch
+from accelerate import PartialState
 from datasets import Dataset
 from peft import LoraConfig, PeftModel
 from transformers import Trainer
@@ -13,9 +14,10 @@ from trl import GRPOConfig, GRPOTrainer, SFTConfig, SFTTrainer
 
 from unseen.items.item import Item
 from unseen.lab.examples import Example, asking
-from unseen.lab.models import Encoder, open_model, plain_generation
+from unseen.lab.models import Encoder, open_config, open_model, plain_generation
 from unseen.lab.packing import model_inputs, pack, room_of
 from unseen.lab.probes.scoring_methods import check
+from unseen.lab.training.memory import Load
 from unseen.lab.training.trainer import Arguments, fit
 from unseen.lab.workspace import Workspace
 
@@ -29,7 +31,10 @@ class _PackingTrainer(SFTTrainer):
 
     def __init__(self, model: Any, *args: Any, **kwargs: Any) -> None:
         # Twice as long a row as in scoring is still cheaper than padding.
-        self._room, self._dtype = room_of(model, widths=2), model.dtype
+        # Several processes never pack: TRL gathers the metrics of a padded batch from all of them,
+        # and would wait for ever for one that had packed its own.
+        self._room = room_of(model, widths=2) if PartialState().num_processes == 1 else 0
+        self._dtype = model.dtype
         super().__init__(model, *args, **kwargs)
         self._pad, self.data_collator = self.data_collator, self._collate
 
@@ -101,7 +106,8 @@ def tune(
 
     passes = settings.steps * settings.batch_size / len(examples)
     finish = merge if is_lora else None
-    return fit(space, name, settings, seed, make_trainer, passes=passes, finish=finish)
+    load = Load(open_config(base), min(limit, max(len(a) + len(b) for a, b in pairs)), is_lora)
+    return fit(space, name, settings, load, seed, make_trainer, passes=passes, finish=finish)
 
 
 def reinforce(space: Workspace, name: str, base: Path, items: Sequence[Item], seed: int) -> Path:
@@ -120,7 +126,7 @@ def reinforce(space: Workspace, name: str, base: Path, items: Sequence[Item], se
             model,
             reward,
             GRPOConfig(
-                **arguments,
+                **arguments | {"include_num_input_tokens_seen": "no"},  # its batches are text
                 num_generations=settings.generations,
                 temperature=settings.temperature,
                 max_completion_length=settings.max_new_tokens,
@@ -131,4 +137,5 @@ def reinforce(space: Workspace, name: str, base: Path, items: Sequence[Item], se
         )
 
     passes = settings.steps * settings.batch_size / settings.generations / len(items)
-    return fit(space, name, settings, seed, make_trainer, passes=passes)
+    load = Load(open_config(base), space.config.tuning.max_length + settings.max_new_tokens)
+    return fit(space, name, settings, load, seed, make_trainer, passes=passes)
