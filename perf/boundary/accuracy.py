@@ -1,6 +1,7 @@
 """What the built-in boundaries keep of texts that they were not fitted on.
 
 Run `python -m perf.boundary.accuracy`. Every text goes through `filter`, as a user's would.
+After the boundaries are fitted again, `--store-leaks` updates the leaks that the report plots.
 """
 
 import argparse
@@ -8,13 +9,15 @@ import random
 import tempfile
 from pathlib import Path
 
+import numpy as np
 import orjson
 
 import unseen.boundary
 from perf import data
 from perf.boundary import sources
 from perf.boundary.texts import band, paragraphs, rows, written
-from unseen.boundary.leak_bounds import share_of
+from unseen.boundary.leak_bounds import leaks_of, share_of
+from unseen.boundary.text.lexicon import DATA
 from unseen.boundary.training.stage_fits import sentences
 
 WRITTEN = Path(__file__).with_name("written.jsonl")
@@ -40,6 +43,11 @@ TARGETS = {
     (8, "MathCAMPS 6-8"): 0.7,
     (8, "College paragraphs"): -0.05,
 }
+# By grade, the sets of real text or graded problems beyond it. Each weighs the same in its leak.
+BEYOND = {8: ["Science 10-12", "College paragraphs"]}
+BEYOND[5] = [*BEYOND[8], "Science questions, 8 (left out)", "Textbooks 7-8 (left out)"]
+BEYOND[5] += ["MathCAMPS 6-8", "CLEAR, 1100 and up"]
+BEYOND[2] = [*BEYOND[5], "Science and history readers, 3-4", "Science questions, 3-5 (left out)"]
 
 
 def graded_sets() -> dict[str, list[str]]:
@@ -99,14 +107,14 @@ def graded_sets() -> dict[str, list[str]]:
     }
 
 
-def kept_by(grade: int, corpus: Path, options: dict) -> list[bool]:
+def decisions_at(grade: int, corpus: Path, options: dict) -> list[dict]:
     out = corpus.with_name(f"grade-{grade}")
     result = unseen.boundary.filter(corpus, out, grade=grade, workers=1, **options)
-    kept = [orjson.loads(x)["kept"] for x in (out / "decisions.jsonl").read_bytes().splitlines()]
+    found = list(map(orjson.loads, (out / "decisions.jsonl").read_bytes().splitlines()))
     written_rows = len((out / "kept" / corpus.name).read_bytes().splitlines())
-    print(f"Grade {grade}: {len(kept):,} decisions, {written_rows:,} rows kept", end="; ")
+    print(f"Grade {grade}: {len(found):,} decisions, {written_rows:,} rows kept", end="; ")
     print(", ".join(f"{step.stage} dropped {step.dropped:,}" for step in result.funnel))
-    return kept
+    return found
 
 
 def cell(kept: list[bool], target: float | None) -> str:
@@ -119,6 +127,16 @@ def cell(kept: list[bool], target: float | None) -> str:
     return f"**{share:.2%}** ({100 * found.low:.2f}-{100 * found.high:.2f}; target {wanted})"
 
 
+def store_leaks(names: list[str], found: dict[int, list[dict]]) -> None:
+    path = DATA / "boundary/leaks.json"
+    leaks = orjson.loads(path.read_bytes())
+    for grade, own in found.items():
+        scored = list(zip(names, own, strict=True))
+        by_set = [leaks_of([d["score"] for n, d in scored if n == name]) for name in BEYOND[grade]]
+        leaks[str(grade)] = np.mean(by_set, axis=0).round(4).tolist()
+    path.write_bytes(orjson.dumps(leaks, option=orjson.OPT_APPEND_NEWLINE))
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--grades", nargs="+", type=int, default=[2, 5, 8])
@@ -126,14 +144,17 @@ def main() -> None:
     parser.add_argument("--preset", default="default")
     parser.add_argument("--transformer", default="auto")
     parser.add_argument("--aoa")
+    parser.add_argument("--store-leaks", action="store_true")
     options = vars(parser.parse_args())
+    is_stored = options.pop("store_leaks")
     grades, sets = sorted(options.pop("grades")), graded_sets()
     names = [name for name, texts in sets.items() for _ in texts]
     with tempfile.TemporaryDirectory() as folder:
         corpus = Path(folder, "graded.jsonl")
         lines = (orjson.dumps({"text": text}) for texts in sets.values() for text in texts)
         corpus.write_bytes(b"\n".join(lines) + b"\n")
-        kept = {grade: kept_by(grade, corpus, options) for grade in grades}
+        found = {grade: decisions_at(grade, corpus, options) for grade in grades}
+    kept = {grade: [each["kept"] for each in own] for grade, own in found.items()}
     print(f"\n| Share kept | Texts | {' | '.join(f'Grade {grade}' for grade in grades)} |")
     print("|---|--:|" + "---|" * len(grades))
     for name, texts in sets.items():
@@ -142,6 +163,8 @@ def main() -> None:
         print(f"| {name} | {len(texts):,} | {' | '.join(cells)} |")
     broken = sum(list(row) != sorted(row) for row in zip(*kept.values(), strict=True))
     print(f"\nOf {len(names):,} texts, {broken} are kept by a grade and dropped by a later one.")
+    if is_stored:
+        store_leaks(names, found)
 
 
 if __name__ == "__main__":

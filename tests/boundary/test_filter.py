@@ -21,7 +21,7 @@ def test_every_document_gets_a_decision(run, corpus, tmp_path):
     code, printed, notes = run("boundary", "filter", corpus, "--grade", 5, "--out", tmp_path / "o")
     found = decisions(tmp_path / "o")
     assert code == 0 and "Kept 1 of 5" in printed and "estimates" in notes
-    assert list(found[0]) == ["file", "row", "doc_id", "kept", "stage", "reason"]
+    assert list(found[0]) == ["file", "row", "doc_id", "kept", "stage", "reason", "score", "tokens"]
     assert [(d["row"], d["doc_id"], d["kept"], d["stage"]) for d in found] == [
         (0, "d0", True, None),
         (1, "d1", False, "vocabulary"),

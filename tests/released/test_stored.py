@@ -74,6 +74,14 @@ def test_a_boundary_decides_as_it_did():
     assert checked.phrase_hits.documents.count == len(before)
 
 
+def test_a_filter_without_scores_says_how_to_get_them():
+    if "dial" not in read_json("k3/summary.json"):
+        with pytest.raises(unseen.UnseenError, match="earlier release"):
+            unseen.boundary.dial("k3", -1)
+    result = unseen.boundary.filter("other-labels.jsonl", "again", boundary="grade3.npz")
+    assert unseen.boundary.dial("again", 0).kept == result.kept
+
+
 def test_a_vault_verifies_scores_on_and_reveals_what_it_committed_to():
     vault = unseen.Vault("vault", key=KEY)
     assert vault.verify().ok

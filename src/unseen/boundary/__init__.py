@@ -6,9 +6,10 @@ it over shards with `engine/`, and `training/` makes a boundary from labelled te
 """
 
 from unseen.boundary.explanation import explain
+from unseen.boundary.filtering.dial import dial
 from unseen.boundary.filtering.job import filter
 from unseen.boundary.labelling import label
 from unseen.boundary.training.job import fit
 from unseen.boundary.validation import validate
 
-__all__ = ["explain", "filter", "fit", "label", "validate"]
+__all__ = ["dial", "explain", "filter", "fit", "label", "validate"]

@@ -1,7 +1,9 @@
 """Exact (Clopper-Pearson) bounds on a share, such as the share of hard texts that are kept."""
 
 from bisect import bisect_right
+from collections.abc import Sequence
 
+from unseen.boundary.model import NOTCHES
 from unseen.results.boundary import Share
 
 CONFIDENCE = 0.95
@@ -17,6 +19,11 @@ def upper_bound(hits: int, count: int, confidence: float = CONFIDENCE) -> float:
 def most_hits(count: int, limit: float) -> int:
     """The most hits whose upper bound is within the limit; -1 if even none is too many."""
     return bisect_right(range(count), limit, key=lambda hits: upper_bound(hits, count)) - 1
+
+
+def leaks_of(scores: Sequence[float | None]) -> tuple[float, ...]:
+    """By notch, the share of these texts that it keeps."""
+    return tuple(sum(s is not None and s <= at for s in scores) / len(scores) for at in NOTCHES)
 
 
 def share_of(hits: int, count: int) -> Share:

@@ -21,6 +21,8 @@ GRADES = (2, 5, 8)
 # Exam questions are formal in every grade, so a built-in boundary has one more threshold and doubt,
 # after those by form, for a short window with lettered options.
 MULTIPLE_CHOICE = FORMS
+# The thresholds on a document's score at which leak and yield are counted.
+NOTCHES = tuple(n / 2 for n in range(-8, 9))
 
 Floats = NDArray[np.float32]
 
@@ -87,6 +89,7 @@ class Boundary:
     phrases: tuple[str, ...] = ()  # carved out
     notice: str = ""  # what it was fitted on
     uses_ratings: bool = False  # the vocabulary stage was fitted with --aoa
+    leaks: tuple[float, ...] = ()  # by notch, of held-out texts beyond it
 
 
 def to_bytes(boundary: Boundary) -> bytes:
@@ -127,6 +130,8 @@ def _problem(header: dict, arrays: dict[str, Floats]) -> str | None:
     """No score is over a threshold that is not a number, so such a file would keep everything."""
     if unknown := ({*header["notations"]} - {*NOTATIONS}) | ({*header["heads"]} - {*WIDTHS}):
         return f"{min(unknown)[:40]!r} is not a known notation or transformer"
+    if len(header.get("leaks", ())) not in (0, len(NOTCHES)):
+        return f"its leaks are not {len(NOTCHES)} numbers"
     shapes = {"grams": (1 << BITS,), "measures": (FORMS, MEASURES + english().vectors.shape[1])}
     by_form = (FORMS + (np.shape(arrays.get("thresholds", ())) == (FORMS + 1,)),)
     shapes |= {"thresholds": by_form, "doubts": by_form}
@@ -154,4 +159,7 @@ def built_in(grade: int) -> Boundary:
         )
     own = read_boundary(DATA / f"boundary/grade-{grade}.npz")
     later = [each for each in GRADES if each > grade]
-    return replace(own, levels=own.levels + (built_in(later[0]).levels if later else ()))
+    levels = own.levels + (built_in(later[0]).levels if later else ())
+    # From `perf/boundary/accuracy.py`, which needs the finished boundaries.
+    leaks = orjson.loads((DATA / "boundary/leaks.json").read_bytes())[str(grade)]
+    return replace(own, levels=levels, leaks=tuple(leaks))

@@ -1,6 +1,6 @@
 """What the boundary's jobs return. The filter also stores its own, and each `Decision`."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 FORMAT = 1
@@ -15,6 +15,9 @@ class Decision:
     kept: bool
     stage: str | None  # that dropped it
     reason: str | None
+    # How far its hardest part is over the models' limit, in log-odds. None if no model judged it.
+    score: float | None = field(default=None, kw_only=True)
+    tokens: int = field(default=0, kw_only=True)
 
 
 @dataclass(frozen=True)
@@ -69,6 +72,23 @@ class Coverage:
 
 
 @dataclass(frozen=True)
+class Notch:
+    """What one threshold on the score would keep."""
+
+    threshold: float
+    documents: int
+    tokens: int
+    leak: float | None  # of the boundary's own held-out texts beyond it, and not of this corpus
+
+
+@dataclass(frozen=True)
+class Input:
+    file: str
+    place: str  # in kept/
+    fingerprint: str
+
+
+@dataclass(frozen=True)
 class FilterResult:
     boundary: str
     out: str
@@ -90,6 +110,22 @@ class FilterResult:
     format_version: int = FORMAT
     kept_in_part: int = 0  # of the kept documents, those that --passages cut
     coverage: Coverage | None = None
+    tokens: int = 0  # of the whole corpus
+    dial: list[Notch] = field(default_factory=list)  # empty where scores alone do not decide
+    inputs: list[Input] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class DialResult:
+    boundary: str
+    threshold: float
+    documents: int
+    kept: int
+    kept_tokens: int
+    leak: float | None
+    kept_folder: str | None  # None if it only counted
+    format: str = "unseen-boundary-dial"
+    format_version: int = FORMAT
 
 
 @dataclass(frozen=True)

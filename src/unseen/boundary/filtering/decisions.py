@@ -52,16 +52,28 @@ def decide_shard(
             has_chunks = True
             if not (decided.is_section or whole):
                 yield decided
-            elif whole is None or (whole.kept and not decided.kept):  # one bad section drops it
-                whole = decided
-            elif whole.kept:
-                whole.kept[0] += decided.kept[0]
             else:
-                whole.skipped += decided.skipped
+                whole = _joined(whole, decided) if whole else decided
     if whole:
         yield whole
     elif reader.format == "text" and not has_chunks:
         yield Decided([Decision(reader.name, 0, None, False, "input", "empty")])
+
+
+def _joined(whole: Decided, section: Decided) -> Decided:
+    """One bad section drops a text, and its hardest gives the score."""
+    parts = [*whole.decisions, *section.decisions]
+    scores = [each.score for each in parts if each.score is not None]
+    if whole.kept and not section.kept:
+        whole = section
+    elif whole.kept:
+        whole.kept[0] += section.kept[0]
+    else:
+        whole.skipped += section.skipped
+    for each in whole.decisions:
+        each.score = max(scores) if len(scores) == len(parts) and not whole.skipped else None
+        each.tokens = sum(part.tokens for part in parts)
+    return whole
 
 
 def _decide(
@@ -74,6 +86,10 @@ def _decide(
     rows = batch.rows.tolist()
     columns = zip(rows, ids, verdicts.kept.tolist(), verdicts.stages, verdicts.reasons, strict=True)
     decided = Decided([Decision(file, *values) for values in columns], skipped=documents.skipped)
+    for each, score, tokens in zip(
+        decided.decisions, verdicts.scores, verdicts.tokens.tolist(), strict=True
+    ):
+        each.score, each.tokens = score, tokens
     decided.kept = {rows[n]: each for n, each in kept_in(verdicts).items()}
     decided.is_section = isinstance(chunk, Section)
     if passages:

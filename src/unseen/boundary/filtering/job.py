@@ -6,13 +6,16 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Unpack
 
+import numpy as np
+
 from unseen.arguments import Paths, as_tuple
 from unseen.boundary.filtering.budget import Weight, allowances
 from unseen.boundary.filtering.coverage import coverage_of
 from unseen.boundary.filtering.decisions import EXAMPLES
 from unseen.boundary.filtering.shard import MAX_SKIPPED, ShardFilter, Tally
+from unseen.boundary.model import NOTCHES
 from unseen.boundary.rules import RuleOptions, Rules
-from unseen.boundary.stages.cascade import Cascade
+from unseen.boundary.stages.cascade import SCORED, Cascade
 from unseen.corpus.fields import CorpusFields
 from unseen.corpus.parsing import check_text_field
 from unseen.corpus.shard import Shard, name_of
@@ -25,7 +28,7 @@ from unseen.engine.workers import Engine, Workers
 from unseen.errors import UnseenError, writing_to
 from unseen.inference.downloads import cache_folder
 from unseen.reporting.funnel import funnel_page
-from unseen.results.boundary import DECISIONS, KEPT, FilterResult, Sample, Step
+from unseen.results.boundary import DECISIONS, KEPT, FilterResult, Input, Notch, Sample, Step
 from unseen.results.records import from_json, to_document
 from unseen.results.writing import REPORT, SUMMARY
 
@@ -73,6 +76,8 @@ def filter(
         done = work.run("filtering", job, shards, list(zip(names, shares, strict=True)), places)
         result = _result(job, plan, done)
         if not part:
+            read = zip(shards, names, done, strict=True)
+            result.inputs.extend(Input(s.name, name, d.facts["fingerprint"]) for s, name, d in read)
             work.join(done, DECISIONS, work.draft(DECISIONS))
             work.draft(REPORT).write_bytes(funnel_page(result))
             work.draft(SUMMARY).write_bytes(to_document(result))
@@ -155,4 +160,17 @@ def _result(job: ShardFilter, plan: Plan, done: list[Done]) -> FilterResult:
         part=str(plan.part) if plan.part else None,
         kept_in_part=sum(each.kept_in_part for each in tallies),
         coverage=coverage_of(topics, tokens, shown, cascade.boundary.grade),
+        tokens=sum(each.all_tokens for each in tallies),
+        dial=_dial(job, tallies),
     )
+
+
+def _dial(job: ShardFilter, tallies: list[Tally]) -> list[Notch]:
+    if job.passages or job.token_budget or not tallies or not SCORED & job.cascade.stages().keys():
+        return []
+    kept = np.sum([each.notched for each in tallies], axis=0).cumsum(axis=0).tolist()
+    leaks = job.cascade.leaks or [None] * len(NOTCHES)
+    return [
+        Notch(at, n, tokens, leak)
+        for at, (n, tokens), leak in zip(NOTCHES, kept, leaks, strict=True)
+    ]

@@ -1,6 +1,7 @@
 """One shard's work: its decisions, its kept rows, and the facts for the summary."""
 
 from array import array
+from bisect import bisect_left
 from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any
@@ -11,6 +12,7 @@ import numpy as np
 from unseen.boundary.filtering.budget import Allowance, Weight, rank_of
 from unseen.boundary.filtering.decisions import EXAMPLES, Decided, decide_shard, start_of
 from unseen.boundary.filtering.passages import cut_rows
+from unseen.boundary.model import NOTCHES
 from unseen.boundary.stages.cascade import Cascade
 from unseen.corpus.fields import CorpusFields
 from unseen.corpus.reader import ShardReader
@@ -33,10 +35,18 @@ class Tally:
     skipped_count: int = 0
     tokens: int = 0
     kept_in_part: int = 0
+    all_tokens: int = 0
+    # By the first notch that keeps them: documents, and their tokens.
+    notched: list[list[int]] = field(default_factory=lambda: [[0, 0] for _ in NOTCHES])
+    fingerprint: str = ""
 
     def count(self, file: str, decided: Decided) -> None:
         for decision in decided.decisions:
             self.stages[decision.stage or KEPT] += 1
+            self.all_tokens += decision.tokens
+            if decision.score is not None and decision.score <= NOTCHES[-1]:
+                counts = self.notched[bisect_left(NOTCHES, decision.score)]
+                counts[:] = counts[0] + 1, counts[1] + decision.tokens
         for stage, sample in decided.examples:
             self._show(stage or (KEPT if sample.row in decided.kept else "budget"), sample)
         for row, kept in decided.kept.items():
@@ -76,7 +86,10 @@ class ShardFilter:
         return {"weights": list(map(list, by_rank.values()))}
 
     def __call__(self, task: Task) -> dict[str, Any]:
-        reader, tally = ShardReader(task.shard, self.named.is_known), Tally()
+        reader, tally = (
+            ShardReader(task.shard, self.named.is_known),
+            Tally(fingerprint=task.fingerprint),
+        )
         kept_rows, rows = array("q"), 0
         cuts: dict[int, list[Passage]] = {}  # by row of the copy
         place, allowance = task.given
@@ -104,7 +117,8 @@ class ShardFilter:
         """With --passages, a dropped row lists none."""
         if each.kept or not self.passages:
             return each
-        return PassageDecision(each.file, each.row, each.doc_id, False, each.stage, each.reason, [])
+        fields: dict[str, Any] = vars(each) | {"passages": []}
+        return PassageDecision(**fields)
 
     def _sample(self, decided: Decided, place: str, allowance: Allowance, left: Counter) -> None:
         """Drops what is over the allowance, and takes the rest from the tokens `left` by rank."""

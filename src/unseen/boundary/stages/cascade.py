@@ -28,6 +28,8 @@ ESTIMATES_NOTE = (
     "The vocabulary stage estimates when each word is learned; --aoa FILE gives ratings."
 )
 
+SCORED = {"classifier", "transformer"}
+
 Check = Callable[[Text, Mask], Reasons]
 
 
@@ -40,6 +42,7 @@ class Verdicts:
     kept: Mask
     tokens: NDArray[np.int64]
     later_shares: NDArray[np.float64]  # of its words, those typical beyond the boundary
+    scores: list[float | None]  # see `Decision.score`
     text: Text  # as the stages read it
 
 
@@ -73,9 +76,16 @@ class Cascade:
         was_rated = ["This boundary was fitted with --aoa."] * self.boundary.uses_ratings
         return [ESTIMATES_NOTE, *was_rated]
 
-    def stages(self) -> dict[str, list[Check]]:
+    @property
+    def leaks(self) -> tuple[float, ...]:
+        """The boundary's own, unless a stage that they were measured with is changed."""
+        skipped = {*self.rules.skip} - (set() if self.levels[0].heads else {"transformer"})
+        is_rated_otherwise = bool(self.ratings) != self.boundary.uses_ratings
+        return () if skipped or self._is_paper or is_rated_otherwise else self.boundary.leaks
+
+    def stages(self, classifier: Classifier | None = None) -> dict[str, list[Check]]:
         """Those that are switched on, for one batch. Some have a check for each level."""
-        classifier = Classifier(self.levels, self.transformer, is_always_unsure=self._is_paper)
+        classifier = classifier or Classifier(self.levels, self.transformer, self._is_paper)
         notations = tuple(dict.fromkeys(name for level in self.levels for name in level.notations))
         stages: dict[str, list[Check]] = {
             "input": [word_counts.unreadable],
@@ -106,14 +116,19 @@ class Cascade:
         text, live = Text(batch, self.lexicon), np.ones(len(batch), np.bool_)
         stages: list[str | None] = [None] * len(batch)
         reasons = stages.copy()
-        for name, checks in self.stages().items():
+        classifier = Classifier(self.levels, self.transformer, self._is_paper)
+        for name, checks in (on := self.stages(classifier)).items():
             for document, reason in apply(checks, text, live).items():
                 stages[document], reasons[document] = name, reason
         later, spans = np.zeros(len(batch)), text.documents
         if "frequency" not in self.rules.skip:
             later[live] = text.count_over(spans[live], self._frequencies[0].ranks, 0)
         tokens = spans.ends - spans.firsts
-        return Verdicts(stages, reasons, live, tokens, later / np.maximum(tokens, 1), text)
+        # Rounded up, so that a score keeps its side of 0.
+        margins = (np.ceil(classifier.highest_margins(len(batch)) * 1000) / 1000 + 0).tolist()
+        reached = {None, *SCORED} if SCORED & on.keys() else set()
+        scores = [m if stage in reached else None for m, stage in zip(margins, stages, strict=True)]
+        return Verdicts(stages, reasons, live, tokens, later / np.maximum(tokens, 1), scores, text)
 
 
 def apply(checks: list[Check], text: Text, live: Mask) -> Reasons:

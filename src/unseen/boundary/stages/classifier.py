@@ -109,6 +109,8 @@ class Classifier:
         self._levels, self._transformer = levels, transformer
         self._is_always_unsure = is_always_unsure
         self._scored: tuple[Spans, Features, list[Floats]] | None = None
+        # Scores less their limits, with their documents: each level's windows, then the parts.
+        self._margins: list[tuple[Floats, Ints]] = []
 
     def score(self, text: Text, live: Mask) -> tuple[Spans, Features, list[Floats]]:
         """The windows that were live at the first call, and their scores at each level."""
@@ -117,19 +119,32 @@ class Classifier:
             features = Features.of(text, windows)
             scores = [features.scores(level.linear) for level in self._levels]
             self._scored = windows, features, scores
+            for level, own in zip(self._levels, scores, strict=True):
+                margins = own - features.pick(level.linear.thresholds)
+                self._margins.append((margins, windows.documents))
         return self._scored
+
+    def highest_margins(self, count: int) -> NDArray[np.float64]:
+        """By document, after the stages. It is over 0 for just those that they dropped."""
+        highest = np.full(count, -np.inf)
+        for margins, documents in self._margins:
+            np.maximum.at(highest, documents, margins)
+        return highest
 
     def linear(self, text: Text, live: Mask) -> Reasons:
         windows, features, all_scores = self.score(text, live)
+        # Even of a document that a window drops, since a looser threshold may let that pass.
+        parts = parts_of(text, windows.of(live))
         reasons: Reasons = {}
         for level, scores in zip(self._levels, all_scores, strict=True):
             bars = level.linear.thresholds + level.linear.doubts * bool(self._transformer)
             reasons |= _over(text, live, windows, scores, features.pick(bars))
-        parts = parts_of(text, windows.of(live))
         features = Features.of(text, parts)
         for level in self._levels:
-            bars = np.full(len(parts), level.linear.part_threshold)
-            reasons |= _over(text, live, parts, features.scores_alone(level.linear), bars)
+            bars = np.full(len(parts), level.linear.part_threshold, np.float32)
+            scores = features.scores_alone(level.linear)
+            self._margins.append((scores - bars, parts.documents))
+            reasons |= _over(text, live, parts, scores, bars)
         return reasons
 
     def transformer(self, text: Text, live: Mask) -> Reasons:
@@ -137,7 +152,9 @@ class Classifier:
         windows, features, all_scores = self.score(text, live)
         reasons: Reasons = {}
         embeddings: dict[int, Floats] = {}  # by window, since levels ask about the same ones
-        for level, scores in zip(self._levels, all_scores, strict=True):
+        for level, scores, (margins, _) in zip(
+            self._levels, all_scores, self._margins, strict=False
+        ):
             head, linear = level.heads[self._transformer], level.linear
             is_unsure = scores > features.pick(linear.thresholds - linear.doubts)
             asked = np.flatnonzero((is_unsure | self._is_always_unsure) & live[windows.documents])
@@ -149,6 +166,7 @@ class Classifier:
             vectors = np.array([embeddings[n] for n in asked.tolist()])
             corrected = head_scores(head, scores[asked], vectors, features.forms[asked])
             bars = features.pick(head.thresholds)[asked]
+            margins[asked] = corrected - bars
             reasons |= _over(text, live, windows[asked], corrected, bars)
         return reasons
 

@@ -5,6 +5,7 @@ import math
 import zipfile
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
@@ -95,8 +96,10 @@ def _fit(
     stored = from_bytes(to_bytes(boundary), name)  # its weights are rounded
     data = to_bytes(with_threshold(Cascade(applied, stored), held, max_leak))
     cascade = Cascade(applied, from_bytes(data, name))
-    kept = cascade.judge(TextBatch.of_texts([each.text for each in held])).kept
-    is_beyond = np.array([each.is_beyond for each in held])
+    verdicts = cascade.judge(TextBatch.of_texts([each.text for each in held]))
+    kept, is_beyond = verdicts.kept, np.array([each.is_beyond for each in held])
+    leaks = leak_bounds.leaks_of(list(compress(verdicts.scores, is_beyond)))
+    data = to_bytes(replace(cascade.boundary, leaks=leaks))
     leak = leak_bounds.share_of(kept[is_beyond].sum(), is_beyond.sum())
     bound = leak_bounds.upper_bound(leak.hits, leak.count)
     notes = [ESTIMATES_NOTE] if level.vocabulary and not rules.aoa else []
