@@ -35,6 +35,6 @@ def test_a_file_of_duplicates_gives_only_its_allowed_sources(shared_data):
 
 def test_the_metadata_names_the_licences_of_the_files():
     terms = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["license"]
-    assert terms.split(" AND ") == ["Apache-2.0", "CC-BY-SA-4.0"]
+    assert terms.split(" AND ") == ["Apache-2.0", "CC-BY-SA-4.0", "CC-BY-NC-SA-4.0"]
     for file in (ROOT / "src/unseen/data").glob("*.*"):
         assert file.name in NOTICE

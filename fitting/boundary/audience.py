@@ -71,6 +71,7 @@ def _is_spare(text: Graded) -> bool:
 
 def main() -> None:
     wholes = [replace(t, grade=ADULT) if t.group == "written adult" else t for t in all_texts()]
+    wholes = [t for t in wholes if t.group != "middle school"]  # much of it is notes for teachers
     for group, paragraphs in adult_pages():
         for text in list(sources.passages(paragraphs))[:MOST_A_FILE]:
             wholes.append(Graded(group, ADULT, text, paragraphs[0]))

@@ -46,6 +46,11 @@ def whole_texts(side: data.Side) -> Iterator[Graded]:
         yield Graded("high school", row["grade"], row["text"], row["id"])
 
 
+def middle_school() -> Iterator[Graded]:
+    for grade, chapter, own in sources.siyavula_science():
+        yield from (Graded("middle school", grade, text, chapter) for text in sources.passages(own))
+
+
 def school_lessons() -> Iterator[Graded]:
     """One author for every grade, so the ideas differ between grades and the style does not."""
     for subject in SUBJECTS:
@@ -80,13 +85,35 @@ def all_texts() -> list[Graded]:
     own = written(Path(__file__).with_name("written.jsonl"))
     history = [Graded("history", 3, text, text) for text in sources.gutenberg("history")]
     african = [story("stories, african", text, text) for text in sources.african_stories()]
-    return [*whole_texts("fit"), *drills(), *school_lessons(), *history, *african, *own]
+    return [
+        *whole_texts("fit"),
+        *drills(),
+        *school_lessons(),
+        *middle_school(),
+        *history,
+        *african,
+        *own,
+    ]
+
+
+def open_texts() -> list[Graded]:
+    """Without the non-commercial sets, and with public-domain books in their place."""
+    texts = [t for t in all_texts() if not t.group.startswith(("clear", "readers", "asdiv"))]
+    for name in sources.READERS:
+        texts += [Graded("books", 4, text, name) for text in list(sources.gutenberg(name))[:150]]
+    for name, own in sources.classics():
+        # Their talk is often easy, so only passages in long sentences stand for later grades.
+        long = [p for p in sources.passages(own) if len(p.split()) >= 25 * len(sentences(p))]
+        texts += [Graded("classics", 11, text, name) for text in long[:100]]
+    return texts
 
 
 def parts(whole: Graded) -> Iterator[Graded]:
     """Its sentences and a short run of them, so that length is no clue to the grade."""
     own = sentences(whole.text)
     if whole.group.startswith(("maths", "drills", "asdiv", "written question", "oak question")):
+        return
+    if whole.group == "middle school":  # many of its sentences, alone, are within grade 5
         return
     if len(own) < 2 and whole.group != "college":
         return

@@ -1,11 +1,12 @@
 """Fit the built-in boundaries for grades 2, 5 and 8, on the fit side of the data.
 
 Run `python -m fitting.boundary.grades`. It prints the share of each group that is kept, by
-cross-validation. AI2's science questions and Siyavula's books for grades 7-8 are left out
-altogether, so that they can test the result.
+cross-validation. AI2's science questions, and the chapters of Siyavula's that are measured on, are
+left out. `--open-only` also leaves out the non-commercial texts, to measure what that would cost.
 """
 
 import argparse
+import random
 import zlib
 from collections import Counter
 from dataclasses import replace
@@ -13,13 +14,17 @@ from pathlib import Path
 
 import numpy as np
 
-from fitting.boundary.examples import all_texts, parts, taught_words
+from fitting.boundary.examples import all_texts, open_texts, parts, taught_words
 from fitting.boundary.terms import terms_beyond
 from perf.boundary.texts import Graded
-from unseen.boundary.model import GRADES, MULTIPLE_CHOICE, Boundary, Head, Level, to_bytes
+from unseen.boundary.model import GRADES, MULTIPLE_CHOICE, Boundary, Head, Level, Linear, to_bytes
+from unseen.boundary.rules import Rules
 from unseen.boundary.stages import notation, word_counts
+from unseen.boundary.stages.cascade import Cascade
+from unseen.boundary.stages.classifier import Features, highest_by_document, paragraph_scores
 from unseen.boundary.text.lexicon import english
 from unseen.boundary.training.stage_fits import Example, Training
+from unseen.corpus.batch import TextBatch
 from unseen.inference.cache import DiskCache, key_of
 from unseen.inference.encoders import encoder
 from unseen.kernels.grams import LINE, PARAGRAPH, PASSAGE, PROBLEM
@@ -45,9 +50,14 @@ LEAKS = {
     5: {
         LINE: [("college sentence", 13, 0.0038)],
         PARAGRAPH: [("college", 13, 0.0013), ("clear Lit run", 8, 0.05)],
-        PASSAGE: [("clear", 8, 0.0045), ("college", 13, 0.004)],
+        PASSAGE: [
+            ("clear", 8, 0.0045),
+            ("college", 13, 0.004),
+            ("middle school", 7, 0.03),
+            ("classics", 11, 0.005),
+        ],
         PROBLEM: [("maths", 6, 0.065), ("asdiv", 6, 0.17)],
-        MULTIPLE_CHOICE: [("oak question", 6, 0.06)],
+        MULTIPLE_CHOICE: [("oak question", 6, 0.048)],
     },
     8: {
         LINE: [("college sentence", 13, 0.05)],
@@ -57,6 +67,8 @@ LEAKS = {
         MULTIPLE_CHOICE: [("oak question", 9, 0.25)],
     },
 }
+# By grade: the share of college paragraphs that may pass when each is set between two stories.
+HIDDEN_LEAKS, HIDDEN_PAGES = {5: 0.025}, 1500
 # By group: the weight of a text within the boundary, and of one beyond it. Small groups weigh more.
 WEIGHTS = {
     **dict.fromkeys(("maths", "asdiv"), (2, 2)),
@@ -65,6 +77,9 @@ WEIGHTS = {
     "readers sentence": (1, 1),
     "stories": (3, 3),
     "high school": (3, 3),
+    # No lessons of theirs are within grade 5, so with more the model learns to drop all lessons.
+    "middle school": (0.2, 0.2),
+    **dict.fromkeys(("books", "classics"), (3, 3)),
     "clear Lit": (3, 5),
     "clear Info": (4, 2.5),
     "readers": (10, 10),
@@ -91,6 +106,8 @@ def weight_of(text: Graded, grade: int) -> float | None:
     """None if it is not used, as when its side of the boundary is in doubt."""
     group, is_beyond = text.group, text.grade > grade
     is_part = group.endswith(("sentence", "run"))
+    if group == "middle school" and grade != 5:  # it is there for the line at grade 5
+        return None
     if group.startswith(("written adult", "oak sentence", "oak run", "oak science run")):
         return None
     if group.startswith(("clear", "stories", "history")) and grade < text.grade <= grade + 2:
@@ -112,17 +129,35 @@ def weight_of(text: Graded, grade: int) -> float | None:
 def thresholds_for(grade: int, texts: list[Graded], training: Training, scores: np.ndarray):
     """By form, the loosest at which no group leaks more than it may."""
     groups, grades = np.array([t.group for t in texts]), np.array([t.grade for t in texts])
-    groups = {name: groups == name for name in set(groups)}
-    groups["clear"] = groups["clear Lit"] | groups["clear Info"]
+    is_clear = np.isin(groups, ("clear Lit", "clear Info"))
     thresholds = np.full(len(DOUBTS), LOOSEST, np.float32)
     forms = training.features.pick(np.arange(len(DOUBTS)))
     for form, limits in LEAKS[grade].items():
         has_form = training.highest(forms == form) > 0
         highest = training.highest(np.where(forms == form, scores, -np.inf))
         for group, least, share in limits:
-            own = np.sort(highest[groups[group] & (grades >= least) & has_form])
-            thresholds[form] = min(thresholds[form], own[int(share * len(own))] - 1e-3)
+            is_of_group = is_clear if group == "clear" else groups == group
+            own = np.sort(highest[is_of_group & (grades >= least) & has_form])
+            if len(own):  # some groups are fitted on only with --open-only, and some only without
+                thresholds[form] = min(thresholds[form], own[int(share * len(own))] - 1e-3)
     return np.maximum(thresholds, -99)
+
+
+def paragraph_threshold(share: float, texts: list[Graded], models: list[Linear], level: Level):
+    """The loosest at which that share of pages pass, each scored by its college chapter's fold."""
+    draw, linear = random.Random(0), level.linear
+    stories = [t.text for t in texts if t.group == "stories" and len(t.text.split()) > 300]
+    college, needed = draw.sample([t for t in texts if t.group == "college"], HIDDEN_PAGES), []
+    for fold, model in enumerate(models):
+        own = (t.text for t in college if t.fold == fold)
+        pages = [f"{draw.choice(stories)}\n\n{each}\n\n{draw.choice(stories)}" for each in own]
+        folded = replace(level, linear=replace(linear, grams=model.grams, measures=model.measures))
+        verdicts = Cascade(Rules(), Boundary("", (folded,))).judge(TextBatch.of_texts(pages))
+        text, kept = verdicts.text, verdicts.kept
+        by_window = Features.of(text, text.windows).scores(model)
+        spans, scores = paragraph_scores(text, kept, model, text.windows, by_window)
+        needed += [*np.where(kept, highest_by_document(scores, spans.documents, len(kept)), np.inf)]
+    return float(sorted(needed)[int(share * len(needed))]) - 1e-3
 
 
 def embedded(name: str, texts: list[str]) -> np.ndarray:
@@ -161,6 +196,10 @@ def fit_level(grade: int, graded: list[tuple[Graded, bool]], transformers: list[
     models, raw = training.linear(PENALTY, favour_telling=True)
     scores = np.where(is_dropped[training.owners], np.inf, raw)
     linear = training.settled(models, thresholds_for(grade, texts, training, scores), DOUBTS)
+    if grade in HIDDEN_LEAKS:
+        level = Level(vocabulary, notations, frequency, linear)
+        limit = paragraph_threshold(HIDDEN_LEAKS[grade], texts, models, level)
+        linear = replace(linear, paragraph_threshold=limit)
     margins, heads = scores - pick(linear.thresholds), {}
     kept = {"cheap": ~is_dropped, "linear": training.highest(margins) <= 0}
     is_close = training.highest(margins - pick(DOUBTS)) <= 0
@@ -189,7 +228,7 @@ def fit_level(grade: int, graded: list[tuple[Graded, bool]], transformers: list[
         heads[name] = Head(weights, thresholds_for(grade, texts, training, final))
         kept[name] = training.highest(final - pick(heads[name].thresholds)) <= 0
         print(name, heads[name].thresholds)
-    print("linear", linear.thresholds, linear.part_threshold)
+    print("linear", linear.thresholds, linear.part_threshold, linear.paragraph_threshold)
     show(grade, texts, kept)
     return Level(vocabulary, notations, frequency, linear, heads)
 
@@ -206,8 +245,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--grades", nargs="+", type=int, default=GRADES)
     parser.add_argument("--transformers", nargs="*", default=list(REACH))
+    parser.add_argument("--open-only", action="store_true", help="for grade 5")
     options = parser.parse_args()
-    wholes = all_texts()
+    wholes = open_texts() if options.open_only else all_texts()
     graded = [(t, True) for t in wholes] + [(part, False) for t in wholes for part in parts(t)]
     for grade in options.grades:
         level = fit_level(grade, graded, options.transformers)

@@ -35,8 +35,9 @@ TARGETS = {
     (5, "Science and history readers, 3-4"): 0.6,
     (5, "Textbook 5, model-written"): 0.5,
     (5, "Science questions, 3-5 (left out)"): 0.5,
-    (5, "Science questions, 8 (left out)"): -0.15,
-    (5, "Textbooks 7-8 (left out)"): -0.06,
+    (5, "Science questions, 8 (left out)"): -0.12,
+    (5, "Textbooks 7-8"): -0.04,
+    (5, "A college paragraph in a long story"): -0.03,
     (5, "Science 10-12"): -0.01,
     (2, "MathCAMPS K-2"): 0.5,
     (2, "MathCAMPS 5-8"): -0.15,
@@ -45,7 +46,7 @@ TARGETS = {
 }
 # By grade, the sets of real text or graded problems beyond it. Each weighs the same in its leak.
 BEYOND = {8: ["Science 10-12", "College paragraphs"]}
-BEYOND[5] = [*BEYOND[8], "Science questions, 8 (left out)", "Textbooks 7-8 (left out)"]
+BEYOND[5] = [*BEYOND[8], "Science questions, 8 (left out)", "Textbooks 7-8"]
 BEYOND[5] += ["MathCAMPS 6-8", "CLEAR, 1100 and up"]
 BEYOND[2] = [*BEYOND[5], "Science and history readers, 3-4", "Science questions, 3-5 (left out)"]
 
@@ -74,7 +75,7 @@ def graded_sets() -> dict[str, list[str]]:
         "Textbook 5, model-written": [t.text for t in textbooks if t.grade == 5],
         "Science questions, 3-5 (left out)": school("ai2_questions", 3, 5),
         "Science questions, 8 (left out)": school("ai2_questions", 8, 8),
-        "Textbooks 7-8 (left out)": list(sources.siyavula_7_to_8()),
+        "Textbooks 7-8": list(sources.siyavula_7_to_8()),
         "Textbooks 7-8, model-written": [t.text for t in textbooks if t.grade > 5],
         "Science 10-12": school("siyavula_g10_12", 10, 12),
         "Easy words for adults, model-written": [t.text for t in own if t.group == "written adult"],

@@ -5,6 +5,7 @@ A reader whose clone is missing prints the commands that make it.
 
 import html
 import re
+import subprocess
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -20,11 +21,20 @@ REPOSITORIES = {
     "history": ("GITenberg/Stories-of-Great-Americans-for-Little-Americans_10070", "4a1c68c"),
     "easy news": ("nishkalavallabhi/OneStopEnglishCorpus", "37f8db3"),
     "adult genres": ("UniversalDependencies/UD_English-GUM", "afb41ee"),
+    "siyavula": ("Siyavula/gr7-9-websites", "42729f3"),
+    "second reader": ("GITenberg/McGuffey-s-Second-Eclectic-Reader_14668", "5fe1863"),
+    "third reader": ("GITenberg/McGuffey-s-Third-Eclectic-Reader_14766", "2bfa92a"),
+    "famous stories": ("GITenberg/Fifty-Famous-Stories-Retold_18442", "84ed7bd"),
+    "pond people": ("GITenberg/Among-the-Pond-People_35002", "da0dc42"),
+    "animals": ("GITenberg/The-Burgess-Animal-Book-for-Children_2441", "ddfd4f0"),
+    "birds": ("GITenberg/The-Burgess-Bird-Book-for-Children_3074", "896c34b"),
     # These are only measured on.
     "web posts": ("UniversalDependencies/UD_English-EWT", "15d613d8"),
     "geography": ("GITenberg/Home-Geography-for-Primary-Grades_12228", "4da21bf"),
-    "siyavula 7-8": ("Siyavula/gr7-9-websites", "42729f3"),
 }
+READERS = ("second reader", "third reader", "famous stories", "pond people", "animals", "birds")
+# Its branch gh-pages has the whole books. Those on maths and technology are CC BY-NC.
+SIYAVULA_BOOKS, MEASURED_CHAPTER = "21f3221", "gr7-ll-01"
 PASSAGE_WORDS = 130
 
 
@@ -105,11 +115,18 @@ def african_stories() -> Iterator[str]:
 
 def gutenberg(name: str) -> Iterator[str]:
     """A public-domain school reader, in passages."""
-    text = nltk_text.read(next(clone(name).glob("[0-9]*.txt")))
+    text = nltk_text.read(max(clone(name).glob("[0-9]*.txt")))  # the plain one, of its encodings
     body = re.split(r"\*\*\* ?(?:START|END) OF.*", text)[1]
     blocks = (" ".join(block.split()) for block in body.split("\n\n"))
     prose = [b for b in blocks if b[-1:] in tuple('.?!"') and not b.isupper() and "[" not in b]
     return passages(prose[10:-3])  # without the preface and the transcriber's notes
+
+
+def classics() -> Iterator[tuple[str, list[str]]]:
+    """Public-domain novels for adults, from NLTK's data: each book's name and paragraphs."""
+    for author in ("austen", "chesterton", "melville"):
+        for path in sorted(nltk_text.corpora_folder().glob(f"gutenberg/{author}-*.txt")):
+            yield path.stem, [" ".join(each.split()) for each in nltk_text.read(path).split("\n\n")]
 
 
 def easy_news() -> Iterator[list[str]]:
@@ -137,6 +154,21 @@ def _treebank(name: str, glob: str) -> Iterator[list[str]]:
 def siyavula_7_to_8() -> Iterator[str]:
     """The running text of a chapter each of grade 7 science, and grade 8 maths and technology."""
     for name in ("nsGr7.html", "mathsGr8.xhtml", "techGr8.xhtml"):
-        found = re.findall(r"<p\b[^>]*>(.*?)</p>", (clone("siyavula 7-8") / name).read_text(), re.S)
-        texts = (" ".join(html.unescape(re.sub("<[^>]*>", "", p)).split()) for p in found)
-        yield from passages([each for each in texts if len(each.split()) >= 20])
+        yield from passages(_running_text((clone("siyavula") / name).read_text()))
+
+
+def siyavula_science() -> Iterator[tuple[int, str, list[str]]]:
+    """Natural Sciences for grades 7-9, less what is measured on: grade, chapter and paragraphs."""
+    git, measured = ["git", "-C", str(clone("siyavula"))], "\n".join(siyavula_7_to_8())
+    listing = subprocess.check_output([*git, "ls-tree", "-r", SIYAVULA_BOOKS], text=True)
+    chapters = r"(\w+)\tnatural-sciences/gr(\d)/(gr\d-\w\w-\d\d)\.html"
+    for blob, grade, chapter in re.findall(chapters, listing):
+        if chapter != MEASURED_CHAPTER:
+            page = subprocess.check_output([*git, "show", blob], encoding="utf-8")
+            yield int(grade), chapter, [p for p in _running_text(page) if p not in measured]
+
+
+def _running_text(page: str) -> list[str]:
+    found = re.findall(r"<p\b[^>]*>(.*?)</p>", page, re.S)
+    texts = (" ".join(html.unescape(re.sub("<[^>]*>", "", p)).split()) for p in found)
+    return [each for each in texts if len(each.split()) >= 20]

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -6,6 +8,7 @@ from perf.boundary.texts import written
 from tests.boundary.reference import Reference
 from tests.boundary.texts import COLLEGE, HARD_FICTION, STORY
 from unseen.boundary import explain
+from unseen.boundary.model import Boundary, built_in
 from unseen.boundary.rules import STAGES, Rules
 from unseen.boundary.stages.cascade import Cascade
 from unseen.boundary.stages.notation import NOTATIONS, beyond_grade, find_notation
@@ -199,3 +202,18 @@ def test_a_phrase_is_found_however_it_is_typeset():
             [STORY, *texts, "A \ufb01g\u2009tree."], exclude_phrases=[phrase], skip=STAGES
         )
         assert found.stages == [None, *["phrases"] * len(texts), None]
+
+
+def test_a_paragraph_that_is_out_of_place_drops_a_story():
+    """It is too plain for the loose limit on parts, which is all that a fitted boundary has."""
+    lecture = (
+        "People in a society learn their roles from family, school and the media. Those who hold "
+        "power often shape the rules, and others may come to accept them as fair and natural."
+    )
+    easy = "\n\n".join([STORY] * 8)
+    pages = TextBatch.of_texts([easy, f"{easy}\n\n{lecture}\n\n{easy}"])
+    level = built_in(5).levels[0]
+    without = replace(level, linear=replace(level.linear, paragraph_threshold=None))
+    for own, expected in ((level, [True, False]), (without, [True, True])):
+        verdicts = Cascade(Rules(), Boundary("one level", (own,))).judge(pages)
+        assert verdicts.kept.tolist() == expected == [score <= 0 for score in verdicts.scores]

@@ -57,6 +57,8 @@ class Linear:
     thresholds: Floats  # by form
     part_threshold: float  # for a paragraph or turn within a window
     doubts: Floats  # by form: how near its threshold a score is when the transformer is asked
+    # For a whole paragraph, against the rest of its document. Only a built-in grade has one.
+    paragraph_threshold: float | None = None
 
 
 @dataclass(frozen=True)
@@ -98,6 +100,7 @@ def to_bytes(boundary: Boundary) -> bytes:
     header |= header.pop("levels")[0]
     arrays, heads = header.pop("linear"), header["heads"]
     header |= {"part_threshold": float(arrays.pop("part_threshold")), "heads": sorted(heads)}
+    header["paragraph_threshold"] = arrays.pop("paragraph_threshold")
     arrays |= {f"{name}_{part}": heads[name][part] for name in heads for part in heads[name]}
     arrays["grams"], file = arrays["grams"].astype(np.float16), io.BytesIO()
     stored = np.frombuffer(orjson.dumps(header | {"format_version": FORMAT}), np.uint8)

@@ -13,10 +13,15 @@ from unseen.boundary.text.lexicon import english
 from unseen.boundary.text.tokens import Ints, Mask, Reasons, Spans, Text
 from unseen.inference.encoders import encoder
 from unseen.kernels import grams, passages
+from unseen.kernels import words as w
 
 # Within a window, a run of about this many words is also judged alone, so that a hard paragraph or
 # turn cannot hide among easy ones.
 PART_WORDS = 40
+# A whole paragraph of this many words says enough to be held to a stricter limit than a part. The
+# easier its document, the more it is out of place, so this share of the document's score is taken
+# off its own. With none, lessons lose their hardest paragraph; with more, stories lose their notes.
+PARAGRAPH_WORDS, CONTRAST = 28, 0.3
 # The most that easy windows lower the score of a harder one in their document. With none, a long
 # easy text is dropped for one unlucky window; with more, a hard passage gets through.
 CONTEXT_PULL = 2.5
@@ -62,8 +67,7 @@ class Features:
     def scores(self, linear: Linear) -> Floats:
         """Each drawn down towards its document's mean."""
         alone = self.scores_alone(linear)
-        sums, counts = np.bincount(self.documents, alone), np.bincount(self.documents)
-        means = sums[self.documents] / counts[self.documents]
+        means = _means(alone, self.documents)[self.documents]
         return (alone - np.clip(alone - means, 0, CONTEXT_PULL)).astype(np.float32)
 
 
@@ -82,6 +86,24 @@ def parts_of(text: Text, windows: Spans) -> Spans:
         text.tokens.flags, windows.firsts, windows.ends, PART_WORDS
     )
     return Spans(firsts, ends, windows.documents[owners])
+
+
+def _means(scores: Floats, documents: Ints) -> NDArray[np.floating]:
+    return np.bincount(documents, scores) / np.maximum(np.bincount(documents), 1)
+
+
+def paragraph_scores(
+    text: Text, live: Mask, linear: Linear, windows: Spans, scores: Floats
+) -> tuple[Spans, Floats]:
+    """The long paragraphs of the live documents that have others, given the windows' scores."""
+    flags, documents = text.tokens.flags, text.documents
+    bounds = np.append(np.flatnonzero(flags & (w.STARTS_LINE | w.STARTS_PIECE)), len(flags))
+    spans = Spans(bounds[:-1], bounds[1:], np.searchsorted(documents.ends, bounds[:-1], "right"))
+    is_part = np.diff(bounds) < (documents.ends - documents.firsts)[spans.documents]
+    is_long = passages.count_sorts(flags, bounds)[:, : w.MARK].sum(axis=1) >= PARAGRAPH_WORDS
+    spans = spans[is_part & is_long].of(live)
+    around = _means(scores, windows.documents)[spans.documents].astype(np.float32)
+    return spans, Features.of(text, spans).scores_alone(linear) - np.float32(CONTRAST) * around
 
 
 def head_inputs(scores: Floats, embeddings: Floats) -> Floats:
@@ -134,17 +156,20 @@ class Classifier:
     def linear(self, text: Text, live: Mask) -> Reasons:
         windows, features, all_scores = self.score(text, live)
         # Even of a document that a window drops, since a looser threshold may let that pass.
-        parts = parts_of(text, windows.of(live))
+        parts, reached = parts_of(text, windows.of(live)), live.copy()
         reasons: Reasons = {}
         for level, scores in zip(self._levels, all_scores, strict=True):
             bars = level.linear.thresholds + level.linear.doubts * bool(self._transformer)
             reasons |= _over(text, live, windows, scores, features.pick(bars))
         features = Features.of(text, parts)
-        for level in self._levels:
-            bars = np.full(len(parts), level.linear.part_threshold, np.float32)
-            scores = features.scores_alone(level.linear)
-            self._margins.append((scores - bars, parts.documents))
-            reasons |= _over(text, live, parts, scores, bars)
+        for linear, own in zip((each.linear for each in self._levels), all_scores, strict=True):
+            checks = [(parts, features.scores_alone(linear), linear.part_threshold)]
+            if (limit := linear.paragraph_threshold) is not None:
+                checks.append((*paragraph_scores(text, reached, linear, windows, own), limit))
+            for spans, scores, limit in checks:
+                bars = np.full(len(spans), limit, np.float32)
+                self._margins.append((scores - bars, spans.documents))
+                reasons |= _over(text, live, spans, scores, bars)
         return reasons
 
     def transformer(self, text: Text, live: Mask) -> Reasons:
