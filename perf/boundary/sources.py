@@ -50,7 +50,10 @@ class Lesson:
 
 
 def clone(name: str) -> Path:
-    repository, commit = REPOSITORIES[name]
+    return cloned(*REPOSITORIES[name])
+
+
+def cloned(repository: str, commit: str) -> Path:
     folder = cache_folder() / "repositories" / repository.partition("/")[2]
     if not folder.is_dir():
         raise SystemExit(
@@ -115,11 +118,16 @@ def african_stories() -> Iterator[str]:
 
 def gutenberg(name: str) -> Iterator[str]:
     """A public-domain school reader, in passages."""
-    text = nltk_text.read(max(clone(name).glob("[0-9]*.txt")))  # the plain one, of its encodings
+    return passages(book(clone(name)))
+
+
+def book(folder: Path) -> list[str]:
+    """The paragraphs of prose in one of GITenberg's repositories."""
+    text = nltk_text.read(max(folder.glob("[0-9]*.txt")))  # the plain one, of its encodings
     body = re.split(r"\*\*\* ?(?:START|END) OF.*", text)[1]
     blocks = (" ".join(block.split()) for block in body.split("\n\n"))
     prose = [b for b in blocks if b[-1:] in tuple('.?!"') and not b.isupper() and "[" not in b]
-    return passages(prose[10:-3])  # without the preface and the transcriber's notes
+    return prose[10:-3]  # without the preface and the transcriber's notes
 
 
 def classics() -> Iterator[tuple[str, list[str]]]:

@@ -44,6 +44,18 @@ def test_twins_differ_only_in_what_the_filter_keeps(tmp_path):
     assert AutoModelForCausalLM.from_pretrained(out / twin.model).config.model_type == "qwen3"
 
 
+def test_a_random_arm_has_as_little_data_as_the_bounded_one(tmp_path):
+    prose = ({"text": STORY.format(n), "easiness": n} for n in range(20))
+    (tmp_path / "prose.jsonl").write_bytes(jsonl(prose))
+    changes = {"boundary": {"random_arm": True}, "texts": {"path": "prose.jsonl"}}
+    result = lab.run(write_config(tmp_path, "twins", **changes), tmp_path / "out")
+    bounded, twin, sampled = result.trainings
+    assert sampled.passes == bounded.passes > twin.passes and sampled.losses != bounded.losses
+    [plot] = [each for each in result.plots if each.name == "texts"]
+    assert [series.name for series in plot.series] == ["bounded", "twin", "random"]
+    assert [point.x for point in plot.series[2].points] == [1.5, 5.5, 9.5, 13.5, 17.5]
+
+
 def test_twins_on_a_users_corpus_reports_a_leak_and_a_broken_row(run, tmp_path):
     leaked = "How many red balls did the little dog carry home from the big park on Sunday?"
     texts = [form.format(n) for n in range(40) for form in (STORY, LECTURE)] + [leaked]

@@ -41,6 +41,7 @@ def test_a_preset_reads_back_as_itself_with_every_key_commented(tmp_path, recipe
         ("twins", "[corpus", "not valid TOML"),
         ("triplets", "", "recipe is 'triplets'"),
         ("intervene", "[grpo]\nbatch_size = 9", "grpo.batch_size"),
+        ("inject", "[boundary]\nrandom_arm = true", "only for twins"),
         ("inject", "[concept]\nscore_every = 7", "concept.steps"),
         ("inject", "[concept]\npath = 'a.jsonl'", "concept.questions"),
         ("contaminate", "[benchmark]\npath = 'a.jsonl'", "duplicates.path is empty"),

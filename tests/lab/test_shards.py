@@ -73,3 +73,14 @@ def test_a_word_that_leaks_through_the_filter_is_no_token(words, tmp_path):
     beyond = words.beyond_words(EASY + hard, kept)
     words.train_tokenizer(kept, 400, tmp_path / "bounded", beyond)
     assert words.whole_tokens(["cat", "mitochondria"], tmp_path / "bounded") == ["cat"]
+
+
+def test_a_sample_is_the_same_blocks_in_every_pass_and_comes_from_all_over(tmp_path):
+    np.arange(100, dtype="<u4").repeat(4).tofile(tmp_path / "0.u32")
+    samples = set()
+    for seed in range(5):
+        read = [int(block["input_ids"][0]) for block in Blocks(tmp_path, 4, 20, seed, sample=10)]
+        assert sorted(read[:10]) == sorted(read[10:])
+        assert sorted(n // 10 for n in read[:10]) == list(range(10))
+        samples.add(min(read))
+    assert len(samples) > 1

@@ -43,6 +43,8 @@ def _bounded_rules(config: Config) -> Iterator[tuple[object, str, str]]:
         f"boundary.grade is {config.boundary.grade}, for which there is no built-in filter",
         "2, 5 or 8, or boundary.path",
     )
+    is_idle = config.boundary.random_arm and config.recipe != "twins"
+    yield is_idle, "boundary.random_arm is only for twins", "boundary.random_arm = false"
     if config.recipe == "intervene":
         yield (
             config.grpo.batch_size % config.grpo.generations,

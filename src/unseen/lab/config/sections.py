@@ -68,6 +68,7 @@ class Boundary:
     grade: int = key(5, "the last school grade within it; the filter has 2, 5 and 8", 0, 12)
     path: str = path_key("one from `unseen boundary fit`, to filter with instead")
     field: str = key("grade", "of a test item: its grade, or `within` or `beyond`")
+    random_arm: bool = key(False, "twins: also train on a random sample as large as what is kept")
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 """Two models from scratch, alike in all but their corpus."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from unseen.items.layout import ItemFields
@@ -13,6 +13,7 @@ from unseen.lab.recipes.corpora import bounded, check_corpus, scanned_corpus
 from unseen.lab.scoreboard import Findings, Scoreboard, marks_of, only, open_tested, plot
 from unseen.lab.sources import Items, load_tests
 from unseen.lab.training.pretraining import pretrain, tokenise
+from unseen.lab.training.shards import Blocks
 from unseen.lab.workspace import Workspace
 from unseen.results.lab import Score
 
@@ -48,6 +49,9 @@ def conduct(space: Workspace, inputs: Inputs) -> Findings:
     corpus = scanned_corpus(space, config.corpus, [*filter(None, (inputs.tests, inputs.texts))])
     within = bounded(space, corpus)
     arms = {"bounded": within, "twin": tokenise(space, "unfiltered", corpus, within.tokenizer)}
+    if config.boundary.random_arm:  # it tells the boundary's effect from that of less data
+        size = Blocks(within.shards, config.pretraining.context, 0, 0).available
+        arms["random"] = replace(arms["twin"], name="randomly sampled", sample=size)
     for seed in config.seeds:
         for arm, data in arms.items():
             name = f"{arm}-seed{seed}"
@@ -60,6 +64,13 @@ def conduct(space: Workspace, inputs: Inputs) -> Findings:
     def by_group(score: Score) -> tuple[str, str]:
         return score.arm, score.test.removeprefix("texts ")
 
+    groups = groups_of(inputs.texts.items, ease) if inputs.texts else []
+    centres = {f"texts {ease}: {g.name}": g.centre for g in groups if g.centre is not None}
+    is_ranged = len(centres) == len(groups)
+
+    def by_ease(score: Score) -> tuple[str, str | float]:
+        return (score.arm, centres[score.test]) if is_ranged else by_group(score)
+
     plots = [
         plot("sides", "Within the boundary and beyond", only(scores, WITHIN, BEYOND), by_group),
         plot("grades", f"By {grade}", only(scores, f"{grade}:"), by_group),
@@ -68,7 +79,8 @@ def conduct(space: Workspace, inputs: Inputs) -> Findings:
             "texts",
             f"Bits per byte against {ease}",
             only(scores, f"texts {ease}:", metric=BITS_PER_BYTE),
-            by_group,
+            by_ease,
+            ease if is_ranged else "",
         ),
     ]
     return Findings(scores, board.differences("twin"), plots, PAPER)

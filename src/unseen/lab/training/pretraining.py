@@ -35,6 +35,7 @@ class Tokenised:
     name: str
     shards: Path
     tokenizer: Path
+    sample: int = 0  # how many of its sequences are trained on; 0 for all
 
 
 def architecture(settings: Pretraining) -> Any:
@@ -74,7 +75,9 @@ def pretrain(
     space: Workspace, name: str, data: Tokenised, settings: Pretraining, seed: int
 ) -> Path:
     """The seed alone sets the first weights, so twins start from the same ones."""
-    blocks = Blocks(data.shards, settings.context, settings.steps * settings.batch_size, seed)
+    blocks = Blocks(
+        data.shards, settings.context, settings.steps * settings.batch_size, seed, data.sample
+    )
 
     def new_model() -> Any:
         return AutoModelForCausalLM.from_config(architecture(settings))

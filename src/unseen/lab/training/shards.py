@@ -41,15 +41,19 @@ class Blocks:
     """`count` sequences of `context` tokens. Each pass over the shards has an order of its own.
 
     A sequence is a function of its index, so a resumed run reads on from the same place, and any
-    number of processes read the same sequences.
+    number of processes read the same sequences. With `sample`, only so many of the shards'
+    sequences are ever read: evenly spaced ones, from a random start.
     """
 
-    def __init__(self, folder: Path, context: int, count: int, seed: int | str) -> None:
+    def __init__(
+        self, folder: Path, context: int, count: int, seed: int | str, sample: int = 0
+    ) -> None:
         self._files = sorted(folder.glob("*.u32"))
         sizes = [file.stat().st_size // _TOKEN.itemsize // context for file in self._files]
         self._starts = [0, *accumulate(sizes)]
         self._context, self._count, self._seed = context, count, seed
-        self.available = self._starts[-1]
+        self.available = min(sample or self._starts[-1], self._starts[-1])
+        self._phase = Random(f"{seed} sample").randrange(self._starts[-1]) if sample else 0
         self.inserts: dict[int, list[int]] = {}  # tokens that take the start of a sequence
 
     def __len__(self) -> int:
@@ -59,6 +63,7 @@ class Blocks:
         if index >= self._count:
             raise IndexError(index)
         block = self._shuffled(*divmod(index, self.available))
+        block = (block * self._starts[-1] + self._phase) // self.available
         shard = bisect_right(self._starts, block) - 1
         offset = (block - self._starts[shard]) * self._context * _TOKEN.itemsize
         # Read, not mapped: mapped pages would count towards the process's memory.
