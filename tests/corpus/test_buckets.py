@@ -6,7 +6,7 @@ import sys
 import threading
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from pathlib import PureWindowsPath
+from pathlib import Path
 from urllib.parse import parse_qs, urlsplit
 
 import pytest
@@ -157,8 +157,7 @@ def test_google_can_be_asked_without_credentials(monkeypatch, value, is_anonymou
     assert buckets._connect(*buckets.Location("gs://data")._bucket)["anonymous"] is is_anonymous
 
 
-@pytest.mark.parametrize("start", ["", "/", "C:/work/"])
-def test_an_address_survives_a_windows_path(start):
-    assert address_of(PureWindowsPath(f"{start}s3://data/web/a.zst")) == "s3://data/web/a.zst"
-    assert address_of(PureWindowsPath(f"{start}s3/data")) is None
-    assert address_of("s3://data/odd\\name") == "s3://data/odd\\name"
+@pytest.mark.parametrize("start", ["", "/", "/work/"])
+def test_an_address_survives_a_path(start):
+    assert address_of(Path(f"{start}s3://data/web/a.zst")) == "s3://data/web/a.zst"
+    assert address_of(Path(f"{start}s3/data")) is None

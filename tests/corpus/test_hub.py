@@ -114,15 +114,6 @@ def test_what_was_downloaded_is_read_offline(monkeypatch):
         unseen.index("hf://datasets/openai/gsm8k", "i")
 
 
-def test_a_listing_kept_by_an_earlier_release_is_read_offline(monkeypatch):
-    indexed = unseen.index("math", "i")
-    (kept,) = Path("assets/unseen").iterdir()
-    kept.with_suffix(".files").write_text(json.dumps(json.loads(kept.read_text())[:2]))
-    kept.unlink()
-    monkeypatch.setattr(constants, "HF_HUB_OFFLINE", True)
-    assert unseen.index("math", "i") == indexed
-
-
 def test_a_hub_corpus_is_scanned_against_known_names_and_cleaned(run):
     command = "scan hf://datasets/lab/web --against GSM8K math --depth lexical --no-decoys --out o"
     assert run(*command.split())[0] == 0

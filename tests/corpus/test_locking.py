@@ -1,15 +1,9 @@
-"""NFS and Windows are played by stand-ins that keep the rules in flock(2) and `_locking`'s page."""
+"""NFS is played by a stand-in that keeps the rules in flock(2)."""
 
 import errno
 import fcntl
 import os
-import struct
-import sys
-from types import SimpleNamespace
 
-import pytest
-
-from unseen.corpus import locking
 from unseen.corpus.locking import locked
 from unseen.errors import UnseenError
 
@@ -37,19 +31,7 @@ def test_on_nfs_a_file_is_locked(monkeypatch, tmp_path):
         assert not is_free(part)
 
 
-@pytest.mark.parametrize("platform", ["linux", "win32"])
-def test_runs_share_a_folder_or_one_has_it_alone(monkeypatch, tmp_path, platform):
-    def lock_bytes(descriptor, mode, size):
-        """From where the file stands, until it is closed."""
-        wanted = struct.pack("hhqqi", fcntl.F_WRLCK, os.SEEK_CUR, 0, size, 0)
-        try:
-            fcntl.fcntl(descriptor, fcntl.F_OFD_SETLK, wanted)
-        except BlockingIOError:
-            raise PermissionError from None
-
-    monkeypatch.setattr(locking, "sys", SimpleNamespace(platform=platform))
-    monkeypatch.setattr(locking.tempfile, "tempdir", str(tmp_path))
-    monkeypatch.setitem(sys.modules, "msvcrt", SimpleNamespace(locking=lock_bytes, LK_NBLCK=2))
+def test_runs_share_a_folder_or_one_has_it_alone(tmp_path):
     (out := tmp_path / "out").mkdir()
     with locked(out, shared=True):
         assert (is_free(out, shared=True), is_free(out)) == (True, False)

@@ -168,17 +168,16 @@ def _listing(
     """Kept, so that offline the cache is known to hold all of a folder and not just some."""
     from huggingface_hub import constants
 
-    # Earlier releases kept one listing of the whole repository, which answers any address.
-    whole = Path(constants.HF_ASSETS_CACHE, "unseen", quote(f"{repo}@{revision}.files", safe=""))
-    kept = whole.with_suffix(f".{hashlib.sha256(os.fsencode(address)).hexdigest()[:16]}")
+    key = hashlib.sha256(os.fsencode(address)).hexdigest()[:16]
+    kept = Path(constants.HF_ASSETS_CACHE, "unseen", quote(f"{repo}@{revision}.{key}", safe=""))
     try:
         ask = partial(_ask, address, repo, revision, globs)
         listing = remote.retried(ask, f"get {address}", remote.FIRST_PATIENCE_SECONDS)
     except UnseenError:
         # A corpus may have grown since, so it is never listed from memory.
-        for file in (kept, whole) if may_be_offline else ():
+        if may_be_offline:
             with suppress(OSError, ValueError, TypeError):
-                return _Listing(*json.loads(file.read_bytes()))
+                return _Listing(*json.loads(kept.read_bytes()))
         raise
     with suppress(OSError):
         kept.parent.mkdir(parents=True, exist_ok=True)

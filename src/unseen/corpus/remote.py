@@ -21,8 +21,8 @@ PATIENCE_SECONDS = 120.0
 FIRST_PATIENCE_SECONDS = 5.0
 # A look at a file's head stays cheap, and a long read pays for few requests.
 _FIRST_BLOCK, _LARGEST_BLOCK = 1 << 17, 1 << 24
-# pathlib makes one slash of two, and may have put a folder in front. On Windows it turns them all.
-_SCHEME = re.compile(r"(?:^|[/\\])(hf|s3|gs):(/+|\\+)")
+# pathlib makes one slash of two, and may have put a folder in front.
+_SCHEME = re.compile(r"(?:^|/)(hf|s3|gs):/+")
 _REFUSED = re.compile(
     r"ACCESS_DENIED|NO_SUCH_|INVALID_|SIGNATURE_|PERMISSION_DENIED|UNAUTHENTICATED"
     r"|(HTTP status|Client error) '?(301|40[0134])"
@@ -45,9 +45,8 @@ class Entry:
 
 
 def address_of(given: str | os.PathLike[str]) -> str | None:
-    if not (found := _SCHEME.search(text := os.fspath(given))):
-        return None
-    return f"{found[1]}://{text[found.end() :].replace(found[2][0], '/')}"
+    found = _SCHEME.search(text := os.fspath(given))
+    return f"{found[1]}://{text[found.end() :]}" if found else None
 
 
 def as_path(given: str | os.PathLike[str]) -> Path:

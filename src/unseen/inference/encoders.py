@@ -20,7 +20,6 @@ MODERNBERT = PinnedModel(
     "8949b909ec900327062f0ebf497f51aef5e6f0c8",
     ("config.json", "tokenizer.json", "model.safetensors"),
 )
-ENCODERS = {"minilm": MINILM, "modernbert": MODERNBERT}
 WIDTHS = {"minilm": 384, "modernbert": 768}  # of their vectors
 MODERNBERT_TOKENS = 2048
 # About what fits in MiniLM's 128 tokens. A longer window is read in slices.

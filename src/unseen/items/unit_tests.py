@@ -27,7 +27,7 @@ def passes_tests(program: str, item: Item) -> bool:
         process = subprocess.Popen(
             [sys.executable, "-I", "program.py"],
             cwd=folder,
-            env={name: os.environ[name] for name in ("PATH", "SYSTEMROOT") if name in os.environ},
+            env={"PATH": os.environ.get("PATH", os.defpath)},
             stdin=subprocess.DEVNULL,
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,
@@ -38,8 +38,6 @@ def passes_tests(program: str, item: Item) -> bool:
         except subprocess.TimeoutExpired:
             return False
         finally:
-            if sys.platform != "win32":
-                with suppress(OSError):
-                    os.killpg(process.pid, signal.SIGKILL)  # with anything that it started
-            process.kill()
+            with suppress(OSError):
+                os.killpg(process.pid, signal.SIGKILL)  # with anything that it started
             process.wait()
