@@ -15,7 +15,7 @@ from pathlib import Path
 from perf import data, nltk_text
 from perf.boundary import sources
 from perf.tables import markdown
-from unseen.corpus.staging import whole_folder
+from unseen.corpus.storage.staging import whole_folder
 from unseen.results.records import to_lines
 
 DOCUMENT_WORDS, SHARDS = 200, 4

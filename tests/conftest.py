@@ -6,7 +6,8 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from unseen.cli.app import main
-from unseen.corpus import limits, shard
+from unseen.corpus import limits
+from unseen.corpus.storage import shard
 from unseen.engine import units
 
 # The same examples on every run, and no limit on time: a first call may compile a kernel.

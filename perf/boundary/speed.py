@@ -19,10 +19,10 @@ from unseen.boundary.rules import Rules
 from unseen.boundary.stages.cascade import Cascade
 from unseen.boundary.text.tokens import Text
 from unseen.corpus import limits
-from unseen.corpus.fields import CorpusFields
+from unseen.corpus.fields.choosing import CorpusFields
 from unseen.corpus.parsing import parse
 from unseen.corpus.reader import ShardReader
-from unseen.corpus.shards import list_shards
+from unseen.corpus.storage.listing import list_shards
 from unseen.inference.encoders import encoder
 
 SETS = "corpus/textbooks corpus/web corpus/codealpaca".split()

@@ -10,7 +10,7 @@ from pathlib import Path
 from perf.exposure.tables import record, tables
 from perf.exposure.units import RESULTS, UNITS, read_results, run_unit
 from perf.tables import machine
-from unseen.corpus.staging import write_whole
+from unseen.corpus.storage.staging import write_whole
 from unseen.lab.detection.conclusion import RECORD
 from unseen.lab.extra import versions
 from unseen.results.records import to_document, to_lines

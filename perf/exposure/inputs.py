@@ -11,7 +11,7 @@ from pathlib import Path
 import orjson
 
 from perf.data import Row, rows
-from unseen.corpus.staging import write_whole
+from unseen.corpus.storage.staging import write_whole
 from unseen.results.records import to_lines
 
 BENCHMARKS = ("mmlu", "gsm8k")  # the rule is fixed on the first, and reported on the second

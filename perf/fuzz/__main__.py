@@ -25,7 +25,7 @@ def main() -> None:
     # Before Atheris looks, since Numba cannot compile what it has instrumented.
     for module in pkgutil.iter_modules(import_module("unseen.kernels").__path__):
         import_module(f"unseen.kernels.{module.name}")
-    import_module("unseen.corpus.record_ends")
+    import_module("unseen.corpus.records.ends")
     with atheris.instrument_imports(include=["unseen"]):
         import unseen.scanning.running.scan
         import unseen.scanning.running.scanner  # noqa: F401

@@ -13,7 +13,7 @@ from unseen.boundary.model import built_in, to_bytes
 from unseen.boundary.stages.word_counts import Phrases
 from unseen.boundary.text.lexicon import english
 from unseen.boundary.word_lists import read_phrases, read_ratings
-from unseen.corpus.fields import CorpusFields
+from unseen.corpus.fields.choosing import CorpusFields
 from unseen.errors import UnseenError
 
 _LARGEST_SEED = 1 << 14  # libFuzzer's inputs grow to the size of its largest seed

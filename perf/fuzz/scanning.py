@@ -14,15 +14,16 @@ import numpy as np
 
 import unseen
 from perf.fuzz.target import Target
-from unseen.corpus import limits, plain
+from unseen.corpus import limits
 from unseen.corpus.batch import TextBatch
-from unseen.corpus.chunk import Skipped
-from unseen.corpus.fields import CorpusFields
+from unseen.corpus.fields.choosing import CorpusFields
+from unseen.corpus.formats import plain
 from unseen.corpus.parsing import parse
 from unseen.corpus.reader import ShardReader
-from unseen.corpus.rewriting import Changes, keep_rows, rewrite
-from unseen.corpus.shards import Shard
-from unseen.corpus.streams import zstd
+from unseen.corpus.records.chunk import Skipped
+from unseen.corpus.rewriting.copies import Changes, keep_rows, rewrite
+from unseen.corpus.storage.shard import Shard
+from unseen.corpus.storage.streams import zstd
 from unseen.engine.journal import Journal
 from unseen.errors import UnseenError
 from unseen.eval_logs.logs import read_logs

@@ -11,7 +11,7 @@ from tests.support import delimited, jsonl
 from unseen.boundary import leak_bounds
 from unseen.boundary.labels import read_labelled
 from unseen.boundary.training.logistic import solve
-from unseen.corpus.fields import CorpusFields
+from unseen.corpus.fields.choosing import CorpusFields
 from unseen.errors import UnseenError
 
 

@@ -13,7 +13,7 @@ from unseen.boundary.filtering.passages import find_passages
 from unseen.boundary.rules import Rules
 from unseen.boundary.stages.cascade import Cascade
 from unseen.corpus.batch import TextBatch
-from unseen.corpus.fields import CorpusFields
+from unseen.corpus.fields.choosing import CorpusFields
 
 FORMATS = NESTED_FORMATS | {"csv": delimited, "csv.gz": lambda rows: gzip.compress(delimited(rows))}
 MIXED = f"Home 🏠\nShop\n\n{STORY}\n\n{COLLEGE}\n\n{LESSON}\n\nBack to top"

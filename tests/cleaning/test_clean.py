@@ -15,8 +15,8 @@ from hypothesis import strategies as st
 import unseen
 from tests.support import FORMATS, NESTED_FORMATS, jsonl, open_shard, read_all, write
 from unseen import UnseenError
-from unseen.corpus.rewriting import Changes, rewrite
-from unseen.corpus.streams import compression
+from unseen.corpus.rewriting.copies import Changes, rewrite
+from unseen.corpus.storage.streams import compression
 from unseen.engine.stores import Disk
 
 QUESTION = (

@@ -19,7 +19,7 @@ from tests.cleaning.test_clean import FILLER, OTHER, QUESTION, SOLUTION, removed
 from tests.cleaning.test_real_corpora import warc
 from tests.support import FORMATS, jsonl, open_shard, write
 from unseen.cli.gate import Gate
-from unseen.corpus.streams import RawFile, read_blocks
+from unseen.corpus.storage.streams import RawFile, read_blocks
 
 LINES = [f"Entry {n + 1000} of the log says that the wind stood in the west." for n in range(3000)]
 STEPS = [

@@ -14,9 +14,9 @@ from pyarrow import fs
 
 from tests.engine import test_gcs
 from tests.s3 import ENVIRONMENT
-from unseen.corpus import buckets
-from unseen.corpus.remote import address_of
-from unseen.corpus.shards import list_shards
+from unseen.corpus.storage import buckets
+from unseen.corpus.storage.listing import list_shards
+from unseen.corpus.storage.remote import address_of
 from unseen.errors import UnseenError
 
 OBJECTS = test_gcs.OBJECTS

@@ -4,12 +4,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.support import NESTED_FORMATS, Read, jsonl, open_shard, read, write
-from unseen.corpus.columnar import TableChunk
-from unseen.corpus.fields import CorpusFields
-from unseen.corpus.from_columns import from_columns
-from unseen.corpus.from_rows import from_rows
+from unseen.corpus.fields.choosing import CorpusFields
+from unseen.corpus.fields.from_columns import from_columns
+from unseen.corpus.fields.from_rows import from_rows
+from unseen.corpus.formats.columnar import TableChunk
 from unseen.corpus.parsing import check_text_field, parse
-from unseen.corpus.shards import list_shards
+from unseen.corpus.storage.listing import list_shards
 from unseen.errors import UnseenError
 
 PROSE = "a sentence that is long enough to be text"

@@ -8,8 +8,8 @@ from huggingface_hub import DatasetCardData, constants
 import unseen
 from tests.hub import hub
 from tests.support import jsonl, parquet, write
-from unseen.corpus import hub as hub_files
-from unseen.corpus.shards import list_shards
+from unseen.corpus.storage import hub as hub_files
+from unseen.corpus.storage.listing import list_shards
 from unseen.items.catalogue import ALIASES, CATALOGUE, known_name
 
 QUIZ = Path(unseen.__file__).parent / "data" / "demo" / "quiz.jsonl"

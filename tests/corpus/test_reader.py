@@ -9,9 +9,10 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from tests.support import FORMATS, delimited, jsonl, open_shard, parquet, read, read_all, write
-from unseen.corpus import limits, plain
-from unseen.corpus.fields import CorpusFields
-from unseen.corpus.streams import zstd
+from unseen.corpus import limits
+from unseen.corpus.fields.choosing import CorpusFields
+from unseen.corpus.formats import plain
+from unseen.corpus.storage.streams import zstd
 
 pytestmark = pytest.mark.usefixtures("small_chunks")
 

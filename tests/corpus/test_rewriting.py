@@ -6,7 +6,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from tests.support import open_shard, write
-from unseen.corpus.rewriting import Changes, keep_rows, rewrite
+from unseen.corpus.rewriting.copies import Changes, keep_rows, rewrite
 
 KEPT = np.array([1, 0, 1, 1, 0, 0, 0, 0, 0, 1], np.bool_)
 

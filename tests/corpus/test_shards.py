@@ -3,7 +3,7 @@ import os
 import pytest
 
 from tests.support import write
-from unseen.corpus.shards import list_shards
+from unseen.corpus.storage.listing import list_shards
 from unseen.errors import UnseenError
 
 

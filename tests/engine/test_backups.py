@@ -1,6 +1,6 @@
 import pytest
 
-from unseen.corpus.buckets import Location
+from unseen.corpus.storage.buckets import Location
 from unseen.engine import backups
 from unseen.engine.journal import Journal
 from unseen.engine.stores import Bucket

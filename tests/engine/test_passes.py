@@ -3,7 +3,7 @@
 import pytest
 
 from tests.support import write
-from unseen.corpus.shards import list_shards
+from unseen.corpus.storage.listing import list_shards
 from unseen.engine.parts import Part
 from unseen.engine.passes import Plan, layout, open_work
 from unseen.engine.workers import Workers

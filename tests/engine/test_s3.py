@@ -13,9 +13,9 @@ import unseen.boundary
 from tests.scanning.test_resume import mixed_corpus, stop_at
 from tests.scanning.test_scan import PLANTED, QUIZ, ROWS, pairs, scan
 from tests.support import FORMATS, jsonl, write
-from unseen.corpus import remote
-from unseen.corpus.buckets import Location
-from unseen.corpus.shards import list_shards
+from unseen.corpus.storage import remote
+from unseen.corpus.storage.buckets import Location
+from unseen.corpus.storage.listing import list_shards
 from unseen.engine import backups, stores
 
 pytestmark = pytest.mark.slow

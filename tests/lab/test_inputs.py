@@ -4,7 +4,7 @@ import pytest
 
 from tests.support import jsonl
 from unseen import ItemFields, UnseenError, index
-from unseen.corpus import plain
+from unseen.corpus.formats import plain
 from unseen.items.item import Item
 from unseen.lab.answers import is_right
 from unseen.lab.chats import read_chats

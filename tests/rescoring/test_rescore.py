@@ -9,7 +9,7 @@ import pytest
 
 import unseen
 from tests.support import FORMATS, jsonl, parquet, write
-from unseen.corpus.inspect_logs import from_archive
+from unseen.corpus.formats.inspect_logs import from_archive
 from unseen.eval_logs.joining import Joiner
 from unseen.eval_logs.samples import Sample
 from unseen.items.item import Benchmark, Item

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from tests.support import a_match, write
-from unseen.corpus.chunk import Skipped
+from unseen.corpus.records.chunk import Skipped
 from unseen.errors import UnseenError
 from unseen.items.item import Benchmark, Item
 from unseen.results.reading import read_result

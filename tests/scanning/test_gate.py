@@ -15,7 +15,7 @@ import unseen
 from tests.cleaning.test_real_corpora import PAGE, PROSE, QUESTION, QUESTIONS, warc
 from tests.serving import opinion, serving
 from tests.support import jsonl, parquet, write
-from unseen.corpus.streams import zstd
+from unseen.corpus.storage.streams import zstd
 from unseen.scanning.running.demo import EXAMPLE
 
 CHINESE = "一个养蜂人把四十八罐蜂蜜带到港口市场，每罐卖七个硬币，她一共能得到多少个硬币？"

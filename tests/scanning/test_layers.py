@@ -6,7 +6,7 @@ import unseen
 from tests.scanning.test_resume import EVERYTHING, interrupted, mixed_corpus, notes_of, outcome
 from tests.scanning.test_scan import QUESTIONS, QUIZ, ROWS, scan
 from tests.support import jsonl, write
-from unseen.corpus.shard import Shard
+from unseen.corpus.storage.shard import Shard
 from unseen.scanning.index import against as reader
 from unseen.scanning.running import run, stream
 from unseen.scanning.running.demo import EXAMPLE

@@ -8,7 +8,7 @@ import pytest
 import unseen
 from tests.scanning.test_scan import FILLER, PLANTED, QUESTIONS, QUIZ, ROWS, pairs, scan
 from tests.support import FORMATS, jsonl, parquet, write
-from unseen.corpus import plain
+from unseen.corpus.formats import plain
 from unseen.scanning.checks.canaries import BIG_BENCH
 
 pytestmark = pytest.mark.usefixtures("small_chunks")

@@ -11,7 +11,7 @@ from tests.scanning.test_scan import FILLER, QUESTIONS, QUIZ, ROWS, scan
 from tests.serving import serving
 from tests.support import FORMATS, jsonl, write
 from unseen.cli.progress import LogLines
-from unseen.corpus.shard import Shard
+from unseen.corpus.storage.shard import Shard
 from unseen.engine import units
 from unseen.engine.progress import Progress
 from unseen.scanning.running import stream

@@ -8,7 +8,7 @@ import pytest
 
 import unseen
 from tests.support import FORMATS, jsonl, write
-from unseen.corpus import plain
+from unseen.corpus.formats import plain
 from unseen.scanning.running.demo import EXAMPLE
 
 QUIZ = EXAMPLE / "quiz.jsonl"

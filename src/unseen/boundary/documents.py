@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 from unseen.arguments import Paths, as_tuple
 from unseen.corpus.batch import TextBatch
-from unseen.corpus.chunk import Record, Skipped
-from unseen.corpus.fields import CorpusFields, Field
+from unseen.corpus.fields.choosing import CorpusFields, Field
 from unseen.corpus.parsing import check_text_field, parse
 from unseen.corpus.reader import ShardReader
-from unseen.corpus.shards import list_shards
+from unseen.corpus.records.chunk import Record, Skipped
+from unseen.corpus.storage.listing import list_shards
 
 
 def read_batches(paths: Paths, named: CorpusFields, skipped: list[Skipped]) -> Iterator[TextBatch]:

@@ -8,7 +8,7 @@ from unseen.boundary.rules import RuleOptions, Rules
 from unseen.boundary.stages.cascade import Cascade, apply
 from unseen.boundary.stages.classifier import Features
 from unseen.boundary.text.tokens import Text
-from unseen.corpus.encoding import without_surrogates
+from unseen.corpus.storage.encoding import without_surrogates
 from unseen.results.boundary import Explanation, Finding
 
 _PASSED = {

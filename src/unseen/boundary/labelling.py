@@ -12,10 +12,10 @@ from unseen.boundary.documents import read_batches, text_of
 from unseen.boundary.labels import BEYOND, LAST_GRADE_FIELD, WITHIN
 from unseen.boundary.rules import DEFAULT_GRADE
 from unseen.corpus.batch import TextBatch
-from unseen.corpus.chunk import Skipped
-from unseen.corpus.fields import CorpusFields
-from unseen.corpus.shard import name_of
-from unseen.corpus.staging import whole_file
+from unseen.corpus.fields.choosing import CorpusFields
+from unseen.corpus.records.chunk import Skipped
+from unseen.corpus.storage.shard import name_of
+from unseen.corpus.storage.staging import whole_file
 from unseen.engine.progress import OnProgress, Progress
 from unseen.errors import UnseenError
 from unseen.inference import grading

@@ -8,13 +8,13 @@ from typing import Any
 from unseen.arguments import Paths, as_tuple
 from unseen.boundary.documents import has_null_text, text_of
 from unseen.boundary.word_lists import place_of, plain_name
-from unseen.corpus.chunk import Record, Skipped
-from unseen.corpus.fields import CorpusFields
-from unseen.corpus.from_rows import from_rows
+from unseen.corpus.fields.choosing import CorpusFields
+from unseen.corpus.fields.from_rows import from_rows
 from unseen.corpus.parsing import check_text_field
 from unseen.corpus.reader import ShardReader
-from unseen.corpus.shard import Shard
-from unseen.corpus.shards import list_shards
+from unseen.corpus.records.chunk import Record, Skipped
+from unseen.corpus.storage.listing import list_shards
+from unseen.corpus.storage.shard import Shard
 from unseen.errors import UnseenError
 
 WITHIN, BEYOND = "within", "beyond"

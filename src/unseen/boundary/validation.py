@@ -18,8 +18,8 @@ from unseen.boundary.text.lexicon import DATA
 from unseen.boundary.text.tokens import Text
 from unseen.boundary.word_lists import read_phrases
 from unseen.corpus.batch import TextBatch
-from unseen.corpus.chunk import Skipped
-from unseen.corpus.fields import CorpusFields
+from unseen.corpus.fields.choosing import CorpusFields
+from unseen.corpus.records.chunk import Skipped
 from unseen.errors import UnseenError
 from unseen.results.boundary import DECISIONS, KEPT, Gain, PhraseHits, Retention, Validation
 

@@ -5,10 +5,10 @@ import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from unseen.corpus.chunk import Record, Skipped
-from unseen.corpus.encoding import text_of
 from unseen.corpus.reader import ShardReader
-from unseen.corpus.shards import list_shards
+from unseen.corpus.records.chunk import Record, Skipped
+from unseen.corpus.storage.encoding import text_of
+from unseen.corpus.storage.listing import list_shards
 from unseen.errors import UnseenError
 
 # In small letters and without punctuation. Kuperman's own files have Word and Rating.Mean.

@@ -13,7 +13,7 @@ import numpy as np
 
 from unseen.cleaning.solutions import solution_end
 from unseen.corpus.batch import TextBatch
-from unseen.corpus.fields import is_prose, is_prose_key
+from unseen.corpus.fields.choosing import is_prose, is_prose_key
 from unseen.items.item import Item
 from unseen.results.match import Span
 from unseen.scanning.index.vocabulary import english

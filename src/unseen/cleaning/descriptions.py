@@ -5,7 +5,7 @@ from typing import Any
 
 import orjson
 
-from unseen.corpus.shard import Shard
+from unseen.corpus.storage.shard import Shard
 from unseen.errors import UnseenError
 
 _SIZES = ("splits", "dataset_size", "size_in_bytes")

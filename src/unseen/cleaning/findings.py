@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from itertools import chain, islice
 from typing import Any
 
-from unseen.corpus.chunk import Skipped
+from unseen.corpus.records.chunk import Skipped
 from unseen.results.match import Span
 from unseen.results.reading import ScanResult
 from unseen.results.seen import Seen

@@ -11,12 +11,11 @@ from typing import Unpack, get_args
 from unseen.cleaning import sources, unseen_items
 from unseen.cleaning.findings import Scanned, by_shard
 from unseen.cleaning.shard import REMOVED, REMOVED_TEXT, Cleaner, Mode, as_line
-from unseen.corpus.buckets import writable
-from unseen.corpus.fields import CorpusFields
-from unseen.corpus.remote import as_path
-from unseen.corpus.shard import name_of
-from unseen.corpus.shards import Shard
-from unseen.corpus.staging import whole_file
+from unseen.corpus.fields.choosing import CorpusFields
+from unseen.corpus.storage.buckets import writable
+from unseen.corpus.storage.remote import as_path
+from unseen.corpus.storage.shard import Shard, name_of
+from unseen.corpus.storage.staging import whole_file
 from unseen.engine.copying import digest
 from unseen.engine.passes import Plan, is_unfinished, layout, open_work
 from unseen.engine.progress import OnProgress, silent

@@ -15,8 +15,8 @@ from unseen.cleaning.findings import Found, Key, Scanned
 from unseen.cleaning.sources import changed
 from unseen.corpus.container_rewriting import rewrite_shard
 from unseen.corpus.corpus_reader import CorpusReader
-from unseen.corpus.fields import UNPARSED, CorpusFields, is_prose, size_of
-from unseen.corpus.rewriting import Changes, Row
+from unseen.corpus.fields.choosing import UNPARSED, CorpusFields, is_prose, size_of
+from unseen.corpus.rewriting.copies import Changes, Row
 from unseen.engine.passes import Task
 from unseen.items.item import Item
 from unseen.results.seen import Seen

@@ -4,9 +4,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from unseen.arguments import as_tuple
-from unseen.corpus.remote import address_of, as_path
-from unseen.corpus.shard import printable, unprintable
-from unseen.corpus.shards import Shard, list_shards
+from unseen.corpus.storage.listing import list_shards
+from unseen.corpus.storage.remote import address_of, as_path
+from unseen.corpus.storage.shard import Shard, printable, unprintable
 from unseen.errors import UnseenError
 from unseen.items.duplicates import read_texts
 from unseen.results.gaps import check_had_its_models

@@ -4,9 +4,9 @@ from pathlib import Path
 from typing import Any
 
 from unseen.cleaning.sources import scan_folder
-from unseen.corpus.chunk import Record, Skipped
 from unseen.corpus.reader import ShardReader
-from unseen.corpus.shards import Shard
+from unseen.corpus.records.chunk import Record, Skipped
+from unseen.corpus.storage.shard import Shard
 from unseen.errors import UnseenError
 from unseen.items.item import Benchmark
 from unseen.items.layout import is_item_field

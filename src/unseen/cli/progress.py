@@ -37,7 +37,7 @@ def watching(as_lines: bool, how_to_go_on: str) -> Iterator["OnProgress"]:
 
 
 def how_to_go_on(out: str | Path, restart: bool) -> str:
-    from unseen.corpus.shard import name_of
+    from unseen.corpus.storage.shard import name_of
 
     again = "it again without --restart" if restart else "the same command again"
     return f"Finished work is kept in {name_of(out)}: run {again} to go on."

@@ -10,12 +10,20 @@ from functools import partial
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from unseen.corpus import archives, notebooks, web_archives
-from unseen.corpus.archives import Member
-from unseen.corpus.chunk import Record, Skipped
 from unseen.corpus.corpus_reader import CorpusReader
-from unseen.corpus.rewriting import COMPRESSORS, Changes, Row, as_text, format_of, opened, rewrite
-from unseen.corpus.streams import (
+from unseen.corpus.formats import archives, notebooks, web_archives
+from unseen.corpus.formats.archives import Member
+from unseen.corpus.records.chunk import Record, Skipped
+from unseen.corpus.rewriting.copies import (
+    COMPRESSORS,
+    Changes,
+    Row,
+    as_text,
+    format_of,
+    opened,
+    rewrite,
+)
+from unseen.corpus.storage.streams import (
     DamagedError,
     RawFile,
     as_file,

@@ -7,17 +7,17 @@ from dataclasses import replace
 from itertools import chain
 from typing import IO
 
-from unseen.corpus import archives, limits, notebooks, web_archives
-from unseen.corpus.chunk import Chunk, Record, Skipped
-from unseen.corpus.encoding import as_utf8, decode
-from unseen.corpus.fields import CorpusFields
-from unseen.corpus.formats import Format, container_format, extension
-from unseen.corpus.headers import Dialect
-from unseen.corpus.plain import Section
+from unseen.corpus import limits
+from unseen.corpus.fields.choosing import CorpusFields
+from unseen.corpus.formats import archives, notebooks, web_archives
+from unseen.corpus.formats.format import Format, container_format, extension
+from unseen.corpus.formats.plain import Section
 from unseen.corpus.reader import ShardReader
-from unseen.corpus.record_chunks import record_chunks
-from unseen.corpus.shard import Shard
-from unseen.corpus.streams import DamagedError, as_file
+from unseen.corpus.records.chunk import Chunk, Record, Skipped, record_chunks
+from unseen.corpus.records.headers import Dialect
+from unseen.corpus.storage.encoding import as_utf8, decode
+from unseen.corpus.storage.shard import Shard
+from unseen.corpus.storage.streams import DamagedError, as_file
 
 _KEY = re.compile(rb'"([^"\\\n]{1,80})"\s*:')
 _SECOND_OBJECT = re.compile(rb"\}\s*\n\{")

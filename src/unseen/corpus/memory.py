@@ -10,10 +10,9 @@ from typing import Any
 import pyarrow as pa
 
 from unseen.corpus import limits
-from unseen.corpus.chunk import Chunk, Record, Skipped
-from unseen.corpus.columnar import table_chunks
-from unseen.corpus.fields import ROLE_NAMES
-from unseen.corpus.record_chunks import record_chunks
+from unseen.corpus.fields.choosing import ROLE_NAMES
+from unseen.corpus.formats.columnar import table_chunks
+from unseen.corpus.records.chunk import Chunk, Record, Skipped, record_chunks
 from unseen.errors import UnseenError
 
 _DATA_FILE = re.compile(r".*\.(jsonl?|ndjson|parquet|arrow|[ct]sv|txt|gz|zst)", re.IGNORECASE)

@@ -2,14 +2,14 @@
 
 from contextlib import closing
 
-from unseen.corpus.chunk import Chunk, Skipped
-from unseen.corpus.documents import TOKEN_IDS, Documents, Reading
-from unseen.corpus.fields import CorpusFields
-from unseen.corpus.from_columns import from_columns
-from unseen.corpus.from_rows import from_rows
-from unseen.corpus.plain import LineChunk, Section
+from unseen.corpus.fields.choosing import CorpusFields
+from unseen.corpus.fields.documents import TOKEN_IDS, Documents, Reading
+from unseen.corpus.fields.from_columns import from_columns
+from unseen.corpus.fields.from_rows import from_rows
+from unseen.corpus.formats.plain import LineChunk, Section
 from unseen.corpus.reader import ShardReader
-from unseen.corpus.shards import Shard
+from unseen.corpus.records.chunk import Chunk, Skipped
+from unseen.corpus.storage.shard import Shard
 from unseen.errors import UnseenError
 
 # A shard is checked for a text field in small steps, since nearly all show one at once.

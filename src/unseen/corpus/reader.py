@@ -8,17 +8,31 @@ from dataclasses import replace
 from itertools import chain
 from typing import Any, BinaryIO
 
-from unseen.corpus import inspect_logs, limits
-from unseen.corpus.chunk import Chunk, Record, Skipped
-from unseen.corpus.columnar import arrow_chunks, parquet_chunks
-from unseen.corpus.delimited import delimited_chunks, with_quoting
-from unseen.corpus.encoding import as_utf8, decode, with_line_feeds
-from unseen.corpus.formats import Format, binary_format, text_format, unread_bytes, why_not_text
-from unseen.corpus.headers import DELIMITERS, Dialect, find_dialect
-from unseen.corpus.json_records import line_chunks, value_chunks
-from unseen.corpus.plain import Section, sections, text_lines
-from unseen.corpus.shards import Shard
-from unseen.corpus.streams import HEAD_BYTES, DamagedError, RawFile, peek, read_blocks, regroup
+from unseen.corpus import limits
+from unseen.corpus.formats import inspect_logs
+from unseen.corpus.formats.columnar import arrow_chunks, parquet_chunks
+from unseen.corpus.formats.delimited import delimited_chunks, with_quoting
+from unseen.corpus.formats.format import (
+    Format,
+    binary_format,
+    text_format,
+    unread_bytes,
+    why_not_text,
+)
+from unseen.corpus.formats.json_records import line_chunks, value_chunks
+from unseen.corpus.formats.plain import Section, sections, text_lines
+from unseen.corpus.records.chunk import Chunk, Record, Skipped
+from unseen.corpus.records.headers import DELIMITERS, Dialect, find_dialect
+from unseen.corpus.storage.encoding import as_utf8, decode, with_line_feeds
+from unseen.corpus.storage.shard import Shard
+from unseen.corpus.storage.streams import (
+    HEAD_BYTES,
+    DamagedError,
+    RawFile,
+    peek,
+    read_blocks,
+    regroup,
+)
 from unseen.errors import UnseenError
 
 

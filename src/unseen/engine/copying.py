@@ -13,7 +13,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from unseen.corpus.shard import Shard
+from unseen.corpus.storage.shard import Shard
 from unseen.engine.cluster import check_is_here
 from unseen.engine.progress import Progress
 from unseen.engine.running import Sink

@@ -5,11 +5,11 @@ from contextlib import closing
 from dataclasses import dataclass
 from typing import Any
 
-from unseen.corpus.chunk import Chunk, Skipped
+from unseen.corpus.formats.plain import Section
 from unseen.corpus.memory import MemoryReader
-from unseen.corpus.plain import Section
 from unseen.corpus.reader import ShardReader
-from unseen.corpus.shards import Shard
+from unseen.corpus.records.chunk import Chunk, Skipped
+from unseen.corpus.storage.shard import Shard
 from unseen.errors import UnseenError
 
 Reader = ShardReader | MemoryReader

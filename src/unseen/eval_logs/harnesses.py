@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from unseen.corpus.shards import Shard
+from unseen.corpus.storage.shard import Shard
 from unseen.eval_logs.samples import Log, Sample, as_id, flattened, strings_in
 
 Rows = Iterable[tuple[str, dict[str, Any]]]  # each after its place

@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from unseen.corpus.reader import ShardReader
-from unseen.corpus.shards import Shard, list_shards
+from unseen.corpus.storage.listing import list_shards
+from unseen.corpus.storage.shard import Shard
 from unseen.errors import UnseenError
 from unseen.eval_logs import harnesses
 from unseen.eval_logs.samples import Log, are_lists, as_fraction, is_blank

@@ -5,7 +5,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 from typing import Any
 
-from unseen.corpus.shards import Shard
+from unseen.corpus.storage.shard import Shard
 from unseen.errors import UnseenError
 from unseen.eval_logs.harnesses import Rows
 from unseen.eval_logs.samples import (

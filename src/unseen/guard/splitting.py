@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from unseen.arguments import as_tuple
-from unseen.corpus.staging import whole_folder
+from unseen.corpus.storage.staging import whole_folder
 from unseen.errors import UnseenError
 from unseen.guard import assign_parts
 from unseen.guard.auditing.overlaps.windows import Windows, windows_in

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from unseen.corpus.reader import ShardReader
-from unseen.corpus.shards import list_shards
+from unseen.corpus.storage.listing import list_shards
 from unseen.errors import UnseenError, check_version
 from unseen.items.item import Benchmark
 from unseen.items.layout import plain_name

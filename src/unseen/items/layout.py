@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
-from unseen.corpus.fields import is_prose
+from unseen.corpus.fields.choosing import is_prose
 from unseen.items.answer_keys import AnswerKey
 from unseen.items.item import Item
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import chain
 from typing import Any
 
-from unseen.corpus.chunk import Record
+from unseen.corpus.records.chunk import Record
 from unseen.items.layout import ItemFields, is_item_field
 
 # The questions on one passage, in DROP and in SQuAD.

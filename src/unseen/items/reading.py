@@ -8,9 +8,10 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from unseen.corpus.chunk import Record
 from unseen.corpus.reader import ShardReader
-from unseen.corpus.shards import COMPRESSED, Shard, list_shards
+from unseen.corpus.records.chunk import Record
+from unseen.corpus.storage.listing import COMPRESSED, list_shards
+from unseen.corpus.storage.shard import Shard
 from unseen.errors import UnseenError
 from unseen.items.answer_keys import AnswerKey, with_right_choices
 from unseen.items.cores import SHARED_BY

@@ -7,12 +7,12 @@ from pathlib import Path
 from random import Random
 from typing import Any, TypeVar
 
-from unseen.corpus.fields import UNPARSED, CorpusFields
+from unseen.corpus.fields.choosing import UNPARSED, CorpusFields
+from unseen.corpus.formats.plain import Section
 from unseen.corpus.parsing import parse
-from unseen.corpus.plain import Section
 from unseen.corpus.reader import ShardReader
-from unseen.corpus.shard import Shard
-from unseen.corpus.shards import list_shards
+from unseen.corpus.storage.listing import list_shards
+from unseen.corpus.storage.shard import Shard
 from unseen.errors import UnseenError, reading
 from unseen.items.catalogue import known_name
 from unseen.items.item import Benchmark

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from unseen.corpus.fields import UNPARSED
+from unseen.corpus.fields.choosing import UNPARSED
 from unseen.lab.inputs import documents_in, shards_of
 from unseen.lab.sources import Items, item_rows
 from unseen.lab.workspace import Workspace

@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, Unpack
 
-from unseen.corpus.staging import starts_with, whole_file
+from unseen.corpus.storage.staging import starts_with, whole_file
 from unseen.engine.journal import differences
 from unseen.errors import warn, writing_to
 from unseen.reporting.command import flags_of

@@ -10,8 +10,8 @@ from typing import Unpack
 
 import orjson
 
-from unseen.corpus.shard import name_of
-from unseen.corpus.staging import starts_with, whole_file
+from unseen.corpus.storage.shard import name_of
+from unseen.corpus.storage.staging import starts_with, whole_file
 from unseen.errors import UnseenError
 from unseen.items.item import Benchmark
 from unseen.reporting import markdown, page

@@ -4,7 +4,7 @@ import base64
 from pathlib import Path
 from typing import Any
 
-from unseen.corpus.staging import write_whole
+from unseen.corpus.storage.staging import write_whole
 from unseen.reporting import lab_tables as tables
 from unseen.reporting.lab_plots import to_svg
 from unseen.reporting.lab_tables import Table

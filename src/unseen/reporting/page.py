@@ -8,7 +8,7 @@ from typing import Any
 import jinja2
 import orjson
 
-from unseen.corpus.staging import starts_with
+from unseen.corpus.storage.staging import starts_with
 
 SCAN_KIND = "unseen-report"
 

@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 import orjson
 
-from unseen.corpus.staging import starts_with
+from unseen.corpus.storage.staging import starts_with
 from unseen.errors import UnseenError, check_version, reading
 from unseen.items.item import Benchmark, Item
 from unseen.results.lab import RESULTS

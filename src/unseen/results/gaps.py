@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from unseen.corpus.fields import UNPARSED
+from unseen.corpus.fields.choosing import UNPARSED
 from unseen.errors import UnseenError
 from unseen.items.layout_hints import layout_note
 from unseen.phrases import counted, some_of

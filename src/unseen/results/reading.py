@@ -14,9 +14,9 @@ from typing import Any, TypeVar
 
 import msgspec
 
-from unseen.corpus.buckets import Location
-from unseen.corpus.chunk import Skipped
-from unseen.corpus.remote import address_of
+from unseen.corpus.records.chunk import Skipped
+from unseen.corpus.storage.buckets import Location
+from unseen.corpus.storage.remote import address_of
 from unseen.errors import UnseenError, check_version, reading, writing_to
 from unseen.items.item import Benchmark, Item
 from unseen.results.match import Match, Neighbour

@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
-from unseen.corpus.remote import address_of
+from unseen.corpus.storage.remote import address_of
 from unseen.results.match import Match
 from unseen.results.summary import SourceSummary, Summary
 

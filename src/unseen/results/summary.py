@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from unseen.corpus.chunk import Skipped
+from unseen.corpus.records.chunk import Skipped
 from unseen.results.checks import Canary, FalseMatches, Judging, NgramRule, Sample, SelfTest
 
 FORMAT = "unseen-scan"

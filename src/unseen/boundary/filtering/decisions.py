@@ -13,13 +13,13 @@ from unseen.boundary.filtering.coverage import Kept, kept_in
 from unseen.boundary.filtering.passages import find_passages
 from unseen.boundary.stages.cascade import Cascade
 from unseen.corpus.batch import TextBatch
-from unseen.corpus.chunk import Chunk, Record, Skipped
-from unseen.corpus.fields import CorpusFields
-from unseen.corpus.from_rows import from_rows
+from unseen.corpus.fields.choosing import CorpusFields
+from unseen.corpus.fields.from_rows import from_rows
+from unseen.corpus.formats.plain import Section
 from unseen.corpus.parsing import parse
-from unseen.corpus.plain import Section
 from unseen.corpus.reader import ShardReader
-from unseen.corpus.rewriting import format_of
+from unseen.corpus.records.chunk import Chunk, Record, Skipped
+from unseen.corpus.rewriting.copies import format_of
 from unseen.engine.threads import map_in_order
 from unseen.results.boundary import Decision, Passage, PassageDecision, Sample
 

@@ -16,10 +16,10 @@ from unseen.boundary.filtering.shard import MAX_SKIPPED, ShardFilter, Tally
 from unseen.boundary.model import NOTCHES
 from unseen.boundary.rules import RuleOptions, Rules
 from unseen.boundary.stages.cascade import SCORED, Cascade
-from unseen.corpus.fields import CorpusFields
+from unseen.corpus.fields.choosing import CorpusFields
 from unseen.corpus.parsing import check_text_field
-from unseen.corpus.shard import Shard, name_of
-from unseen.corpus.shards import list_shards
+from unseen.corpus.storage.listing import list_shards
+from unseen.corpus.storage.shard import Shard, name_of
 from unseen.engine.parts import Part
 from unseen.engine.passes import Done, Plan, is_unfinished, layout, open_work
 from unseen.engine.progress import OnProgress

@@ -14,10 +14,10 @@ from unseen.boundary.filtering.coverage import Kept, kept_in
 from unseen.boundary.stages import audience
 from unseen.boundary.stages.cascade import Cascade
 from unseen.corpus.batch import TextBatch
-from unseen.corpus.fields import CorpusFields
+from unseen.corpus.fields.choosing import CorpusFields
 from unseen.corpus.reader import ShardReader
-from unseen.corpus.rewriting import Changes, rewrite
-from unseen.corpus.shard import Shard
+from unseen.corpus.rewriting.copies import Changes, rewrite
+from unseen.corpus.storage.shard import Shard
 from unseen.results.boundary import Passage
 
 # One short line gives too little evidence, so short lines are judged together, to this many words.

@@ -14,9 +14,9 @@ from unseen.boundary.filtering.decisions import EXAMPLES, Decided, decide_shard,
 from unseen.boundary.filtering.passages import cut_rows
 from unseen.boundary.model import NOTCHES
 from unseen.boundary.stages.cascade import Cascade
-from unseen.corpus.fields import CorpusFields
+from unseen.corpus.fields.choosing import CorpusFields
 from unseen.corpus.reader import ShardReader
-from unseen.corpus.rewriting import keep_rows
+from unseen.corpus.rewriting.copies import keep_rows
 from unseen.engine.passes import Task
 from unseen.results.boundary import DECISIONS, KEPT, Decision, Passage, PassageDecision, Sample
 from unseen.results.records import to_lines

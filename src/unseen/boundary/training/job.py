@@ -22,9 +22,9 @@ from unseen.boundary.training.stage_fits import STAGE_LOSS, Example, Training, s
 from unseen.boundary.training.threshold import with_threshold
 from unseen.boundary.word_lists import read_phrases, read_ratings
 from unseen.corpus.batch import TextBatch
-from unseen.corpus.fields import CorpusFields
-from unseen.corpus.shard import name_of, printable
-from unseen.corpus.staging import whole_file
+from unseen.corpus.fields.choosing import CorpusFields
+from unseen.corpus.storage.shard import name_of, printable
+from unseen.corpus.storage.staging import whole_file
 from unseen.engine.progress import OnProgress, Progress
 from unseen.errors import UnseenError
 from unseen.inference.encoders import encoder, has_gpu

@@ -26,7 +26,7 @@ def command(
 ) -> None:
     """Show why a text is within the boundary or beyond it."""
     if text == "-":
-        from unseen.corpus.encoding import text_of
+        from unseen.corpus.storage.encoding import text_of
 
         text = text_of(sys.stdin.buffer.read())
     shared.finish(unseen.boundary.explain(text, **shared.keywords(context, "text")), json, _print)

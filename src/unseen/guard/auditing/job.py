@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any, get_args
 
 from unseen.arguments import as_tuple
-from unseen.corpus.shard import name_of
-from unseen.corpus.staging import whole_file
+from unseen.corpus.storage.shard import name_of
+from unseen.corpus.storage.staging import whole_file
 from unseen.errors import UnseenError
 from unseen.guard.auditing import causes
 from unseen.guard.auditing.checks import (

@@ -6,12 +6,18 @@ from dataclasses import replace
 from itertools import pairwise
 from statistics import mode
 
-from unseen.corpus.delimited import with_quoting
-from unseen.corpus.encoding import decode
-from unseen.corpus.formats import Format
-from unseen.corpus.headers import DELIMITERS, Dialect, column_names, find_dialect, first_rows
+from unseen.corpus.formats.delimited import with_quoting
+from unseen.corpus.formats.format import Format
 from unseen.corpus.reader import ShardReader
-from unseen.corpus.shards import Shard
+from unseen.corpus.records.headers import (
+    DELIMITERS,
+    Dialect,
+    column_names,
+    find_dialect,
+    first_rows,
+)
+from unseen.corpus.storage.encoding import decode
+from unseen.corpus.storage.shard import Shard
 
 _HEAD_BYTES = 1 << 20  # enough for some rows of thousands of columns
 _SAMPLE_ROWS = 500  # beside which the first row is judged

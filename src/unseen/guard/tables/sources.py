@@ -12,16 +12,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from unseen.corpus.chunk import Chunk, Skipped
-from unseen.corpus.columnar import python_values
-from unseen.corpus.encoding import without_surrogates
-from unseen.corpus.headers import (
-    HEADER_SEARCH_ROWS,
-    column_names,
-    header_row,
-)
-from unseen.corpus.json_records import JsonChunk
-from unseen.corpus.shards import Shard, list_shards
+from unseen.corpus.formats.columnar import python_values
+from unseen.corpus.formats.json_records import JsonChunk
+from unseen.corpus.records.chunk import Chunk, Skipped
+from unseen.corpus.records.headers import HEADER_SEARCH_ROWS, column_names, header_row
+from unseen.corpus.storage.encoding import without_surrogates
+from unseen.corpus.storage.listing import list_shards
+from unseen.corpus.storage.shard import Shard
 from unseen.errors import UnseenError
 from unseen.guard.tables.layout import TableReader, is_header, numbered, plain
 from unseen.guard.tables.numbers import as_numbers, decimal_mark, mark_for

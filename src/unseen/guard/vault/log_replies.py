@@ -9,7 +9,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from unseen.corpus.shards import list_shards
+from unseen.corpus.storage.listing import list_shards
 from unseen.errors import UnseenError
 from unseen.eval_logs.joining import Joiner, as_tokens
 from unseen.eval_logs.logs import harness_logs

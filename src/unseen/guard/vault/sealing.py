@@ -10,7 +10,7 @@ from cryptography.exceptions import InvalidTag
 from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 from cryptography.hazmat.primitives.kdf.scrypt import Scrypt
 
-from unseen.corpus.encoding import as_utf8
+from unseen.corpus.storage.encoding import as_utf8
 from unseen.errors import UnseenError, writing_to
 
 VARIABLE = "UNSEEN_VAULT_KEY"

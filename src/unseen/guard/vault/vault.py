@@ -11,8 +11,8 @@ from typing import Any
 import orjson
 
 from unseen.arguments import as_tuple
-from unseen.corpus.encoding import without_surrogates
-from unseen.corpus.staging import whole_file, whole_folder
+from unseen.corpus.storage.encoding import without_surrogates
+from unseen.corpus.storage.staging import whole_file, whole_folder
 from unseen.errors import UnseenError
 from unseen.guard.vault import manifest as files
 from unseen.guard.vault import sealing

@@ -12,7 +12,7 @@ from typing import Annotated, Any, Literal, get_args, get_origin
 
 from msgspec import Meta
 
-from unseen.corpus.encoding import text_of
+from unseen.corpus.storage.encoding import text_of
 from unseen.errors import UnseenError
 from unseen.items.catalogue import known_name
 from unseen.lab.config.consistency import check_consistency

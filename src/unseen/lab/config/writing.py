@@ -5,7 +5,7 @@ from dataclasses import Field, dataclass, fields
 from pathlib import Path
 from typing import Any
 
-from unseen.corpus.staging import whole_file
+from unseen.corpus.storage.staging import whole_file
 from unseen.lab.config.presets import PURPOSES, SECTIONS, preset_names
 from unseen.lab.config.presets import preset as find_preset
 from unseen.lab.config.reading import allowed_values

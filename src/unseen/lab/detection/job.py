@@ -7,9 +7,9 @@ from pathlib import Path
 
 import numpy as np
 
-from unseen.corpus.buckets import writable
-from unseen.corpus.locking import locked
-from unseen.corpus.staging import refuse_file, refuse_others, write_whole
+from unseen.corpus.storage.buckets import writable
+from unseen.corpus.storage.locking import locked
+from unseen.corpus.storage.staging import refuse_file, refuse_others, write_whole
 from unseen.engine.progress import silent
 from unseen.errors import UnseenError, writing_to
 from unseen.inference.cache import DiskCache

@@ -7,12 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from unseen.arguments import Paths, as_tuple
-from unseen.corpus.staging import (
-    refuse_file,
-    refuse_others,
-    starts_with,
-    write_whole,
-)
+from unseen.corpus.storage.staging import refuse_file, refuse_others, starts_with, write_whole
 from unseen.engine.progress import silent
 from unseen.errors import UnseenError, writing_to
 from unseen.items.layout import ItemFields

@@ -5,8 +5,8 @@ from contextlib import closing, suppress
 from dataclasses import replace
 from pathlib import Path
 
-from unseen.corpus.fields import CorpusFields
-from unseen.corpus.plain import Section
+from unseen.corpus.fields.choosing import CorpusFields
+from unseen.corpus.formats.plain import Section
 from unseen.corpus.reader import ShardReader
 from unseen.errors import UnseenError
 from unseen.items.item import Benchmark, Item

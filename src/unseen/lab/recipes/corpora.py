@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from unseen import boundary
-from unseen.corpus.fields import CorpusFields
+from unseen.corpus.fields.choosing import CorpusFields
 from unseen.corpus.parsing import check_text_field
 from unseen.errors import UnseenError
 from unseen.lab.config.reading import under

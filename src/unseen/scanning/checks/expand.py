@@ -9,7 +9,7 @@ from pathlib import Path
 
 import unseen
 from unseen.arguments import Paths, as_tuple
-from unseen.corpus.staging import whole_file
+from unseen.corpus.storage.staging import whole_file
 from unseen.errors import UnseenError
 from unseen.inference.chat import Chat, Prompt
 from unseen.inference.variant_prompts import REWRITES, prompt_for

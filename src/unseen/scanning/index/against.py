@@ -9,10 +9,11 @@ from pathlib import Path
 from typing import Any
 
 from unseen.arguments import Paths, as_tuple
-from unseen.corpus.hub import split_files
 from unseen.corpus.memory import MemoryReader, paths_or_reader
-from unseen.corpus.shards import Shard, list_shards
-from unseen.corpus.staging import whole_file
+from unseen.corpus.storage.hub import split_files
+from unseen.corpus.storage.listing import list_shards
+from unseen.corpus.storage.shard import Shard
+from unseen.corpus.storage.staging import whole_file
 from unseen.errors import UnseenError, reading
 from unseen.inference.cache import key_of
 from unseen.inference.table_cache import built_once

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from unseen.corpus.batch import TextBatch
-from unseen.corpus.documents import Documents
+from unseen.corpus.fields.documents import Documents
 
 _SAME_ROLE = {
     **dict.fromkeys(("gpt", "model", "bot", "chatgpt"), "assistant"),

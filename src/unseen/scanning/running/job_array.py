@@ -12,8 +12,8 @@ import numpy as np
 
 from unseen.arguments import Paths, as_tuple
 from unseen.corpus.memory import MemoryReader
-from unseen.corpus.remote import address_of
-from unseen.corpus.shard import name_of
+from unseen.corpus.storage.remote import address_of
+from unseen.corpus.storage.shard import name_of
 from unseen.engine.journal import Journal, differences
 from unseen.engine.parts import Part, check_alike, whole_array
 from unseen.engine.progress import OnProgress, Progress, silent

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from unseen.corpus.buckets import writable
+from unseen.corpus.storage.buckets import writable
 from unseen.engine.backups import Backup
 from unseen.engine.journal import Journal
 from unseen.engine.parts import PART_FILE

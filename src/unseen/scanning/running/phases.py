@@ -6,7 +6,8 @@ from typing import Any
 
 from unseen.arguments import Paths, as_tuple
 from unseen.corpus.memory import MemoryReader
-from unseen.corpus.shards import Shard, list_corpus, printable
+from unseen.corpus.storage.listing import list_corpus
+from unseen.corpus.storage.shard import Shard, printable
 from unseen.errors import UnseenError
 from unseen.scanning.index.against import paths_of
 

@@ -11,12 +11,12 @@ from typing import Any
 
 from unseen.arguments import Paths
 from unseen.corpus.batch import TextBatch
-from unseen.corpus.chunk import Skipped
-from unseen.corpus.documents import Documents, Reading
-from unseen.corpus.fields import CorpusFields
-from unseen.corpus.formats import extension
+from unseen.corpus.fields.choosing import CorpusFields
+from unseen.corpus.fields.documents import Documents, Reading
+from unseen.corpus.formats.format import extension
 from unseen.corpus.parsing import parse
 from unseen.corpus.reader import ShardReader
+from unseen.corpus.records.chunk import Skipped
 from unseen.items.cores import cores_of
 from unseen.items.item import Benchmark
 from unseen.scanning.index.against import benchmark_files, read_against, unscannable_in

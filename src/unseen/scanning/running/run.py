@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 
 import unseen
 from unseen.corpus.corpus_reader import CorpusReader
-from unseen.corpus.fields import CorpusFields
+from unseen.corpus.fields.choosing import CorpusFields
 from unseen.corpus.parsing import check_text_field
-from unseen.corpus.shards import printable
+from unseen.corpus.storage.shard import printable
 from unseen.engine.cluster import import_ray
 from unseen.engine.journal import Commit, Journal
 from unseen.engine.progress import OnProgress, Progress

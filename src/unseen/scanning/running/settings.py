@@ -12,8 +12,8 @@ from pathlib import Path
 from typing import Any, TypedDict, get_args
 
 from unseen.arguments import Paths, as_tuple
-from unseen.corpus.fields import CorpusFields
-from unseen.corpus.shards import printable
+from unseen.corpus.fields.choosing import CorpusFields
+from unseen.corpus.storage.shard import printable
 from unseen.engine.workers import Engine, Workers
 from unseen.errors import UnseenError
 from unseen.inference.endpoint import public_url
@@ -149,7 +149,7 @@ class ScanSettings:
 
     def open_fields(self) -> CorpusFields:
         """Loads the tokenizer, if there is one."""
-        from unseen.corpus.token_ids import Decoder  # --help reads this module
+        from unseen.corpus.fields.token_ids import Decoder  # --help reads this module
 
         decoder = Decoder(self.tokenizer) if self.tokenizer else None
         named = self.text_fields, self.doc_id_field

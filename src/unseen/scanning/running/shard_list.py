@@ -7,11 +7,11 @@ from typing import Any
 
 from unseen.arguments import Paths
 from unseen.corpus.corpus_reader import CorpusReader
-from unseen.corpus.fields import CorpusFields
+from unseen.corpus.fields.choosing import CorpusFields
 from unseen.corpus.memory import MemoryReader
-from unseen.corpus.remote import address_of
-from unseen.corpus.shard import name_of
-from unseen.corpus.shards import list_corpus, printable
+from unseen.corpus.storage.listing import list_corpus
+from unseen.corpus.storage.remote import address_of
+from unseen.corpus.storage.shard import name_of, printable
 from unseen.engine.units import Reader
 from unseen.errors import UnseenError
 from unseen.results.sources import source_names

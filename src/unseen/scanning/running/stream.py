@@ -14,12 +14,12 @@ from itertools import chain, groupby
 import orjson
 
 from unseen.corpus.batch import TextBatch
-from unseen.corpus.chunk import Chunk, Skipped
-from unseen.corpus.documents import Reading
-from unseen.corpus.fields import CorpusFields
+from unseen.corpus.fields.choosing import CorpusFields
+from unseen.corpus.fields.documents import Reading
+from unseen.corpus.formats.plain import Section
 from unseen.corpus.parsing import parse
-from unseen.corpus.plain import Section
 from unseen.corpus.reader import ShardReader
+from unseen.corpus.records.chunk import Chunk, Skipped
 from unseen.engine.processes import in_processes
 from unseen.engine.progress import Progress
 from unseen.engine.running import Sink

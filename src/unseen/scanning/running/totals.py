@@ -14,10 +14,10 @@ from typing import Any, TypeVar
 
 import msgspec
 
-from unseen.corpus.chunk import NO_TEXT, Skipped
-from unseen.corpus.documents import TOKEN_IDS, Reading
-from unseen.corpus.fields import CorpusFields, dotted
+from unseen.corpus.fields.choosing import CorpusFields, dotted
+from unseen.corpus.fields.documents import TOKEN_IDS, Reading
 from unseen.corpus.parsing import missing_text_field
+from unseen.corpus.records.chunk import NO_TEXT, Skipped
 from unseen.engine.journal import Journal
 from unseen.engine.units import changed
 from unseen.errors import UnseenError

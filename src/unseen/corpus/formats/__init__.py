@@ -1,0 +1,1 @@
+"""A file for each format: how to tell it, read it and write it again."""

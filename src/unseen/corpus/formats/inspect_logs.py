@@ -1,0 +1,104 @@
+"""Inspect's evaluation logs: a zip archive (.eval) or one JSON object. A sample is a record."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from unseen.corpus import limits
+from unseen.corpus.formats.json_records import parse_object
+from unseen.corpus.memory import row_chunks
+from unseen.corpus.records.chunk import Chunk
+from unseen.corpus.storage.shard import Shard
+from unseen.corpus.storage.streams import ZIP_ERRORS, DamagedError, zipfile
+
+_ARCHIVE = re.compile(rb"PK\x03\x04.{26}(_journal/|header\.json|samples/.+_epoch_)", re.DOTALL)
+_OBJECT = re.compile(rb'\s*\{\s*"version"\s*:\s*\d+\s*,[^{]{0,200}"eval"\s*:\s*\{')
+_ATTACHMENT = "attachment://"
+
+
+@dataclass(frozen=True)
+class InspectLog:
+    header: dict[str, Any]  # what was run
+    samples: Iterator[dict[str, Any]]
+
+    def chunks(self) -> Iterator[Chunk]:
+        return row_chunks(map(_without_events, self.samples))
+
+
+def is_archive(head: bytes, path: Path) -> bool:
+    return bool(_ARCHIVE.match(head)) or (head.startswith(b"PK") and path.suffix == ".eval")
+
+
+def is_object(head: bytes) -> bool:
+    return bool(_OBJECT.match(head))
+
+
+def from_archive(shard: Shard) -> InspectLog:
+    members = _members(shard)
+    return InspectLog(next(members), members)
+
+
+def from_object(blocks: Iterable[bytes]) -> InspectLog:
+    data = bytearray()
+    for block in blocks:
+        data += block
+        if len(data) > limits.MAX_RECORD_BYTES:
+            raise DamagedError(f"{limits.TOO_LARGE}: use `inspect log convert --to eval`")
+    try:
+        header = parse_object(bytes(data))
+    except ValueError as error:
+        raise DamagedError(f"the Inspect log is damaged ({error})") from None
+    samples = header.pop("samples", None)
+    if not isinstance(samples, list) or not samples:
+        raise DamagedError("the Inspect log has no samples")
+    return InspectLog(header, (each for each in samples if isinstance(each, dict)))
+
+
+def _members(shard: Shard) -> Iterator[dict[str, Any]]:
+    """The header, then the samples. A run that was cut short has only the header it began with."""
+    try:
+        with shard.open("rb") as file, zipfile.ZipFile(file) as archive:
+            names = dict.fromkeys(archive.namelist())  # a sample that was retried is there twice
+            headers = [name for name in ("header.json", "_journal/start.json") if name in names]
+            samples = [name for name in names if re.fullmatch(r"samples/.+\.json", name)]
+            if not headers or not samples:
+                raise DamagedError(f"the Inspect log has no {'samples' if headers else 'header'}")
+            for name in (headers[0], *samples):
+                if archive.getinfo(name).file_size > limits.MAX_RECORD_BYTES:
+                    raise DamagedError(f"{name}: {limits.TOO_LARGE}")
+                yield parse_object(archive.read(name))
+    except ZIP_ERRORS as error:
+        raise DamagedError(f"the Inspect log is damaged or truncated ({error})") from None
+
+
+def _without_events(sample: dict[str, Any]) -> dict[str, Any]:
+    """Events repeat the messages. What else they hold at any length is among the attachments."""
+    attachments = sample.get("attachments")
+    attachments = attachments if isinstance(attachments, dict) else {}
+    met: set[str] = set()
+
+    def resolved(value: Any) -> Any:
+        if isinstance(value, dict):
+            return {key: resolved(each) for key, each in value.items()}
+        if isinstance(value, list):
+            return [resolved(each) for each in value]
+        if isinstance(value, str):
+            if value.startswith(_ATTACHMENT):
+                value = str(attachments.get(value.removeprefix(_ATTACHMENT), ""))
+            met.add(value)
+            return "" if _is_media(value) else value
+        return value
+
+    names = ("id", "epoch", "input", "choices", "target", "messages", "output", "metadata")
+    row = {name: resolved(sample[name]) for name in names if name in sample}
+    others = (text for text in map(str, attachments.values()) if text not in met)
+    row["attachment_texts"] = [text for text in others if not _is_media(text)]
+    if isinstance(scores := sample.get("scores"), dict):
+        row["scores"] = {k: v.get("value") for k, v in scores.items() if isinstance(v, dict)}
+    return row
+
+
+def _is_media(text: str) -> bool:
+    return text.startswith("data:") and ";base64," in text[:100]

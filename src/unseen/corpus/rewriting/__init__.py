@@ -1,0 +1,1 @@
+"""Writes a shard again, with rows changed or gone. Start at `copies.py`."""

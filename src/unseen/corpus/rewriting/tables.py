@@ -1,0 +1,94 @@
+"""Writes Parquet or Arrow again, a row group at a time, with its schema and codec."""
+
+import tempfile
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any, BinaryIO
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+from numpy.typing import NDArray
+
+from unseen.corpus.formats.columnar import bounded, row_group
+from unseen.corpus.rewriting.remnants import may_have_remnants, without_remnants
+
+_LARGEST_GROUP = 128 << 20  # bytes in memory; a larger row group is written as several
+
+Mask = NDArray[np.bool_]
+
+
+def rewrite_tables(
+    kind: str,
+    source: BinaryIO,
+    sink: BinaryIO,
+    change: Callable[[pa.Table, int], pa.Table],
+    new_field: str | None = None,
+) -> None:
+    """`change` is given each table, with `new_field` as a column, and its first row's number."""
+    tables: Iterator[pa.Table]
+    if kind == "parquet":
+        file = pq.ParquetFile(source)
+        schema, groups = file.schema_arrow, range(file.num_row_groups)
+        tables = (table for group in groups for table in row_group(file, group, _LARGEST_GROUP))
+    elif kind == "arrow":
+        file = pa.ipc.open_file(source)
+        schema, batches = file.schema, map(file.get_batch, range(file.num_record_batches))
+        tables = (pa.Table.from_batches([batch]) for batch in batches)
+    else:
+        file = pa.ipc.open_stream(bounded(source))
+        schema, tables = file.schema, (pa.Table.from_batches([batch]) for batch in file)
+    is_added = new_field is not None and new_field not in schema.names
+    if is_added:
+        schema = schema.append(pa.field(new_field, pa.string()))
+    if kind == "parquet":
+        codec = file.metadata.row_group(0).column(0).compression if groups else "SNAPPY"
+        writer = pq.ParquetWriter(sink, schema, compression=codec.replace("UNCOMPRESSED", "NONE"))
+    else:
+        writer = (pa.ipc.new_file if kind == "arrow" else pa.ipc.new_stream)(sink, schema)
+
+    def changed() -> Iterator[pa.Table]:
+        first = 0
+        for table in tables:
+            if is_added:
+                table = table.append_column(schema[-1], pa.nulls(len(table), pa.string()))
+            if len(new := change(table, first)):
+                yield without_remnants(new)
+            first += len(table)
+
+    with writer, tempfile.TemporaryDirectory(prefix="unseen-") as folder:
+        has_categories = kind == "arrow" and may_have_remnants(schema.empty_table())
+        for table in _unified(changed(), schema, folder) if has_categories else changed():
+            writer.write_table(table)
+
+
+def _unified(tables: Iterator[pa.Table], schema: pa.Schema, folder: str) -> list[pa.Table]:
+    """An Arrow file has one list of categories for all its batches."""
+    with pa.ipc.new_stream(path := f"{folder}/batches", schema) as spool:
+        for table in tables:
+            spool.write_table(table)
+    return [pa.ipc.open_stream(pa.memory_map(path)).read_all().unify_dictionaries()]
+
+
+def rows_of(table: pa.Table, chosen: Mask) -> pa.Table:
+    """`chosen` may run on past the table's end."""
+    if (chosen := chosen[: len(table)]).all():
+        return table
+    try:
+        return table.filter(pa.array(chosen)).combine_chunks()
+    except pa.ArrowNotImplementedError:  # for views and run-end encoding
+        edges = np.flatnonzero(np.diff(chosen, prepend=False, append=False)).reshape(-1, 2)
+        runs = [table[start:end] for start, end in edges.tolist()]
+        return pa.concat_tables([table[:0], *runs]).combine_chunks()
+
+
+def with_cells(table: pa.Table, edits: Mapping[int, Mapping[str, Any]]) -> pa.Table:
+    """`edits` is by row, in order, and then by column."""
+    parts, start = [], 0
+    for row, fields in edits.items():
+        one = table.slice(row, 1)
+        for name, value in fields.items():
+            field = one.schema.field(name)
+            one = one.set_column(one.schema.names.index(name), field, pa.array([value], field.type))
+        parts += [table[start:row], one]
+        start = row + 1
+    return pa.concat_tables([*parts, table[start:]]).combine_chunks() if edits else table

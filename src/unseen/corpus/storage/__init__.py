@@ -1,0 +1,1 @@
+"""Where shards are, and their bytes: on disk, in a bucket or on the Hub. Start at `listing.py`."""
