@@ -9,7 +9,7 @@ from fitting.sources import lot, rows
 from unseen.corpus.batch import TextBatch
 from unseen.items.cores import cores_of
 from unseen.items.item import Item
-from unseen.kernels.bags import PAIR_WEIGHT
+from unseen.kernels.scan.bags import PAIR_WEIGHT
 from unseen.kernels.tokens import TERMS
 from unseen.scanning.index import arrays, weights
 from unseen.scanning.index.background import Background

@@ -25,7 +25,7 @@ from fitting.wordnets import translations
 from unseen.corpus.batch import TextBatch
 from unseen.inference.bi_encoders import multilingual_pieces
 from unseen.kernels import tokens as t
-from unseen.kernels.glosses import run_key
+from unseen.kernels.scan.glosses import run_key
 from unseen.scanning.index.vocabulary import LISTED_NUMBERS, dictionary_of, english
 
 # Words taken from each language's list, commonest first.
@@ -211,9 +211,9 @@ def best_glosses(
         yield word, [*dict.fromkeys(close)][:2], ranked[0][1]
 
 
-def leanings_of(abroad: dict[str, float]) -> np.ndarray:
+def log_odds_of(abroad: dict[str, float]) -> np.ndarray:
     words, vocabulary = listed_words(), english()
-    terms, leanings = terms_of(words), np.zeros(t.TERMS, np.int8)
+    terms, log_odds = terms_of(words), np.zeros(t.TERMS, np.int8)
     # Accents are folded, so "é" and "für" count for "e" and "fur".
     foreign, spellings = np.zeros(t.TERMS), [w for w in abroad if w.isalpha() and w[0] < "\u0250"]
     np.maximum.at(foreign, terms_of(spellings), [abroad[word] for word in spellings])
@@ -221,18 +221,18 @@ def leanings_of(abroad: dict[str, float]) -> np.ndarray:
         [wordfreq.zipf_frequency(w, "en") for w in words], vocabulary.code_zipf[terms] - 0.7
     )
     gaps = np.where(foreign[terms] > 0, foreign[terms] - at_home, 3.5 - at_home)
-    leanings[terms] = np.clip(10 * gaps - 2, -20, 25) * np.array([len(w) > 1 for w in words])
-    leanings[len(vocabulary.spellings.keys) - LISTED_NUMBERS :] = 0
-    return leanings[: t.OTHER_WORDS]
+    log_odds[terms] = np.clip(10 * gaps - 2, -20, 25) * np.array([len(w) > 1 for w in words])
+    log_odds[len(vocabulary.spellings.keys) - LISTED_NUMBERS :] = 0
+    return log_odds[: t.OTHER_WORDS]
 
 
-def linked(keys: np.ndarray, leanings: np.ndarray, is_entry: np.ndarray) -> dict[int, list[tuple]]:
+def linked(keys: np.ndarray, log_odds: np.ndarray, is_entry: np.ndarray) -> dict[int, list[tuple]]:
     """By entry: the terms that parallel texts put for it, the likeliest first, and if strongly."""
     vocabulary, texts = english(), parallel_texts()
     numbered = np.column_stack([(t.TERMS + np.arange(len(keys))) * is_entry, np.zeros(len(keys))])
     foreign, ours = (TextBatch.of_texts(list(side)) for side in zip(*texts, strict=True))
     entries = vocabulary.gloss(
-        foreign, vocabulary.tokenise(foreign), dictionary_of(keys, numbered, leanings)
+        foreign, vocabulary.tokenise(foreign), dictionary_of(keys, numbered, log_odds)
     )
     tokens = vocabulary.tokenise(ours)
     sides = (
@@ -297,12 +297,12 @@ def _known() -> set[str]:
 
 def main() -> None:
     words, abroad = foreign_words()
-    leanings, spelled = leanings_of(abroad), entries_of(words, Likeness(words, abroad))
+    log_odds, spelled = log_odds_of(abroad), entries_of(words, Likeness(words, abroad))
     every, entries = keys_of([*spelled]), {}
     for keys, entry in zip(every, spelled.values(), strict=True):
         entries |= {keys[-1]: entry} if keys and keys[-1] not in entries else {}
     keys = np.array(sorted({key for keys in every for key in keys}), np.uint64)
-    links = linked(keys, leanings, np.array([key in entries for key in keys.tolist()]))
+    links = linked(keys, log_odds, np.array([key in entries for key in keys.tolist()]))
 
     vocabulary, stored = english(), np.zeros((2, len(keys)), np.int32)
     zero = len(vocabulary.spellings.keys) - LISTED_NUMBERS
@@ -323,7 +323,7 @@ def main() -> None:
     kept = (stored[0] > 0) | np.array([key in starts for key in keys.tolist()])
     steps = np.diff(keys[kept] >> t.TERM_BITS, prepend=np.uint64(0)).astype(np.uint32)
     out = PACKAGE_DATA / "dictionary.npz"
-    np.savez_compressed(out, key_steps=steps, glosses=stored[:, kept], leanings=leanings)
+    np.savez_compressed(out, key_steps=steps, glosses=stored[:, kept], log_odds=log_odds)
     print(f"{(stored[0] > 0).sum()} words, {len(links)} of them from parallel texts")
 
 

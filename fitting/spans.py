@@ -20,8 +20,8 @@ from fitting.lexicon import PARTS_OF_SPEECH, wordnet_lines
 from unseen.corpus.batch import TextBatch
 from unseen.items.cores import cores_of, is_program
 from unseen.items.item import Item
-from unseen.kernels import spans
 from unseen.kernels import tokens as t
+from unseen.kernels.scan import spans
 from unseen.scanning.index.vocabulary import english
 
 MOST_A_SOURCE, PENALTY = 2500, 1.5

@@ -21,7 +21,7 @@ from unseen.boundary.stages.cascade import Cascade
 from unseen.boundary.text.lexicon import english
 from unseen.boundary.training.stage_fits import Example, Training
 from unseen.corpus.batch import TextBatch
-from unseen.kernels.grams import FORMS, LINE, PARAGRAPH, PASSAGE, PROBLEM
+from unseen.kernels.boundary.grams import FORMS, LINE, PARAGRAPH, PASSAGE, PROBLEM
 
 ADULT = 99  # stands for a grade
 # Of the Manually Annotated Sub-Corpus. Its fiction is too like the stories that children read.

@@ -27,7 +27,7 @@ from unseen.boundary.training.stage_fits import Example, Training
 from unseen.corpus.batch import TextBatch
 from unseen.inference.cache import DiskCache, key_of
 from unseen.inference.encoders import encoder
-from unseen.kernels.grams import LINE, PARAGRAPH, PASSAGE, PROBLEM
+from unseen.kernels.boundary.grams import LINE, PARAGRAPH, PASSAGE, PROBLEM
 
 OUT = Path(__file__).parents[2] / "src/unseen/data/boundary"
 NOTICE = (

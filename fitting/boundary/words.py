@@ -18,7 +18,7 @@ from sklearn.neural_network import MLPRegressor
 from fitting.lexicon import wordnet_lines
 from perf import data
 from unseen.boundary.text.lexicon import DATA, FORMAT, imputed_age
-from unseen.kernels import words as w
+from unseen.kernels.boundary import words as w
 
 OUT = DATA / "boundary/words.npz"
 LANGUAGES = "de es fr it nl pt sv da pl cs ro hu fi tr id fil ca vi".split()

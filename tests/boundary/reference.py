@@ -9,8 +9,8 @@ from unseen.boundary.stages.word_counts import FOREIGN_SHARE
 from unseen.boundary.text import typography
 from unseen.boundary.text.lexicon import Lexicon
 from unseen.boundary.text.tokens import WINDOW_WORDS
-from unseen.kernels import words as w
-from unseen.kernels.passages import LONGEST
+from unseen.kernels.boundary import words as w
+from unseen.kernels.boundary.passages import LONGEST
 
 _LETTER = "[A-Za-zÀ-ÖØ-öø-ɿ]"
 _ADDRESS_MARK = rf"(?:@{_LETTER}|://|\.(?:com|org|net|edu|gov)(?!{_LETTER}))"

@@ -7,7 +7,8 @@ from hypothesis import strategies as st
 
 from unseen.corpus.batch import TextBatch
 from unseen.items.item import Benchmark, Item
-from unseen.kernels import alignment, bags, copies, network, sieve, spans, tables
+from unseen.kernels import network
+from unseen.kernels.scan import alignment, bags, copies, sieve, spans, tables
 from unseen.kernels.tokens import NUMBER, TERMS
 from unseen.scanning.index.tables import build_index
 from unseen.scanning.matching.copies import find_copies

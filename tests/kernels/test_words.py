@@ -8,8 +8,8 @@ from unseen.boundary.stages.classifier import Features, parts_of
 from unseen.boundary.stages.word_counts import Phrases
 from unseen.boundary.text.lexicon import english
 from unseen.boundary.text.tokens import Text
-from unseen.kernels import grams
-from unseen.kernels import words as w
+from unseen.kernels.boundary import grams
+from unseen.kernels.boundary import words as w
 
 _PARTS = (
     "the The dog dogs ran Mina Mr. don't Tom’s well-known zorblax Zorblax ATP café Ünd und 7 3.50 "

@@ -14,7 +14,7 @@ from unseen.boundary.stages.notation import NOTATIONS
 from unseen.boundary.text.lexicon import DATA, english
 from unseen.errors import UnseenError
 from unseen.inference.encoders import WIDTHS
-from unseen.kernels.grams import BITS, FORMS, MEASURES
+from unseen.kernels.boundary.grams import BITS, FORMS, MEASURES
 
 FORMAT = 1
 GRADES = (2, 5, 8)

@@ -1,7 +1,7 @@
 """Passes over text, compiled by Numba. Plain arrays come in, and plain arrays go out.
 
-Start at `tokens.py` for the scan, or at `words.py` for the boundary. `tables.py` describes the
-index. These arguments mean the same in every kernel:
+A job's own kernels are in its folder, and those that several use are here. Start at `tokens.py`.
+These arguments mean the same in every kernel:
 
 - `data`: the UTF-8 bytes of all texts, end to end.
 - `bounds`: n + 1 offsets, where text i is `[bounds[i], bounds[i + 1])`. `documents` is the same,

@@ -18,7 +18,7 @@ from unseen.boundary.word_lists import read_phrases, read_ratings
 from unseen.corpus.batch import TextBatch
 from unseen.errors import UnseenError
 from unseen.inference.encoders import has_gpu
-from unseen.kernels.grams import LINE, PARAGRAPH, PASSAGE
+from unseen.kernels.boundary.grams import LINE, PARAGRAPH, PASSAGE
 
 # LittleCurriculum's limit is age 12, for grade 5.
 PAPER_YEARS_OVER_GRADE = 7

@@ -12,8 +12,8 @@ from unseen.boundary.stages.word_counts import Phrases, first_of_each
 from unseen.boundary.text.lexicon import english
 from unseen.boundary.text.tokens import Ints, Mask, Reasons, Spans, Text
 from unseen.inference.encoders import encoder
-from unseen.kernels import grams, passages
-from unseen.kernels import words as w
+from unseen.kernels.boundary import grams, passages
+from unseen.kernels.boundary import words as w
 
 # Within a window, a run of about this many words is also judged alone, so that a hard paragraph or
 # turn cannot hide among easy ones.

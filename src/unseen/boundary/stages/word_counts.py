@@ -11,8 +11,8 @@ from unseen.boundary.model import AgeRule, Floats, LaterWords
 from unseen.boundary.text.lexicon import Lexicon
 from unseen.boundary.text.tokens import Ints, Mask, Reasons, Spans, Text
 from unseen.boundary.text.typography import plain
-from unseen.kernels import passages
-from unseen.kernels import words as w
+from unseen.kernels.boundary import passages
+from unseen.kernels.boundary import words as w
 
 # A text is not English if its foreign words, and half of its unknown ones, are over this share.
 # Lower catches more mixed text, and more English with made-up words.

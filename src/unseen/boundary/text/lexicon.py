@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from unseen.kernels.words import PROPER, WordTable, word_table
+from unseen.kernels.boundary.words import PROPER, WordTable, word_table
 
 FORMAT = 1
 DATA = Path(__file__).parents[2] / "data"

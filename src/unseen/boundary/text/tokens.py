@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from unseen.boundary.text import typography
 from unseen.boundary.text.lexicon import Lexicon
 from unseen.corpus.batch import TextBatch
-from unseen.kernels import passages
-from unseen.kernels import words as w
+from unseen.kernels.boundary import passages
+from unseen.kernels.boundary import words as w
 
 # About the length of a graded excerpt. In a longer window an advanced passage is diluted; with
 # shorter ones a long easy document has more chances to be dropped by mistake.

@@ -28,7 +28,7 @@ from unseen.corpus.storage.staging import whole_file
 from unseen.engine.progress import OnProgress, Progress
 from unseen.errors import UnseenError
 from unseen.inference.encoders import encoder, has_gpu
-from unseen.kernels.grams import FORMS
+from unseen.kernels.boundary.grams import FORMS
 from unseen.results.boundary import FitResult
 
 MAX_LEAK = 0.01

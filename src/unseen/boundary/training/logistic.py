@@ -7,7 +7,7 @@ import numpy as np
 
 from unseen.boundary.model import Floats
 from unseen.boundary.text.tokens import Ints
-from unseen.kernels.grams import BITS, FORMS, GRAM_GAINS, Grams
+from unseen.kernels.boundary.grams import BITS, FORMS, GRAM_GAINS, Grams
 
 # It stops when a step gains under this share of the loss. A closer fit takes far longer.
 _SOLVER = {"maxiter": 150, "maxcor": 8, "ftol": 1e-4}

@@ -19,8 +19,8 @@ from unseen.boundary.stages.classifier import (
 from unseen.boundary.text.lexicon import Lexicon
 from unseen.boundary.text.tokens import Ints, Mask, Text
 from unseen.boundary.training.logistic import solve
-from unseen.kernels import words as w
-from unseen.kernels.grams import FORMS
+from unseen.kernels.boundary import words as w
+from unseen.kernels.boundary.grams import FORMS
 
 # The share of the text within the boundary that a cheap stage may drop. More spares the classifier.
 STAGE_LOSS = 0.02

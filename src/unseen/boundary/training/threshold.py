@@ -16,7 +16,7 @@ from unseen.boundary.stages.classifier import Features, head_scores, highest_by_
 from unseen.boundary.text.tokens import Text
 from unseen.boundary.training.stage_fits import Example
 from unseen.inference.encoders import encoder
-from unseen.kernels.grams import FORMS
+from unseen.kernels.boundary.grams import FORMS
 
 _HAIR = 1e-3  # keeps a threshold clear of a score, which rounding could move
 

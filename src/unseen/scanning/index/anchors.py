@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from unseen.kernels import tables as k
-from unseen.kernels.tables import Anchors, Forms
+from unseen.kernels.scan import tables as k
+from unseen.kernels.scan.tables import Anchors, Forms
 from unseen.kernels.tokens import CAPITAL, CHARACTERS, NUMBER, SYMBOLIC, TERMS
 from unseen.scanning.index.arrays import heaviest, occurrences, owners, ranks
 

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from unseen.kernels.tables import Forms, Words
+from unseen.kernels.scan.tables import Forms, Words
 
 
 def owners(bounds: NDArray[np.int64]) -> NDArray[np.int64]:

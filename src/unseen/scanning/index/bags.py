@@ -1,11 +1,11 @@
-"""Builds the inverted index of whole forms, which `kernels.bags` searches."""
+"""Builds the inverted index of whole forms, which `kernels.scan.bags` searches."""
 
 import numpy as np
 from numpy.typing import NDArray
 
-from unseen.kernels import tables as k
-from unseen.kernels.bags import PAIR_WEIGHT, number_pair
-from unseen.kernels.tables import Bags, Forms, Words
+from unseen.kernels.scan import tables as k
+from unseen.kernels.scan.bags import PAIR_WEIGHT, number_pair
+from unseen.kernels.scan.tables import Bags, Forms, Words
 from unseen.kernels.tokens import NUMBER, TERMS
 from unseen.scanning.index import arrays
 from unseen.scanning.index.background import background

@@ -15,9 +15,9 @@ from unseen.inference.table_cache import built_once
 from unseen.items.cores import cores_of, is_programming_task
 from unseen.items.forms import Form, Role, forms_of
 from unseen.items.item import Benchmark, Item
-from unseen.kernels import tables as k
 from unseen.kernels import tokens as t
-from unseen.kernels.tables import Anchors, Bags, Forms, Words
+from unseen.kernels.scan import tables as k
+from unseen.kernels.scan.tables import Anchors, Bags, Forms, Words
 from unseen.scanning.index import arrays, weights
 from unseen.scanning.index.anchors import build_anchors
 from unseen.scanning.index.background import background

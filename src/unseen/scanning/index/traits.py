@@ -8,10 +8,10 @@ from numpy.typing import NDArray
 
 from unseen.items.cores import is_program
 from unseen.items.forms import Form, Role
-from unseen.kernels import spans
-from unseen.kernels import tables as k
 from unseen.kernels import tokens as t
-from unseen.kernels.tables import Forms, Words
+from unseen.kernels.scan import spans
+from unseen.kernels.scan import tables as k
+from unseen.kernels.scan.tables import Forms, Words
 from unseen.scanning.index import arrays
 from unseen.scanning.index.weights import users
 

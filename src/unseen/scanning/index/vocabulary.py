@@ -12,10 +12,10 @@ from numpy.typing import NDArray
 
 from unseen.corpus.batch import TextBatch
 from unseen.inference.fitted import fitted_arrays, made_from
-from unseen.kernels import tables
 from unseen.kernels import tokens as t
 from unseen.kernels.alphabet import FIRST_TERM, RESERVED_WORDS, alphabet, word_keys
-from unseen.kernels.glosses import START_OF_ENTRY, Dictionary, glossed
+from unseen.kernels.scan import tables
+from unseen.kernels.scan.glosses import START_OF_ENTRY, Dictionary, glossed
 from unseen.scanning.index.word_lists import EQUIVALENTS
 
 # Zipf frequency is log10 of occurrences in a billion words. These stand in where it is unknown.
@@ -80,16 +80,16 @@ def _dictionary() -> Dictionary:
     """`fitting/dictionary.py` makes it."""
     stored = fitted_arrays("dictionary.npz")
     keys = np.cumsum(stored["key_steps"], dtype=np.uint64) << t.TERM_BITS
-    return dictionary_of(keys, stored["glosses"].T, stored["leanings"])
+    return dictionary_of(keys, stored["glosses"].T, stored["log_odds"])
 
 
-def dictionary_of(keys: NDArray[np.uint64], glosses: NDArray, leanings: NDArray) -> Dictionary:
+def dictionary_of(keys: NDArray[np.uint64], glosses: NDArray, log_odds: NDArray) -> Dictionary:
     """A key with no gloss only starts a longer entry."""
     rows = np.where(glosses[:, 0] > 0, np.arange(len(keys)) + START_OF_ENTRY + 1, START_OF_ENTRY)
     padded = np.pad(glosses.astype(np.int32, order="C"), ((START_OF_ENTRY + 1, 0), (0, 0)))
     zero = len(english().spellings.keys) - LISTED_NUMBERS
     particle = int(english().tokenise(TextBatch.of_texts(["the"])).terms[0])
-    return Dictionary(t.key_table(keys, rows), padded, leanings, particle, zero)
+    return Dictionary(t.key_table(keys, rows), padded, log_odds, particle, zero)
 
 
 def _spellings(words: list[str], keys: NDArray[np.uint64], zipf: NDArray) -> t.Spellings:

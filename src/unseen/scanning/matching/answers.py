@@ -7,7 +7,7 @@ import numpy as np
 from unseen.corpus.batch import TextBatch
 from unseen.items import final_answers
 from unseen.items.item import Item
-from unseen.kernels.copies import find_choices, find_copy
+from unseen.kernels.scan.copies import find_choices, find_copy
 from unseen.scanning.index.tables import Index
 from unseen.scanning.matching.text import Text
 

@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from unseen.items.forms import Role
-from unseen.kernels import copies, sieve
 from unseen.kernels import tokens as t
-from unseen.kernels.tables import CODE, REWORDABLE
+from unseen.kernels.scan import copies, sieve
+from unseen.kernels.scan.tables import CODE, REWORDABLE
 from unseen.results.match import Kind
 from unseen.scanning.index.tables import Index
 from unseen.scanning.matching.hits import COPY_FIT, COPY_STEP, Hit, Tier
@@ -23,7 +23,7 @@ _SIGNS = copies.WRITTEN | copies.IMPLIED | t.OPENING | t.CLOSING
 
 class Copies(NamedTuple):
     places: NDArray[np.int64]
-    grades: NDArray[np.int8]  # what each proves: see kernels.copies
+    grades: NDArray[np.int8]  # what each proves: see kernels.scan.copies
     near_misses: NDArray[np.int64]  # places that have a run of a form's words, and are no copy
 
 

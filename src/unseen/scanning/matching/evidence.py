@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from unseen.items.forms import Role
-from unseen.kernels.copies import CHOICE_SLACK, ENOUGH_CHOICES, find_choices
+from unseen.kernels.scan.copies import CHOICE_SLACK, ENOUGH_CHOICES, find_choices
 from unseen.results.match import Match, Part, Problem, Span
 from unseen.scanning.index.tables import Index
 from unseen.scanning.matching.answers import answer_follows, other_answer_follows

@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from unseen.items.forms import Role
 from unseen.kernels import tokens as t
-from unseen.kernels.tables import CODE, DISTINCTIVE, STANDS_ALONE
+from unseen.kernels.scan.tables import CODE, DISTINCTIVE, STANDS_ALONE
 from unseen.results.match import Kind
 from unseen.scanning.index.tables import Index
 from unseen.scanning.index.traits import TELLING_ANSWER

@@ -12,9 +12,9 @@ from numpy.typing import NDArray
 from unseen.corpus.batch import TextBatch
 from unseen.inference.bi_encoders import IN_FLOATS, BiEncoder, Encoded
 from unseen.items.forms import Role
-from unseen.kernels.bags import Effort
 from unseen.kernels.network import log_odds
-from unseen.kernels.tables import CODE, COPIES_ONLY, DISTINCTIVE, STANDS_ALONE
+from unseen.kernels.scan.bags import Effort
+from unseen.kernels.scan.tables import CODE, COPIES_ONLY, DISTINCTIVE, STANDS_ALONE
 from unseen.scanning.index.tables import Index
 from unseen.scanning.matching import Depth
 from unseen.scanning.matching.copies import Copies, copy_hits, find_copies

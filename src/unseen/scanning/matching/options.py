@@ -5,8 +5,8 @@ import re
 import numpy as np
 
 from unseen.items.forms import Role
-from unseen.kernels.replies import Reply, around
-from unseen.kernels.tables import DISTINCTIVE, Forms
+from unseen.kernels.scan.replies import Reply, around
+from unseen.kernels.scan.tables import DISTINCTIVE, Forms
 from unseen.scanning.index.tables import Index
 from unseen.scanning.matching.hits import Hit
 from unseen.scanning.matching.text import Text

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from unseen.items.forms import Role
-from unseen.kernels import bags, replies, signals, windows
-from unseen.kernels.tables import Forms
+from unseen.kernels.scan import bags, replies, signals, windows
+from unseen.kernels.scan.tables import Forms
 from unseen.scanning.index.tables import Index
 from unseen.scanning.matching.text import DOCUMENT, END, FORM, START, Text
 

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from unseen.kernels.runs import hash_runs
+from unseen.kernels.scan.runs import hash_runs
 
 _EVERY_RUN = np.full(1, 255, np.uint8)
 # The filter has 2**5 bits or more for each run, so about 3% of a text's runs are looked up.

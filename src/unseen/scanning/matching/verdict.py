@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 
 from unseen.errors import UnseenError
 from unseen.inference.fitted import fitted_arrays
-from unseen.kernels.bags import RETRIEVED
 from unseen.kernels.network import Model, log_odds
-from unseen.kernels.windows import Sketch
+from unseen.kernels.scan.bags import RETRIEVED
+from unseen.kernels.scan.windows import Sketch
 from unseen.scanning.matching.encoding import SIMILARITIES
 from unseen.scanning.matching.pairs import Column
 

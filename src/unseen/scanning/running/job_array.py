@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass, replace
 from itertools import chain, product, zip_longest
 from pathlib import Path
-from typing import Any, Unpack
+from typing import Any
 
 import numpy as np
 
@@ -33,7 +33,7 @@ from unseen.scanning.running.layers import Layers
 from unseen.scanning.running.output import fetch_parts, open_output
 from unseen.scanning.running.run import Run
 from unseen.scanning.running.scan import input_paths
-from unseen.scanning.running.settings import ScanOptions, ScanSettings, flag_of
+from unseen.scanning.running.settings import ScanSettings, flag_of
 from unseen.scanning.running.shard_list import Corpus, open_corpus
 from unseen.scanning.running.timing import clocks, timing_of
 from unseen.scanning.running.totals import check_was_read
@@ -63,7 +63,7 @@ def scan_part(
     stages: Mapping[str, Paths] | None = None,
     restart: bool = False,
     progress: OnProgress | None = None,
-    **options: Unpack[ScanOptions],
+    **options: Any,
 ) -> PartResult:
     """Scans the part `shard`, such as "3/8", of what `scan` would. Parts may share `out`."""
     started, part, settings = clocks(), Part.of(shard), ScanSettings.of(against, options)

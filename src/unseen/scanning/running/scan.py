@@ -6,7 +6,7 @@ import weakref
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from pathlib import Path
-from typing import Any, Unpack
+from typing import Any
 
 from unseen.arguments import Paths
 from unseen.corpus.reader import ShardReader
@@ -20,7 +20,7 @@ from unseen.results.writing import JOURNAL, write_results
 from unseen.scanning.index.against import Source, benchmark_files
 from unseen.scanning.running.output import Output, open_output
 from unseen.scanning.running.run import Run
-from unseen.scanning.running.settings import ScanOptions, ScanSettings
+from unseen.scanning.running.settings import ScanSettings
 from unseen.scanning.running.shard_list import open_corpus
 from unseen.scanning.running.timing import clocks, timing_of
 from unseen.scanning.running.totals import check_was_read
@@ -34,7 +34,7 @@ def scan(
     stages: Mapping[str, Paths] | None = None,
     restart: bool = False,
     progress: OnProgress | None = None,
-    **options: Unpack[ScanOptions],
+    **options: Any,
 ) -> ScanResult:
     """Finds the items of the benchmarks `against` in `corpus`, copied or reworded.
 

@@ -1,15 +1,14 @@
 """What a scan is told. `ScanSettings` declares each setting's type, default, flag and help.
 
-The command's flags and the keys of unseen.toml are made from it. `ScanOptions` repeats the names
-only because a type checker cannot derive a function's keywords from a dataclass.
+The command's flags, the keywords of `scan` and the keys of unseen.toml are made from it.
 """
 
 # ruff: noqa: RUF009  (`flag` is `dataclasses.field`)
 
-from collections.abc import Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from pathlib import Path
-from typing import Any, TypedDict, get_args
+from typing import Any, get_args
 
 from unseen.arguments import Paths, as_tuple
 from unseen.corpus.fields.choosing import CorpusFields
@@ -22,40 +21,6 @@ from unseen.items.layout import ItemFields
 from unseen.scanning.matching import Depth
 
 _NOT_FURTHER = "depth workers text_fields doc_id_field item_fields engine ray_address".split()
-
-
-class ScanOptions(TypedDict, total=False):
-    """The keywords of `scan`. Each does what the flag of its name does."""
-
-    depth: Depth
-    workers: int | None
-    engine: Engine
-    ray_address: str | None
-    text_fields: str | Sequence[str]
-    doc_id_field: str | None
-    source_field: str | None
-    tokenizer: str | Path | None
-    item_fields: ItemFields | None
-    roles: str | Sequence[str]
-    sample: float | None
-    seed: int
-    ignore: Paths
-    forms: Paths
-    ngram: int | None
-    canaries: str | Sequence[str]
-    decoys: bool | str | Path
-    max_false_share: float | None
-    self_test: bool
-    probes: Paths
-    embedder: str | None
-    embedder_url: str | None
-    top_k: int | None
-    judge: str | None
-    judge_model: str | None
-    judge_budget: int | None
-    judge_all: bool
-    device: Device
-    lines: bool
 
 
 def flag(default: Any, metavar: str | None, help: str, name: str | None = None) -> Any:
@@ -110,8 +75,8 @@ class ScanSettings:
     lines: bool = flag(False, None, "Take each line of a plain text for a document.")
 
     @classmethod
-    def of(cls, against: Paths, options: ScanOptions) -> "ScanSettings":
-        if unknown := options.keys() - ScanOptions.__annotations__:
+    def of(cls, against: Paths, options: Mapping[str, Any]) -> "ScanSettings":
+        if unknown := options.keys() - cls.__dataclass_fields__.keys():
             raise TypeError(f"scan() got an unexpected keyword argument {min(unknown)!r}")
         given: dict = {name: value for name, value in options.items() if value is not None}
         given |= {f.name: as_tuple(given.get(f.name)) for f in fields(cls) if f.default == ()}

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from unseen.kernels import words as w
+from unseen.kernels.boundary import words as w
 from unseen.kernels.compiling import allocating
 
 # Text with no sentence ends is cut at this many times the length that was asked for.

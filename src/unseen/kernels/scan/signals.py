@@ -6,14 +6,14 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from unseen.kernels import spans
 from unseen.kernels import tokens as t
-from unseen.kernels.alignment import MAX_TOKENS, align, likeness, room_to_align
 from unseen.kernels.alphabet import word_keys
-from unseen.kernels.bags import HEAVIEST
 from unseen.kernels.compiling import inlined, kernel
-from unseen.kernels.replies import CONTENT_WEIGHT
-from unseen.kernels.tables import ASKS, CODE, CONTRAST_SIDES, NEGATES, Forms, Words
+from unseen.kernels.scan import spans
+from unseen.kernels.scan.alignment import MAX_TOKENS, align, likeness, room_to_align
+from unseen.kernels.scan.bags import HEAVIEST
+from unseen.kernels.scan.replies import CONTENT_WEIGHT
+from unseen.kernels.scan.tables import ASKS, CODE, CONTRAST_SIDES, NEGATES, Forms, Words
 
 # Shares are by weight. "Soft" ones credit a word for the nearest spare word on the other side.
 # The form's seven are followed by the same of the window.

@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from unseen.kernels import tokens as t
 from unseen.kernels.compiling import kernel
-from unseen.kernels.tables import ANCHOR_FACTORS, ANY_LETTER, BUCKET_BITS, Anchors, Forms
+from unseen.kernels.scan.tables import ANCHOR_FACTORS, ANY_LETTER, BUCKET_BITS, Anchors, Forms
 
 
 @kernel

@@ -12,8 +12,9 @@ from numpy.typing import NDArray
 from unseen.kernels import tokens as t
 from unseen.kernels.compiling import inlined, kernel
 
-# Leanings are in tenths of a power of ten. A sentence in the Latin script is foreign from the
-# first sum up; from the second if it is a whole field; and from the third beside a foreign one.
+# Language identification sums the words' log-odds of being foreign, in tenths of a power of ten. A
+# sentence in the Latin script is foreign from the first sum up; from the second if it is a whole
+# field; and from the third beside a foreign one.
 FOREIGN_SENTENCE, FOREIGN_FIELD, MAY_BE_FOREIGN = 45, 25, -4
 UNLISTED_WORD, KNOWN_ABROAD, LONGEST_SENTENCE = 5, 20, 40
 # In letters. A word with no entry takes that of its start, and so on with what is left.
@@ -26,7 +27,7 @@ _GAP_FLAGS = ~(t.CAPITAL | t.NUMBER | t.SYMBOLIC)
 class Dictionary(NamedTuple):
     rows: NDArray[np.uint64]  # key table: a word's key, or `run_key` of characters -> its row
     glosses: NDArray[np.int32]  # [row, 2]: terms; 0 pads
-    leanings: NDArray[np.int8]  # by listed term: how much commoner it is abroad than in English
+    log_odds: NDArray[np.int8]  # by listed term: how much commoner it is abroad than in English
     particle: int  # the term of "the"
     first_number: int  # the term of 0, which the other listed numbers follow
 
@@ -53,23 +54,23 @@ def _byte_before(data: NDArray[np.uint8], tokens: t.Tokens, n: int) -> int:
 
 
 @inlined
-def _leaning(data: NDArray[np.uint8], tokens: t.Tokens, n: int, words: Dictionary) -> int:
+def _log_odds(data: NDArray[np.uint8], tokens: t.Tokens, n: int, words: Dictionary) -> int:
     """Names, and the parts of identifiers and addresses, are in no language."""
     term, flags, start = tokens.terms[n], tokens.flags[n], tokens.starts[n]
     is_name = flags & t.CAPITAL and n > 0 and not tokens.flags[n - 1] & t.BREAK
-    if term < t.OTHER_WORDS and words.leanings[term] <= 0:
-        return int(np.int64(words.leanings[term]) >> (2 if is_name else 0))
+    if term < t.OTHER_WORDS and words.log_odds[term] <= 0:
+        return int(np.int64(words.log_odds[term]) >> (2 if is_name else 0))
     if term >= t.OTHER_NUMBERS or flags & t.SYMBOLIC or 40 <= _byte_before(data, tokens, n) < 128:
         return 0
     after = tokens.ends[n] + (flags & t.PUNCTUATION > 0)
     if not flags & (t.QUESTION | t.EDGE) and data[after] > 32 and data[after - 1] != t.APOSTROPHE:
         return 0
     if term < t.OTHER_WORDS:
-        leaning = np.int64(words.leanings[term])
+        log_odds = np.int64(words.log_odds[term])
     else:
         is_known = data[start + 1] > 127 or t.look_up(words.rows, tokens.keys[n]) > 0
-        leaning = np.int64(KNOWN_ABROAD if is_known else UNLISTED_WORD)
-    return int(leaning // 4 if is_name else leaning)
+        log_odds = np.int64(KNOWN_ABROAD if is_known else UNLISTED_WORD)
+    return int(log_odds // 4 if is_name else log_odds)
 
 
 @kernel
@@ -81,7 +82,7 @@ def _mark_foreign(
         undecided = start = tokens.piece_bounds[piece]
         total, follows_foreign = 0, False
         for n in range(start, tokens.piece_bounds[piece + 1]):
-            total += _leaning(data, tokens, n, words)
+            total += _log_odds(data, tokens, n, words)
             if tokens.terms[n] >= t.OTHER_WORDS and _is_other_script(data, tokens, n):
                 out[n] = True
             if tokens.flags[n] & (t.STOP | t.QUESTION | t.LINE) or n - start >= LONGEST_SENTENCE:

@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from unseen.kernels import tokens as t
-from unseen.kernels.alignment import MAX_TOKENS, likeness
 from unseen.kernels.compiling import allocating, inlined, kernel
-from unseen.kernels.tables import Forms, Words
+from unseen.kernels.scan.alignment import MAX_TOKENS, likeness
+from unseen.kernels.scan.tables import Forms, Words
 
 Reply = IntEnum(
     "Reply",

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from unseen.kernels import words as w
+from unseen.kernels.boundary import words as w
 from unseen.kernels.compiling import allocating, inlined
 
 BITS = 19

@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from unseen.kernels import tokens as t
 from unseen.kernels.compiling import kernel
-from unseen.kernels.tables import (
+from unseen.kernels.scan.tables import (
     BY_CHOICES,
     CHOICE,
     CODE,

@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from unseen.kernels import tokens as t
-from unseen.kernels.bags import RETRIEVED
 from unseen.kernels.compiling import allocating, inlined, kernel
-from unseen.kernels.tables import CODE, Forms, Words
+from unseen.kernels.scan.bags import RETRIEVED
+from unseen.kernels.scan.tables import CODE, Forms, Words
 
 # Text that runs this many tokens with no break is cut at the candidate's own ends.
 LONGEST_SENTENCE = 48

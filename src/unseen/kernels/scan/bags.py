@@ -9,10 +9,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from unseen.kernels import spans
 from unseen.kernels import tokens as t
 from unseen.kernels.compiling import allocating, inlined, kernel
-from unseen.kernels.tables import (
+from unseen.kernels.scan import spans
+from unseen.kernels.scan.tables import (
     ANSWERS,
     BACKGROUND,
     LISTS,

@@ -1,0 +1,1 @@
+"""The boundary's kernels. Start at `words.py`."""

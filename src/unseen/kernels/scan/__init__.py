@@ -1,0 +1,1 @@
+"""The scan's kernels. Start at `tables.py`, which describes the index."""
