@@ -34,6 +34,7 @@ from unseen.scanning.matching.verdict import (
     are_foreign,
     are_idioms,
     are_in_doubt,
+    are_statements,
     models,
     probability,
 )
@@ -135,7 +136,7 @@ class Matcher:
         is_other = (roles == Role.ANSWER) & (rows[:, Column.numbers_missing] > 0)
         least_copied = np.where(is_other & (traits & CODE == 0), SOLUTION_OF_A_VARIANT, CLOSE_COPY)
         is_close = rows[:, [Column.aligned, Column.soft_covered]].min(axis=1) >= least_copied
-        at = np.flatnonzero((encodable & ~are_idioms(rows)) | is_close)
+        at = np.flatnonzero((encodable & ~are_idioms(rows)) | (is_close & ~are_statements(rows)))
         odds = log_odds(stages["screen"].match, rows[at])
         goes_on = are_in_doubt(stages["early"].reach + self._gates.slack, odds, odds, rows[at])
         # A passage is never a match itself, and a close copy of one is beyond doubt.

@@ -73,6 +73,13 @@ def are_idioms(rows: NDArray[np.float32]) -> NDArray[np.bool_]:
     return (rows[:, Column.is_code] > 0) & is_short & ~poses & (rows[:, Column.aligned] <= 0.75)
 
 
+def are_statements(rows: NDArray[np.float32]) -> NDArray[np.bool_]:
+    """A short question's words with no question left. Only an encoder can tell a rewording from
+    a statement of the fact."""
+    is_short = (rows[:, Column.length] <= IDIOM_TOKENS) & (rows[:, Column.form_questions] > 0)
+    return is_short & (rows[:, Column.questions] == 0) & (rows[:, Column.seeks_other] > 0)
+
+
 def are_in_doubt(
     reach: float, odds: NDArray, sameness: NDArray, rows: NDArray
 ) -> NDArray[np.bool_]:
