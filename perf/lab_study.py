@@ -95,7 +95,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, metavar="DIR")
     parser.add_argument("--size", choices=SIZES, default="1M")
-    parser.add_argument("--tokens", type=int, default=20_000_000, help="for each of nine models")
+    parser.add_argument("--tokens", type=int, default=4_096_000, help="for each of nine models")
     parser.add_argument("--threads", type=int, default=0)
     parser.add_argument("--precision", default="auto", help="bfloat16 is faster on some CPUs")
     parser.add_argument("--publish", action="store_true")
