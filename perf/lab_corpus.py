@@ -50,21 +50,9 @@ ADULTS_BOOKS = {
     "The-Voyage-of-the-Beagle_944": "a26cbdc",
     "War-and-Peace_2600": "fa22ab9",
 }
-OPENSTAX = {
-    "astronomy": "ff8ede5",
-    "biology": "cf3dc8c",
-    "biology-concepts": "beab455",
-    "chemistry": "a6ac391",
-    "economics": "d3f319e",
-    "microbiology": "f662010",
-    "psychology": "aa152d6",
-    "sociology": "8f29e07",
-    "us-history": "635ed59",
-}
 SUBJECTS = """the-sciences geography history mathematics english art-and-design citizenship
 computing design-and-technology music""".split()
 FAIRY_TALES = "uci-soe/FairytaleQAData", "a24ddc1"
-_MARKUP = re.compile(r" ?\(\[\\\[link\\\]\]\(.*?\)\)|\{:.*?\}|<[^>]*>|\]\([^)]*\)|[*\\\[\]]")
 
 Work = tuple[str, list[str]]  # a source with its licence, and paragraphs
 
@@ -100,11 +88,8 @@ def works() -> Iterator[Work]:
         speeches = sorted(nltk_text.corpora_folder().glob(f"{folder}/*.txt"))
         adults += [nltk_text.read(path).splitlines() for path in speeches]
     yield from (("Books and speeches for adults (public domain)", own) for own in adults)
-    for name, commit in OPENSTAX.items():
-        for path in sorted(sources.cloned(f"philschatz/{name}-book", commit).glob("contents/*.md")):
-            blocks = path.read_text("utf-8").split("\n\n")
-            prose = [_MARKUP.sub("", b) for b in blocks if b[:1].isalpha() and "<math" not in b]
-            yield "OpenStax's college textbooks (CC BY)", [p for p in prose if len(p.split()) >= 12]
+    for name in sources.OPENSTAX:
+        yield from (("OpenStax's college textbooks (CC BY)", own) for own in sources.openstax(name))
     for row in data.rows("wide/corpus/wikipedia"):
         if "wikitext" not in row["id"]:  # whose rare words are replaced by <unk>
             yield "Wikipedia (CC BY-SA)", row["text"].splitlines()

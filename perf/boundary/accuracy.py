@@ -1,7 +1,8 @@
 """What the built-in boundaries keep of texts that they were not fitted on.
 
 Run `python -m perf.boundary.accuracy`. Every text goes through `filter`, as a user's would.
-After the boundaries are fitted again, `--store-leaks` updates the leaks that the report plots.
+After the boundaries are fitted again, `--store-leaks` updates the leaks that the report plots,
+and `--publish` the manual's figure.
 """
 
 import argparse
@@ -21,6 +22,8 @@ from unseen.boundary.text.lexicon import DATA
 from unseen.boundary.training.stage_fits import sentences
 
 WRITTEN = Path(__file__).with_name("written.jsonl")
+FIGURE = Path(__file__).parents[2] / "docs/boundary.svg"
+LEFT_OUT_BOOKS = "astronomy", "chemistry", "psychology"
 # Grade, set, and the share that must be kept: at most if negative, else at least.
 TARGETS = {
     (5, "College paragraphs"): -0.002,
@@ -38,6 +41,8 @@ TARGETS = {
     (5, "Science questions, 8 (left out)"): -0.12,
     (5, "Textbooks 7-8"): -0.04,
     (5, "A college paragraph in a long story"): -0.03,
+    (5, "A college paragraph in a long story (left out)"): -0.03,
+    (5, "College paragraphs (left out)"): -0.002,
     (5, "Science 10-12"): -0.01,
     (2, "MathCAMPS K-2"): 0.5,
     (2, "MathCAMPS 5-8"): -0.15,
@@ -69,6 +74,15 @@ def graded_sets() -> dict[str, list[str]]:
 
     textbooks = [t for t in own if t.group == "written textbook"]
     long_stories = [story for story in stories if len(story.split()) > 300]
+    sections = (own for name in LEFT_OUT_BOOKS for own in sources.openstax(name))
+    other_college = [each for own in sections for each in paragraphs("\n\n".join(own))]
+
+    def hidden(hard: list[str]) -> list[str]:
+        return [
+            f"{draw.choice(long_stories)}\n\n{paragraph}\n\n{draw.choice(long_stories)}"
+            for paragraph in draw.sample(hard, 300)
+        ]
+
     return {
         "Science and history readers, 3-4": school("texas_g3_4", 3, 4),
         "Geography reader (left out)": list(sources.gutenberg("geography")),
@@ -99,10 +113,9 @@ def graded_sets() -> dict[str, list[str]]:
         "Easy exposition": [t.text for t in own if t.group == "written exposition"],
         "Hard fiction": [t.text for t in own if t.group == "written fiction"],
         "Easy one-liners": [t.text for t in own if t.group == "written short"],
-        "A college paragraph in a long story": [
-            f"{draw.choice(long_stories)}\n\n{paragraph}\n\n{draw.choice(long_stories)}"
-            for paragraph in draw.sample(college, 300)
-        ],
+        "A college paragraph in a long story": hidden(college),
+        "College paragraphs (left out)": other_college,
+        "A college paragraph in a long story (left out)": hidden(other_college),
         "Other languages": [text[:1500] for text in data.foreign("report", 2)],
         "Source code": [text[:3000] for text in data.source_code("report", 3)],
     }
@@ -128,6 +141,32 @@ def cell(kept: list[bool], target: float | None) -> str:
     return f"**{share:.2%}** ({100 * found.low:.2f}-{100 * found.high:.2f}; target {wanted})"
 
 
+def plot(kept: dict[str, list[bool]]) -> None:
+    """Grade 5 beside its targets."""
+    import matplotlib.pyplot as plt
+
+    plt.rcParams |= {"svg.fonttype": "none", "svg.hashsalt": "", "font.size": 9}
+    figure, panels = plt.subplots(2, figsize=(7.5, 5.4), layout="constrained")
+    for axes, sign in zip(panels, (1, -1), strict=True):
+        targets = {n: abs(t) for (grade, n), t in TARGETS.items() if grade == 5 and t * sign > 0}
+        for row, (name, target) in enumerate(targets.items()):
+            found, share = share_of(sum(kept[name]), len(kept[name])), np.mean(kept[name])
+            colour = "#0072b2" if sign * (share - target) >= 0 else "#d55e00"
+            axes.hlines(row, 100 * found.low, 100 * found.high, colour)
+            axes.plot(100 * share, row, "o", color=colour, markersize=5, clip_on=False)
+            axes.plot(100 * target, row, "k|", markersize=11)
+            axes.annotate(
+                f"  {100 * share:.3g}%", (100 * max(found.high, target), row), va="center"
+            )
+        axes.set_yticks(
+            range(len(targets)), [f"{name}, n = {len(kept[name]):,}" for name in targets]
+        )
+        axes.set(xlim=(0, 110 if sign > 0 else 27), ylim=(len(targets) - 0.5, -0.5))
+        axes.set_title(f"{'Within' if sign > 0 else 'Beyond'} grade 5: % kept", loc="left")
+        axes.spines[["top", "right"]].set_visible(False)
+    figure.savefig(FIGURE, metadata={"Date": None, "Creator": None})
+
+
 def store_leaks(names: list[str], found: dict[int, list[dict]]) -> None:
     path = DATA / "boundary/leaks.json"
     leaks = orjson.loads(path.read_bytes())
@@ -146,8 +185,9 @@ def main() -> None:
     parser.add_argument("--transformer", default="auto")
     parser.add_argument("--aoa")
     parser.add_argument("--store-leaks", action="store_true")
+    parser.add_argument("--publish", action="store_true")
     options = vars(parser.parse_args())
-    is_stored = options.pop("store_leaks")
+    is_stored, is_published = options.pop("store_leaks"), options.pop("publish")
     grades, sets = sorted(options.pop("grades")), graded_sets()
     names = [name for name, texts in sets.items() for _ in texts]
     with tempfile.TemporaryDirectory() as folder:
@@ -166,6 +206,8 @@ def main() -> None:
     print(f"\nOf {len(names):,} texts, {broken} are kept by a grade and dropped by a later one.")
     if is_stored:
         store_leaks(names, found)
+    if is_published:
+        plot({name: kept[5][(at := names.index(name)) : at + len(sets[name])] for name in sets})
 
 
 if __name__ == "__main__":

@@ -36,6 +36,18 @@ READERS = ("second reader", "third reader", "famous stories", "pond people", "an
 # Its branch gh-pages has the whole books. Those on maths and technology are CC BY-NC.
 SIYAVULA_BOOKS, MEASURED_CHAPTER = "21f3221", "gr7-ll-01"
 PASSAGE_WORDS = 130
+OPENSTAX = {
+    "astronomy": "ff8ede5",
+    "biology": "cf3dc8c",
+    "biology-concepts": "beab455",
+    "chemistry": "a6ac391",
+    "economics": "d3f319e",
+    "microbiology": "f662010",
+    "psychology": "aa152d6",
+    "sociology": "8f29e07",
+    "us-history": "635ed59",
+}
+_MARKUP = re.compile(r" ?\(\[\\\[link\\\]\]\(.*?\)\)|\{:.*?\}|<[^>]*>|\]\([^)]*\)|[*\\\[\]]")
 
 
 @dataclass(frozen=True)
@@ -135,6 +147,14 @@ def classics() -> Iterator[tuple[str, list[str]]]:
     for author in ("austen", "chesterton", "melville"):
         for path in sorted(nltk_text.corpora_folder().glob(f"gutenberg/{author}-*.txt")):
             yield path.stem, [" ".join(each.split()) for each in nltk_text.read(path).split("\n\n")]
+
+
+def openstax(name: str) -> Iterator[list[str]]:
+    """The paragraphs of prose in each section of a college textbook."""
+    for path in sorted(cloned(f"philschatz/{name}-book", OPENSTAX[name]).glob("contents/*.md")):
+        blocks = path.read_text("utf-8").split("\n\n")
+        prose = [_MARKUP.sub("", b) for b in blocks if b[:1].isalpha() and "<math" not in b]
+        yield [each for each in prose if len(each.split()) >= 12]
 
 
 def easy_news() -> Iterator[list[str]]:
