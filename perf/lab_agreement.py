@@ -1,6 +1,8 @@
 """`unseen lab probe` beside lm-eval, on one model: `python -m perf.lab_agreement`.
 
 lm-eval runs in `--lm-eval-python`, an environment that has it, with torch and Transformers.
+Where a tokenizer adds a start token, as the lab's and Llama's do, lm-eval needs
+`add_bos_token=False` for bits per byte, or it scores that token as part of the text.
 """
 
 import argparse

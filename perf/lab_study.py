@@ -1,6 +1,6 @@
 """`python -m perf.lab_study DIR`: the twins and a random arm, on real text at grade 5.
 
-It prints the tables of docs/lab-results.md, and with `--publish` replaces that page's figure. After
+It prints the tables of docs/lab.md, and with `--publish` replaces that page's figure. After
 a kill, the same command goes on. Each size and number of tokens is a run of its own in DIR.
 """
 
@@ -28,7 +28,7 @@ from unseen.lab.sizes import SIZES
 from unseen.results.lab import RunResult
 from unseen.results.records import to_lines
 
-FIGURE = Path(__file__).parents[1] / "docs/lab/study.svg"
+FIGURE = Path(__file__).parents[1] / "docs/study.svg"
 ARMS = "bounded", "random", "twin"
 # So small a vocabulary leaves most of a tiny model's time for its layers.
 VOCABULARY, CONTEXT, BATCH = 2048, 256, 8

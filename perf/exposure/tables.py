@@ -76,6 +76,20 @@ def record(results: Results) -> dict[str, list[Tally]]:
     }
 
 
+def summary(results: Results) -> str:
+    """The manual's table. Of the arms of one kind, the first gives the gain."""
+    judged, rows = list(_judged(results)), []
+    for tally in record(results)["conclusion"]:
+        arm = next(arm for arm, (kind, _) in _KINDS.items() if kind == tally.trained_on)
+        groups = (
+            [each for each in judged if (each.arm.benchmark, each.arm.arm) == (name, arm)]
+            for name in ("mmlu", "gsm8k")
+        )
+        gains = (_gain(group, "seen accuracy", 100) for group in groups)
+        rows.append([tally.trained_on.capitalize(), *gains, f"{tally.alarms} of {tally.models}"])
+    return markdown(["Tuned on", "MMLU", "GSM8K", "Evidence"], rows)
+
+
 def tables(results: Results) -> str:
     groups = defaultdict[tuple[str, str], list[Judged]](list)
     for each in _judged(results):

@@ -6,7 +6,7 @@ import pytest
 
 pytest.importorskip("trl", reason="needs the `lab` extra")
 
-from perf.exposure.tables import record, tables
+from perf.exposure.tables import record, summary
 from perf.exposure.units import RESULTS, read_results
 from unseen.lab.detection.conclusion import RECORD
 from unseen.results.records import to_document
@@ -17,5 +17,5 @@ def test_the_shipped_record_is_that_of_the_rule():
 
 
 def test_the_manual_has_the_table():
-    table = tables(read_results(RESULTS)).partition("\n\n")[0]
-    assert table in (Path(__file__).parents[2] / "docs/lab-results.md").read_text("utf-8")
+    table = summary(read_results(RESULTS))
+    assert table in (Path(__file__).parents[2] / "docs/lab.md").read_text("utf-8")
