@@ -19,7 +19,7 @@ from perf import data, lab_corpus
 from perf.boundary.texts import rows
 from perf.tables import machine, markdown
 from unseen import lab
-from unseen.cli.lab.printing import Lines
+from unseen.cli.lab import Lines
 from unseen.lab import inputs
 from unseen.lab.config.presets import preset
 from unseen.lab.config.writing import to_toml

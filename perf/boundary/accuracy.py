@@ -156,7 +156,9 @@ def plot(kept: dict[str, list[bool]]) -> None:
             axes.plot(100 * share, row, "o", color=colour, markersize=5, clip_on=False)
             axes.plot(100 * target, row, "k|", markersize=11)
             axes.annotate(
-                f"{share:.1%}", (100 * max(found.high, target) + (1.5 if sign > 0 else 0.4), row), va="center"
+                f"{share:.1%}",
+                (100 * max(found.high, target) + (1.5 if sign > 0 else 0.4), row),
+                va="center",
             )
         axes.set_yticks(
             range(len(targets)), [f"{name}, n = {len(kept[name]):,}" for name in targets]

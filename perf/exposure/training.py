@@ -10,7 +10,7 @@ import torch
 
 from perf.exposure.inputs import write_inputs
 from unseen import lab
-from unseen.cli.lab.printing import Lines
+from unseen.cli.lab import Lines
 from unseen.corpus.storage.staging import whole_folder, write_whole
 from unseen.items.layout import ItemFields
 from unseen.items.variant_rules import statement

@@ -19,7 +19,7 @@ from perf.exposure.training import (
     train_on_file,
 )
 from unseen import lab
-from unseen.cli.lab.printing import Lines
+from unseen.cli.lab import Lines
 from unseen.results.detection import DetectResult, Figure, read_detection
 from unseen.results.records import from_json, to_lines
 
