@@ -46,10 +46,7 @@ def test_a_word_problem_states_the_numbers_that_give_its_answer(seed, skill, lar
 def test_duplicates_of_a_word_problem_keep_what_their_kind_keeps(seed, skill):
     rng = Random(seed)
     problem = WordProblem.draw(rng, [skill], 2)
-    exact, reworded, template = (
-        problem.duplicate(k, rng) for k in ("exact", "reworded", "template")
-    )
-    assert exact.item("x") == problem.item("x")
+    reworded, template = problem.duplicate(True, rng), problem.duplicate(False, rng)
     assert reworded.item("x").question != problem.item("x").question
     assert (reworded.story, reworded.item("x").answer) == (problem.story, problem.item("x").answer)
     assert template.wording == problem.wording and template.meaning != problem.meaning
@@ -86,7 +83,9 @@ def answers_by_reading(question):
 def test_a_puzzle_and_its_duplicates_have_one_solution_which_gives_the_answer(seed, size):
     rng = Random(seed)
     puzzle = Puzzle.draw(rng, *size)
-    items = [puzzle.duplicate(kind, rng).item("x") for kind in ("exact", "reworded", "template")]
+    items = [
+        each.item("x") for each in (puzzle, *(puzzle.duplicate(r, rng) for r in (True, False)))
+    ]
     assert len({item.question for item in items}) == 3
     for item in items:
         assert answers_by_reading(item.question) == [item.choices[item.answer_index]]

@@ -15,7 +15,7 @@ from unseen.corpus.batch import TextBatch
 from unseen.corpus.fields.choosing import CorpusFields
 from unseen.corpus.records.chunk import Skipped
 from unseen.corpus.storage.shard import name_of
-from unseen.corpus.storage.staging import whole_file
+from unseen.corpus.storage.staging import starts_with, whole_file
 from unseen.engine.progress import OnProgress, Progress
 from unseen.errors import UnseenError
 from unseen.inference import grading
@@ -26,7 +26,7 @@ from unseen.results.records import to_lines
 SAMPLE = 1000
 # For the estimate alone: English has about four characters a token, and a reply is one sentence.
 CHARACTERS_A_TOKEN, REPLY_TOKENS = 4, 50
-_SIGNATURE = b'{"format":"unseen-boundary-labels"'
+_KIND = "unseen-boundary-labels"
 
 
 def label(
@@ -69,7 +69,9 @@ def label(
     if progress:
         progress(Progress("judging", note=expected_cost(result)))
     path = Path(out).expanduser()
-    with whole_file(path, "a file of labels", _holds_labels) as draft:
+    with whole_file(
+        path, "a file of labels", lambda old: starts_with(old, f'{{"format":"{_KIND}"')
+    ) as draft:
         answered = dict(zip([(p.system, p.user) for p in new], chat.ask_all(new), strict=True))
         labels, failures = list[dict](), Counter[str]()
         for row, own in zip(rows, prompts, strict=True):
@@ -95,11 +97,6 @@ def label(
     )
 
 
-def _holds_labels(path: Path) -> bool:
-    with path.open("rb") as file:
-        return file.read(len(_SIGNATURE)) == _SIGNATURE
-
-
 def _draw(batches: Iterator[TextBatch], sample: int, seed: int) -> list[dict]:
     """A uniform sample, in the corpus's order: the documents that draw the highest lots."""
     lots, chosen = random.Random(seed), list[tuple[float, int, dict]]()
@@ -107,7 +104,7 @@ def _draw(batches: Iterator[TextBatch], sample: int, seed: int) -> list[dict]:
         lot = lots.random()
         is_drawn = len(chosen) < sample or lot > chosen[0][0]
         if is_drawn and (text := text_of(batch, n)[: grading.MAX_CHARACTERS].strip()):
-            record = {"format": "unseen-boundary-labels", "format_version": FORMAT}
+            record = {"format": _KIND, "format_version": FORMAT}
             doc_id = None if batch.ids is None else batch.ids[n].as_py()
             record |= {"file": batch.file, "row": int(batch.rows[n]), "doc_id": doc_id}
             add = heapq.heappush if len(chosen) < sample else heapq.heapreplace

@@ -7,7 +7,7 @@ from typing import Any
 
 from unseen.arguments import Paths, as_tuple
 from unseen.boundary.documents import has_null_text, text_of
-from unseen.boundary.word_lists import place_of, plain_name
+from unseen.boundary.word_lists import plain_name
 from unseen.corpus.fields.choosing import CorpusFields
 from unseen.corpus.fields.from_rows import from_rows
 from unseen.corpus.parsing import check_text_field
@@ -119,7 +119,7 @@ def _rows(
                 raise UnseenError(f"{skipped.place}: {skipped.reason}", fix="repair or remove it")
         for n, row in enumerate(documents.batch.rows.tolist()):
             if text := text_of(documents.batch, n).strip():
-                yield _labelled(text, records[row], place_of(shard.name, records[row]), names)
+                yield _labelled(text, records[row], records[row].place(shard.name), names)
 
 
 def _without(record: Record | Skipped, names: tuple[str, ...]) -> Record | Skipped:

@@ -6,7 +6,6 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from unseen.corpus.reader import ShardReader
-from unseen.corpus.records.chunk import Record, Skipped
 from unseen.corpus.storage.encoding import text_of
 from unseen.corpus.storage.listing import list_shards
 from unseen.errors import UnseenError
@@ -47,27 +46,20 @@ def plain_name(field: object) -> str:
     return re.sub(r"[\W_]", "", str(field).lower())
 
 
-def place_of(file: str, record: Record) -> str:
-    return Skipped(file, record.line, record.row, "").place
-
-
 def read_ratings(path: str | Path) -> dict[str, float]:
     """From any table with a column of words and one of ages."""
     ratings: dict[str, float] = {}
-    fix = "CSV or JSON Lines with the fields word and age"
     for shard in list_shards([path]).shards:
         reader = ShardReader(shard, lambda name: plain_name(name) in _WORD_FIELDS + _AGE_FIELDS)
-        for chunk in reader.chunks():
-            for record in [chunk] if isinstance(chunk, Skipped) else chunk.records():
-                if isinstance(record, Skipped):
-                    raise UnseenError(f"{record.place}: {record.reason}", fix=fix)
-                row = {plain_name(name): value for name, value in record.value.items()}
-                word = next((row[name] for name in _WORD_FIELDS if name in row), None)
-                age = next((row[name] for name in _AGE_FIELDS if name in row), None)
-                word = str(word or "").strip().lower().replace("’", "'")
-                if word and "\n" not in word and str(age).strip().lower() not in _UNRATED:
-                    ratings[word] = _age(age, place_of(shard.name, record))
+        for record in reader.every_record("the ratings"):
+            row = {plain_name(name): value for name, value in record.value.items()}
+            word = next((row[name] for name in _WORD_FIELDS if name in row), None)
+            age = next((row[name] for name in _AGE_FIELDS if name in row), None)
+            word = str(word or "").strip().lower().replace("’", "'")
+            if word and "\n" not in word and str(age).strip().lower() not in _UNRATED:
+                ratings[word] = _age(age, record.place(shard.name))
     if not ratings:
+        fix = "CSV or JSON Lines with the fields word and age"
         raise UnseenError(f"--aoa {path} has no words with ages", fix=fix)
     return ratings
 

@@ -1,12 +1,12 @@
 """Items as prompts and as training examples. Training and scoring word a prompt alike."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 from unseen.items.item import Item
 from unseen.items.variant_rules import statement
-from unseen.lab.programs import is_stub
 
 Turn = tuple[str, str]  # a role, and what it says
 
@@ -39,6 +39,11 @@ def plain_prompt(turns: Sequence[Turn]) -> str:
         _LABELS.get(role, "") + text + ("\n" if role == "user" else "\n\n") for role, text in turns
     ]
     return "".join(lines) + "Answer:"
+
+
+def is_stub(item: Item) -> bool:
+    """Whether the question is the start of a Python function, as in HumanEval."""
+    return bool(item.tests and re.search(r"^def \w+\(", item.question, re.MULTILINE))
 
 
 def asking(item: Item, letters: bool = False) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+import unseen
 from unseen.corpus.fields.choosing import UNPARSED
 from unseen.lab.inputs import documents_in, shards_of
 from unseen.lab.sources import Items, item_rows
@@ -12,7 +13,6 @@ from unseen.lab.workspace import Workspace
 from unseen.results.lab import Overlap, OverlapExample
 from unseen.results.match import Match
 from unseen.results.reading import ScanResult
-from unseen.scanning.running.scan import scan
 
 _EXAMPLES, _EXCERPT = 5, 300
 
@@ -53,7 +53,7 @@ def check_overlap(space: Workspace, data: TrainingData, tests: Sequence[Items]) 
     def find() -> _Found:
         space.say(f"scanning {data.name} for the test items")
         folder = space.out / "work" / "scans" / data.name
-        result = scan(
+        result = unseen.scan(
             data.path,
             against,
             folder,

@@ -7,6 +7,7 @@ from contextlib import suppress
 
 from unseen.items.item import Item
 from unseen.items.unit_tests import passes_tests
+from unseen.lab.examples import is_stub
 
 _FENCED = re.compile(r"```[\w+]*\r?\n(.*?)(?:```|\Z)", re.DOTALL)
 _TRYING_IT_OUT = re.compile(r"if __name__\b|assert\b|print\(|unittest\.main\(")
@@ -18,11 +19,6 @@ def passes(reply: str, item: Item) -> bool:
     program = fenced[1] if fenced else re.sub(r"^ (?=\S)", "", reply)
     # A signature with its docstring is a program already: a body continues it, a def replaces it.
     return passes_tests(_trimmed(f"{item.question}\n{program}" if is_stub(item) else program), item)
-
-
-def is_stub(item: Item) -> bool:
-    """Whether the question is the start of a Python function, as in HumanEval."""
-    return bool(item.tests and re.search(r"^def \w+\(", item.question, re.MULTILINE))
 
 
 def _trimmed(program: str) -> str:

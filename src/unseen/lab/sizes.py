@@ -4,12 +4,12 @@ from typing import NamedTuple
 
 
 class Shape(NamedTuple):
-    width: int
-    layers: int
-    inner_width: int
-    heads: int
-    key_value_heads: int
-    head_width: int
+    hidden_size: int
+    num_hidden_layers: int
+    intermediate_size: int
+    num_attention_heads: int
+    num_key_value_heads: int
+    head_dim: int
 
 
 # Named for their parameters with the presets' vocabularies. 0.6B is the published Qwen3-0.6B;

@@ -1,19 +1,18 @@
 """A section of the config as items: the user's own, or generated ones."""
 
 from collections.abc import Hashable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any, Literal
 
 from unseen.items.item import Benchmark, Item
 from unseen.items.layout import ItemFields
 from unseen.lab.config.reading import under
-from unseen.lab.config.sections import Config, Corpus, Problems
+from unseen.lab.config.sections import Config, Corpus, Layout, Problems
 from unseen.lab.examples import example_of
 from unseen.lab.inputs import read_questions, sample
 from unseen.lab.probes.scoring_methods import check_markable
-from unseen.lab.tasks.problem import Problem
-from unseen.lab.tasks.sampling import draw
+from unseen.lab.tasks.sampling import Problem, draw
 from unseen.results.records import to_lines
 
 # Generated corpora are cut into files of this many documents, so that workers can share them.
@@ -42,15 +41,9 @@ def load_items(
     Holding out by story leaves the same numbers, about other people, free to be taught.
     """
     if source.path:
-        names = (
-            source.question_field,
-            source.passage_field,
-            source.choices_field,
-            source.answer_field,
-        )
-        fields = ItemFields(*(name or None for name in (*names, source.id_field)))
+        named = ItemFields(*(getattr(source, each.name) or None for each in fields(Layout)))
         with under(f"{section}.{key}"):
-            read = read_questions(source.path, fields, by)
+            read = read_questions(source.path, named, by)
         return Items(section, sample(_apart(read, tests), source.items), read=read)
     if hold_out and source.task == "puzzles":  # whose meanings are many
         hold_out = "meaning"

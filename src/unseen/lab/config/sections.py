@@ -51,6 +51,8 @@ class Corpus(Generated):
 
 @dataclass(frozen=True)
 class Layout:
+    """In the order of `ItemFields`."""
+
     question_field: str = key("", "of your questions; empty to detect it")
     passage_field: str = key("", "likewise")
     choices_field: str = key("", "likewise")

@@ -6,8 +6,7 @@ from random import Random
 
 from unseen.items.item import Item
 from unseen.lab.detection.wording import Wording
-from unseen.lab.examples import asking, example_of
-from unseen.lab.programs import is_stub
+from unseen.lab.examples import asking, example_of, is_stub
 
 
 @dataclass(frozen=True)

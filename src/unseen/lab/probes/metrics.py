@@ -12,13 +12,13 @@ from transformers import set_seed
 
 from unseen.items.item import Item
 from unseen.items.variant_rules import statement
+from unseen.lab.examples import is_stub
 from unseen.lab.intervals import Interval, over_items, pass_at, rank_correlation
 from unseen.lab.probes.groups import groups_of, number
 from unseen.lab.probes.scoring_methods import check, mark, method_for, prompts_for
 from unseen.lab.probes.settings import ProbeSettings, Source
 from unseen.lab.probes.sources import BITS_PER_BYTE
 from unseen.lab.probes.tested_model import TestedModel
-from unseen.lab.programs import is_stub
 from unseen.lab.variants import Variant
 from unseen.rescoring.estimates import estimate
 from unseen.results.lab import Measure

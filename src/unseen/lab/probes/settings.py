@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import get_args
 
+import unseen
 from unseen.errors import UnseenError, under
 from unseen.items.item import Benchmark, Item
 from unseen.items.layout import ItemFields
@@ -16,7 +17,6 @@ from unseen.lab.probes.sources import check_fields, read_texts
 from unseen.lab.sources import item_rows
 from unseen.lab.variants import Variant, read_variants
 from unseen.results.records import to_lines
-from unseen.scanning.checks.expand import expand
 
 
 @dataclass(frozen=True)
@@ -108,7 +108,7 @@ def _variants(
         with tempfile.TemporaryDirectory(prefix="unseen-") as folder:
             file, out = Path(folder, "items.jsonl"), Path(folder, "variants.jsonl")
             file.write_bytes(to_lines(item_rows(items)))
-            expand(file, out, seed=settings.seed)
+            unseen.expand(file, out, seed=settings.seed)
             found = read_variants(out, read)
     ids = {item.id for item in items}
     return [each for each in found if each.item.id in ids]

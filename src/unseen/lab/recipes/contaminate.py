@@ -7,17 +7,17 @@ from random import Random
 
 import numpy as np
 
+import unseen
 from unseen.errors import UnseenError
 from unseen.inference.embedders import open_embedder
 from unseen.lab.config.consistency import examples_trained
 from unseen.lab.config.sections import Config
 from unseen.lab.examples import Example, asking
 from unseen.lab.recipes import halves
-from unseen.lab.recipes.halves import CONTROL, SEEN, UNSEEN, Inputs
-from unseen.lab.scoreboard import ANSWER_BITS, Findings, only, plot
+from unseen.lab.recipes.halves import Inputs
+from unseen.lab.scoreboard import Findings
 from unseen.lab.sources import item_rows
 from unseen.lab.workspace import Workspace
-from unseen.scanning.running.scanner import Scanner
 
 PAPER = (
     "Soft contamination (arXiv 2602.12413), LoRA on Olmo 3: MuSR rose about 20 points with exact "
@@ -51,13 +51,8 @@ def conduct(space: Workspace, inputs: Inputs) -> Findings:
             else:
                 sets[seed, arm] = halves.duplicates_of_seen(inputs, arm, count, seed)
     board = halves.tune_and_score(space, inputs, sets)
-    scores, tests = board.scores(), (SEEN, UNSEEN, CONTROL)
-    bars = {
-        "arms": ("Accuracy, by what the model was tuned on", only(scores, *tests)),
-        "bits": ("Surprise at the right answer", only(scores, *tests, metric=ANSWER_BITS)),
-    }
-    plots = [plot(name, *each, lambda s: (s.test, s.arm)) for name, each in bars.items()]
-    return Findings(scores, board.differences("clean"), plots, PAPER)
+    plots = halves.plots(board, "arms", "Accuracy, by what the model was tuned on")
+    return Findings(board.scores(), board.differences("clean"), plots, PAPER)
 
 
 def _high_cosine(space: Workspace, inputs: Inputs, count: int, seed: int) -> list[Example]:
@@ -76,7 +71,7 @@ def _nearest(space: Workspace, inputs: Inputs, tests: Sequence[Path]) -> list[li
     candidates: Sequence[int] = list({each: n for n, each in enumerate(inputs.ordinary)}.values())
     # Generated examples are drawn so as to be no test item; anything else takes a scan.
     if space.config.ordinary.path or inputs.benchmark.read or inputs.control.read:
-        found = Scanner(tests).match([inputs.ordinary[n].text for n in candidates])
+        found = unseen.Scanner(tests).match([inputs.ordinary[n].text for n in candidates])
         candidates = [n for n, matches in zip(candidates, found, strict=True) if not matches]
     if not candidates:
         cause = (

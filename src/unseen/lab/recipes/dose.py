@@ -7,8 +7,8 @@ from unseen.lab.config.consistency import examples_trained
 from unseen.lab.config.sections import Config
 from unseen.lab.examples import Example
 from unseen.lab.recipes import halves
-from unseen.lab.recipes.halves import CONTROL, SEEN, UNSEEN, Inputs
-from unseen.lab.scoreboard import ANSWER_BITS, Findings, only, plot
+from unseen.lab.recipes.halves import Inputs
+from unseen.lab.scoreboard import Findings
 from unseen.lab.workspace import Workspace
 
 PAPER = (
@@ -38,13 +38,8 @@ def conduct(space: Workspace, inputs: Inputs) -> Findings:
         for rate in sorted(config.dose.rates)
     }
     board = halves.tune_and_score(space, inputs, sets)
-    scores, tests = board.scores(), (SEEN, UNSEEN, CONTROL)
-    bars = {
-        "rates": (f"Accuracy, by the rate of {config.dose.kind} duplicates", only(scores, *tests)),
-        "bits": ("Surprise at the right answer", only(scores, *tests, metric=ANSWER_BITS)),
-    }
-    plots = [plot(name, *each, lambda s: (s.test, s.arm)) for name, each in bars.items()]
-    return Findings(scores, board.differences(_arm(0)), plots, PAPER)
+    plots = halves.plots(board, "rates", f"Accuracy, by the rate of {config.dose.kind} duplicates")
+    return Findings(board.scores(), board.differences(_arm(0)), plots, PAPER)
 
 
 def mixture(inputs: Inputs, kind: str, rate: float, total: int, seed: int) -> list[Example]:

@@ -16,17 +16,16 @@ from unseen.lab.examples import Example, example_of
 from unseen.lab.inputs import sample
 from unseen.lab.overlap import TrainingData, check_overlap
 from unseen.lab.recipes.corpora import check_corpus, scanned_corpus, unbounded
-from unseen.lab.scoreboard import Scoreboard, marks_of
+from unseen.lab.scoreboard import ANSWER_BITS, Scoreboard, marks_of, only, plot
 from unseen.lab.sources import Items, check_tests, load_items, load_tests
-from unseen.lab.tasks.problem import DuplicateKind
 from unseen.lab.training.pretraining import pretrain
 from unseen.lab.training.tuning import tune
 from unseen.lab.variants import Variant, read_variants
 from unseen.lab.workspace import Workspace
+from unseen.results.lab import Plot
 
 SEEN, UNSEEN, CONTROL = "seen", "unseen", "control"
 DUPLICATE_KINDS = ("exact", "semantic", "template")
-_GENERATED_AS: dict[str, DuplicateKind] = {"semantic": "reworded", "template": "template"}
 # A drawn template may have the numbers of a test item, and is then drawn again.
 _TRIES = 50
 
@@ -146,7 +145,7 @@ def _duplicates(
         for id, problem in benchmark.problems.items():
             rng = Random(f"{kind} {id}")
             for _ in range(_TRIES * settings.copies):
-                other = problem.duplicate(_GENERATED_AS[kind], rng)
+                other = problem.duplicate(kind == "semantic", rng)
                 is_another_item = other.meaning != problem.meaning and bool(
                     held_out & {other.meaning, other.story}
                 )
@@ -201,6 +200,16 @@ def tune_and_score(space: Workspace, inputs: Inputs, sets: TrainingSets) -> Scor
             model = tune(space, name, base, sets[seed, arm], seed)
             board.add_marks(arm, marks_of(space, name, model, items), groups)
     return board
+
+
+def plots(board: Scoreboard, name: str, title: str) -> list[Plot | None]:
+    """Each arm's accuracy, under this name and title, and its bits of the right answer."""
+    scores, tests = board.scores(), (SEEN, UNSEEN, CONTROL)
+    bars = {
+        name: (title, only(scores, *tests)),
+        "bits": ("Surprise at the right answer", only(scores, *tests, metric=ANSWER_BITS)),
+    }
+    return [plot(own, *each, lambda s: (s.test, s.arm)) for own, each in bars.items()]
 
 
 def _scan(space: Workspace, inputs: Inputs, sets: TrainingSets) -> None:

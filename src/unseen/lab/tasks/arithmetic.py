@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 from random import Random
 
 from unseen.items.item import Item
-from unseen.lab.tasks.problem import NAMES, DuplicateKind
 from unseen.lab.tasks.skills import SKILLS
 
+NAMES = "Ada Ben Cal Dan Eva Fay Gus Hal Ivy Jon Kim Leo Max Ned Pam Roy Sam Tom Val Zoe".split()
 _THINGS = "apples balls books cards coins eggs hats pens shells toys".split()
 
 
@@ -29,11 +29,13 @@ class WordProblem:
 
     @property
     def meaning(self) -> Hashable:
+        """What is asked, whatever the wording and whoever it is about."""
         # Not the skill: `subtract` and `compare` with the same numbers have the same solution.
         return SKILLS[self.skill].working, self.numbers
 
     @property
     def story(self) -> Hashable:
+        """What is asked and about whom. Rewording keeps it."""
         return self.meaning, self.name
 
     def item(self, id: str) -> Item:
@@ -45,11 +47,9 @@ class WordProblem:
             metadata={"skill": self.skill, "grade": skill.grade, "standard": skill.standard},
         )
 
-    def duplicate(self, kind: DuplicateKind, rng: Random) -> "WordProblem":
+    def duplicate(self, is_reworded: bool, rng: Random) -> "WordProblem":
         """Reworded keeps the person and the numbers. A template keeps only the wording."""
-        if kind == "exact":
-            return self
-        if kind == "reworded":
+        if is_reworded:
             others = [n for n in range(len(SKILLS[self.skill].wordings)) if n != self.wording]
             return replace(self, wording=rng.choice(others))
         while True:

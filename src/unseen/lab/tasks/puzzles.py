@@ -7,7 +7,7 @@ from random import Random
 from typing import NamedTuple
 
 from unseen.items.item import Item
-from unseen.lab.tasks.problem import NAMES, DuplicateKind
+from unseen.lab.tasks.arithmetic import NAMES
 
 # For each trait: its heading, how a clue speaks of a person who has it, and its values.
 _TRAITS = (
@@ -112,11 +112,9 @@ class Puzzle:
         text = _WORDINGS[clue.relation][self.wording].format(a=a, b=b, house=clue.house + 1)
         return text[0].upper() + text[1:]
 
-    def duplicate(self, kind: DuplicateKind, rng: Random) -> "Puzzle":
+    def duplicate(self, is_reworded: bool, rng: Random) -> "Puzzle":
         """Reworded says the clues otherwise, in another order. A template swaps the entities."""
-        if kind == "exact":
-            return self
-        if kind == "reworded":
+        if is_reworded:
             clues = tuple(rng.sample(self.clues, len(self.clues)))
             return replace(self, clues=clues, wording=1 - self.wording)
         while (labels := _labels(rng, len(self.labels[0]), len(self.labels))) == self.labels:

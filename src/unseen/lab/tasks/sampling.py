@@ -7,12 +7,13 @@ from typing import Literal
 from unseen.errors import UnseenError
 from unseen.lab.config.sections import Generated
 from unseen.lab.tasks.arithmetic import WordProblem
-from unseen.lab.tasks.problem import Problem
 from unseen.lab.tasks.puzzles import Puzzle
 from unseen.lab.tasks.skills import SKILLS
 
 # After this many refused draws in a row, there is taken to be nothing left to draw.
 _PATIENCE = 2000
+
+Problem = WordProblem | Puzzle
 
 
 def draw(
@@ -27,7 +28,7 @@ def draw(
     met: set[Hashable] = set()
     for drawn in range(count):
         for _ in range(_PATIENCE):
-            problem: Problem = (
+            problem = (
                 WordProblem.draw(rng, skills, source.largest)
                 if source.task == "arithmetic"
                 else Puzzle.draw(rng, source.houses, source.traits)

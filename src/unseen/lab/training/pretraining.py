@@ -42,20 +42,14 @@ def architecture(settings: Pretraining) -> Any:
     shape = SIZES[settings.size]
     values: dict[str, Any] = {
         "vocab_size": settings.vocabulary,
-        "hidden_size": shape.width,
-        "num_hidden_layers": shape.layers,
-        "intermediate_size": shape.inner_width,
-        "num_attention_heads": shape.heads,
-        "num_key_value_heads": shape.key_value_heads,
-        "head_dim": shape.head_width,
         "max_position_embeddings": settings.context,
         "tie_word_embeddings": True,
         # Qwen3's 0.02 at its smallest width. A tiny model learns far more slowly from that.
-        "initializer_range": 0.02 * math.sqrt(1024 / shape.width),
+        "initializer_range": 0.02 * math.sqrt(1024 / shape.hidden_size),
         "bos_token_id": 0,
         "eos_token_id": 0,
     }
-    return Qwen3Config(**values)
+    return Qwen3Config(**shape._asdict(), **values)
 
 
 def tokenise(space: Workspace, name: str, corpus: str | Path, tokenizer: Path) -> Tokenised:
