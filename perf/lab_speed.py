@@ -17,7 +17,7 @@ from perf.tables import machine, markdown
 from unseen import lab
 from unseen.engine.progress import silent
 from unseen.items.layout import ItemFields
-from unseen.lab.detection import measuring
+from unseen.lab.detection import job as detection
 from unseen.lab.examples import example_of
 from unseen.lab.extra import require_extra
 from unseen.lab.inputs import read_items, sample
@@ -48,7 +48,7 @@ def forward_passes(texts: Sequence[str]) -> None:
 
 
 def detect_row(benchmark: str, items: int, folder: Path) -> list[str]:
-    with patch.object(measuring, "scores_of", wraps=measuring.scores_of) as asked:
+    with patch.object(detection, "scores_of", wraps=detection.scores_of) as asked:
         own = seconds(lambda: lab.detect(MODEL, path_of(benchmark), folder, limit=items, threads=1))
     texts = sorted({text for call in asked.call_args_list for text in call.args[1] if text})
     # A text that starts another needs no pass of its own.

@@ -21,10 +21,10 @@ from perf.tables import machine, markdown
 from unseen import lab
 from unseen.cli.lab import Lines
 from unseen.lab import inputs
+from unseen.lab.config.files import to_toml
 from unseen.lab.config.presets import preset
-from unseen.lab.config.writing import to_toml
+from unseen.lab.config.sections import SIZES
 from unseen.lab.intervals import over_seeds
-from unseen.lab.sizes import SIZES
 from unseen.results.lab import RunResult
 from unseen.results.records import to_lines
 

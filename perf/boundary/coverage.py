@@ -4,7 +4,7 @@ Run `python -m perf.boundary.coverage`. The cues of the topics were not taken fr
 """
 
 from perf.boundary import sources
-from unseen.boundary.stages.cues import cues
+from unseen.boundary.stages.word_counts import cues
 from unseen.boundary.text.lexicon import english
 from unseen.boundary.text.tokens import Text
 

@@ -14,7 +14,7 @@ import orjson
 import unseen.boundary
 from perf import data
 from tests.boundary.reference import Reference
-from unseen.boundary.documents import text_of
+from unseen.boundary.labels import text_of
 from unseen.boundary.rules import Rules
 from unseen.boundary.stages.cascade import Cascade
 from unseen.boundary.text.tokens import Text

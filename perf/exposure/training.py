@@ -14,10 +14,9 @@ from unseen.cli.lab import Lines
 from unseen.corpus.storage.staging import whole_folder, write_whole
 from unseen.items.layout import ItemFields
 from unseen.items.variant_rules import statement
+from unseen.lab.config.files import read_config, to_toml
 from unseen.lab.config.presets import preset
-from unseen.lab.config.reading import read_config
 from unseen.lab.config.sections import Config
-from unseen.lab.config.writing import to_toml
 from unseen.lab.examples import Example
 from unseen.lab.extra import require_extra
 from unseen.lab.inputs import read_items

@@ -10,9 +10,9 @@ from perf.fuzz.target import Target, by_file, files_in, zipped
 from unseen.boundary import explain
 from unseen.boundary.labels import read_labelled
 from unseen.boundary.model import built_in, to_bytes
+from unseen.boundary.rules import read_phrases, read_ratings
 from unseen.boundary.stages.word_counts import Phrases
 from unseen.boundary.text.lexicon import english
-from unseen.boundary.word_lists import read_phrases, read_ratings
 from unseen.corpus.fields.choosing import CorpusFields
 from unseen.errors import UnseenError
 

@@ -4,7 +4,7 @@ import unseen.boundary
 from tests.boundary.texts import ADULT, LESSON, STORY, topical
 from tests.support import jsonl
 from unseen.boundary import explain
-from unseen.boundary.stages.cues import cues
+from unseen.boundary.stages.word_counts import cues
 from unseen.boundary.text.lexicon import english
 from unseen.boundary.text.tokens import Text
 

@@ -10,7 +10,7 @@ from tests.boundary.texts import COLLEGE, STORY, topical
 from tests.support import delimited, jsonl
 from unseen.boundary import leak_bounds
 from unseen.boundary.labels import read_labelled
-from unseen.boundary.training.logistic import solve
+from unseen.boundary.training.stage_fits import solve
 from unseen.corpus.fields.choosing import CorpusFields
 from unseen.errors import UnseenError
 

@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 import unseen.boundary
 from tests.boundary.texts import ADULT, COLLEGE, LESSON, STORY, decisions
 from tests.support import NESTED_FORMATS, delimited, jsonl
-from unseen.boundary.documents import read_batches
 from unseen.boundary.filtering.passages import find_passages
+from unseen.boundary.labels import read_batches
 from unseen.boundary.rules import Rules
 from unseen.boundary.stages.cascade import Cascade
 from unseen.corpus.batch import TextBatch

@@ -11,7 +11,7 @@ from unseen.items.item import Item
 from unseen.lab.answers import is_right
 from unseen.lab.inputs import read_items
 from unseen.lab.intervals import over_items, over_seeds, pass_at, rank_correlation
-from unseen.lab.programs import passes
+from unseen.lab.probes.scoring_methods import passes
 
 
 @pytest.mark.parametrize(

@@ -5,8 +5,8 @@ import sys
 import pytest
 
 from unseen import UnseenError, lab
+from unseen.lab.config.files import read_config
 from unseen.lab.config.presets import SECTIONS, preset, preset_names
-from unseen.lab.config.reading import read_config
 
 PRESETS = [(recipe, name) for recipe in SECTIONS for name in preset_names(recipe)]
 

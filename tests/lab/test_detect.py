@@ -66,8 +66,8 @@ def saving(original, reworded):
 
 @pytest.mark.parametrize("kind", ["tiny", "chat"])
 def test_each_test_agrees_with_a_plain_reference(kind, exposed, tmp_path, monkeypatch):
-    from unseen.lab.detection import measuring
-    from unseen.lab.detection.wording import Wording
+    from unseen.lab.detection import job
+    from unseen.lab.detection.texts import Wording
 
     name = exposed.exact if kind == "tiny" else "HuggingFaceTB/SmolLM2-135M-Instruct"
     rows, plain = exposed.rows[: 12 if kind == "tiny" else 4], Plain(name)
@@ -84,7 +84,7 @@ def test_each_test_agrees_with_a_plain_reference(kind, exposed, tmp_path, monkey
         chat = [{"role": r, "content": text} for r, text in zip(roles, turns, strict=False)]
         return plain.tokenizer.apply_chat_template(chat, tokenize=False, add_generation_prompt=True)
 
-    monkeypatch.setattr(measuring, "likeliest_wording", fixed)
+    monkeypatch.setattr(job, "likeliest_wording", fixed)
     files = written(tmp_path / "items.jsonl", rows), written(tmp_path / "other.jsonl", reworded)
     result = lab.detect(name, files[0], tmp_path / "out", variants=files[1], threads=1)
     assert result.uses_context == (kind == "chat")
@@ -198,7 +198,7 @@ def test_rescore_joins_a_sample_by_position_and_leaves_the_rest_out(exposed, tmp
 
 
 def test_a_function_is_judged_on_its_body():
-    from unseen.lab.detection.wording import Wording
+    from unseen.lab.detection.texts import Wording
 
     item = Item(
         "1", 'def one():\n    """Gives 1."""\n', answer="    return 1", tests="assert one()"

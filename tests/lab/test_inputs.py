@@ -7,12 +7,17 @@ from unseen import ItemFields, UnseenError, index
 from unseen.corpus.formats import plain
 from unseen.items.item import Item
 from unseen.lab.answers import is_right
-from unseen.lab.chats import read_chats
 from unseen.lab.config.sections import Problems
 from unseen.lab.examples import Example, example_of
-from unseen.lab.inputs import documents, read_items, read_questions, with_fields
+from unseen.lab.inputs import (
+    documents,
+    read_chats,
+    read_items,
+    read_questions,
+    read_texts,
+    with_fields,
+)
 from unseen.lab.probes.groups import groups_of
-from unseen.lab.probes.sources import read_texts
 from unseen.lab.sources import load_items
 from unseen.lab.variants import read_variants
 

@@ -8,7 +8,7 @@ torch = pytest.importorskip("torch", reason="needs the `lab` extra")
 transformers = pytest.importorskip("transformers", reason="needs the `lab` extra")
 
 from unseen.lab.packing import model_inputs, pack, room_of  # noqa: E402
-from unseen.lab.probes.greedy import write_greedily  # noqa: E402
+from unseen.lab.probes.tested_model import write_greedily  # noqa: E402
 
 pytestmark = pytest.mark.slow
 

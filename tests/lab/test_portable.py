@@ -4,8 +4,6 @@ import json
 
 import pytest
 
-from unseen.lab.training.portable import make_portable
-
 pytestmark = pytest.mark.slow
 
 SCALED = {"rope_type": "linear", "factor": 2.0}
@@ -14,6 +12,8 @@ SCALED = {"rope_type": "linear", "factor": 2.0}
 @pytest.mark.parametrize("scaling", [None, SCALED])
 def test_positions_and_special_tokens_are_spelled_for_both(tiny_model, tmp_path, scaling):
     from transformers import AutoConfig, AutoTokenizer, LlamaConfig
+
+    from unseen.lab.training.trainer import make_portable
 
     rope = {"rope_type": "default", "rope_theta": 123.0} | (scaling or {})
     LlamaConfig(rope_parameters=rope).save_pretrained(tmp_path)

@@ -10,10 +10,9 @@ from hypothesis import strategies as st
 from unseen import UnseenError
 from unseen.lab.answers import final_answer
 from unseen.lab.config.sections import Problems
-from unseen.lab.tasks.arithmetic import WordProblem
+from unseen.lab.sources import draw
+from unseen.lab.tasks.arithmetic import SKILLS, WordProblem
 from unseen.lab.tasks.puzzles import Puzzle, solve
-from unseen.lab.tasks.sampling import draw
-from unseen.lab.tasks.skills import SKILLS
 
 seeds = st.integers(0, 10**6)
 

@@ -160,7 +160,7 @@ def test_a_users_chat_model_and_files_with_lora(own_files, tmp_path):
 
 
 def test_a_sample_of_the_benchmark_is_of_items_that_have_duplicates(own_files, tmp_path):
-    from unseen.lab.config.reading import read_config
+    from unseen.lab.config.files import read_config
     from unseen.lab.recipes.contaminate import prepare
 
     others = (

@@ -8,8 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from unseen.arguments import Paths, as_tuple
-from unseen.boundary.documents import read_batches, text_of
-from unseen.boundary.labels import BEYOND, LAST_GRADE_FIELD, WITHIN
+from unseen.boundary.labels import BEYOND, LAST_GRADE_FIELD, WITHIN, read_batches, text_of
 from unseen.boundary.rules import DEFAULT_GRADE
 from unseen.corpus.batch import TextBatch
 from unseen.corpus.fields.choosing import CorpusFields

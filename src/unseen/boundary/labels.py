@@ -1,4 +1,5 @@
-"""Reads labelled texts: a corpus in any format, with a side or a grade on each row."""
+"""Reads labelled texts, which have a side or a grade on each row, and corpora to be sampled or
+searched, which need no workers."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -6,11 +7,11 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from unseen.arguments import Paths, as_tuple
-from unseen.boundary.documents import has_null_text, text_of
-from unseen.boundary.word_lists import plain_name
-from unseen.corpus.fields.choosing import CorpusFields
+from unseen.boundary.rules import plain_name
+from unseen.corpus.batch import TextBatch
+from unseen.corpus.fields.choosing import CorpusFields, Field
 from unseen.corpus.fields.from_rows import from_rows
-from unseen.corpus.parsing import check_text_field
+from unseen.corpus.parsing import check_text_field, parse
 from unseen.corpus.reader import ShardReader
 from unseen.corpus.records.chunk import Record, Skipped
 from unseen.corpus.storage.listing import list_shards
@@ -183,3 +184,25 @@ def grades_named(label: str) -> tuple[int, int] | None:
     first, last = (int(n) if n.isdigit() else 0 for n in (found[1], found[2] or found[1]))
     last = _LAST_GRADE if found[3] else last
     return (first, last) if first <= last <= _LAST_GRADE else None
+
+
+def read_batches(paths: Paths, named: CorpusFields, skipped: list[Skipped]) -> Iterator[TextBatch]:
+    """What cannot be read is added to `skipped`."""
+    for number, shard in enumerate(list_shards(as_tuple(paths)).shards):
+        if not number:
+            check_text_field(shard, named)
+        for chunk in ShardReader(shard, named.is_known).chunks():
+            documents = parse(shard.name, chunk, named)
+            skipped += documents.skipped
+            yield documents.batch
+
+
+def text_of(batch: TextBatch, document: int) -> str:
+    """Its fields or turns, a paragraph each."""
+    first, end = batch.first_piece[document : document + 2].tolist()
+    return "\n\n".join(batch.pieces[first:end].to_pylist())
+
+
+def has_null_text(record: Record, named: CorpusFields) -> bool:
+    nulls = (str(name) for name, value in record.value.items() if value is None)
+    return any(Field(named).child(name).is_text for name in nulls)

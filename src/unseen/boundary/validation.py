@@ -8,15 +8,20 @@ from typing import Unpack
 import numpy as np
 
 from unseen.arguments import Paths, as_tuple
-from unseen.boundary.documents import read_batches
-from unseen.boundary.labels import BEYOND, NAME_THE_SIDES, WITHIN, Labelled, read_labelled
+from unseen.boundary.labels import (
+    BEYOND,
+    NAME_THE_SIDES,
+    WITHIN,
+    Labelled,
+    read_batches,
+    read_labelled,
+)
 from unseen.boundary.leak_bounds import share_of
-from unseen.boundary.rules import RuleOptions, Rules
+from unseen.boundary.rules import RuleOptions, Rules, read_phrases
 from unseen.boundary.stages.cascade import Cascade
 from unseen.boundary.stages.word_counts import Phrases
 from unseen.boundary.text.lexicon import DATA
 from unseen.boundary.text.tokens import Text
-from unseen.boundary.word_lists import read_phrases
 from unseen.corpus.batch import TextBatch
 from unseen.corpus.fields.choosing import CorpusFields
 from unseen.corpus.records.chunk import Skipped

@@ -13,8 +13,8 @@ from accelerate import PartialState
 
 from unseen.boundary.model import read_boundary
 from unseen.errors import UnseenError
+from unseen.lab.config.files import under
 from unseen.lab.config.presets import SECTIONS
-from unseen.lab.config.reading import under
 from unseen.lab.config.sections import Config, Hardware, Steps
 from unseen.lab.extra import versions
 from unseen.lab.inputs import digest

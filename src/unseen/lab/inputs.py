@@ -1,11 +1,14 @@
-"""Reads the user's files: texts and items."""
+"""Reads the user's files: corpora, items, texts, and chats as OpenAI, ShareGPT or TRL has them."""
 
 import hashlib
 from collections.abc import Iterator, Sequence
+from contextlib import closing, suppress
 from dataclasses import replace
 from pathlib import Path
 from random import Random
 from typing import Any, TypeVar
+
+import msgspec
 
 from unseen.corpus.fields.choosing import UNPARSED, CorpusFields
 from unseen.corpus.formats.plain import Section
@@ -15,13 +18,22 @@ from unseen.corpus.storage.listing import list_shards
 from unseen.corpus.storage.shard import Shard
 from unseen.errors import UnseenError, reading
 from unseen.items.catalogue import known_name
-from unseen.items.item import Benchmark
+from unseen.items.item import Benchmark, Item
 from unseen.items.layout import ItemFields
 from unseen.lab.answers import ALSO_RIGHT
+from unseen.lab.examples import Example, Turn
 from unseen.scanning.index.against import Described, benchmark_files, read_against
 from unseen.scanning.index.saved import is_index_file
 
 T = TypeVar("T")
+
+BITS_PER_BYTE = "bits per byte"
+
+# Of chats.
+_FIELDS = ("messages", "conversations", "conversation")
+_HALVES = ("prompt", "completion")
+_ROLES = {"human": "user", "gpt": "assistant", "model": "assistant", "bot": "assistant"}
+_TOOLS = ("tool", "function")
 
 
 def sample(values: Sequence[T], count: int | None) -> list[T]:
@@ -144,3 +156,83 @@ def rows(path: str | Path, names: Sequence[str]) -> Iterator[tuple[str, dict[str
     for shard in files_of(path):
         for record in ShardReader(shard, names.__contains__).every_record():
             yield record.place(shard.name), record.value
+
+
+def read_texts(path: str | Path, fields: ItemFields, by: Sequence[str] = ()) -> list[Item]:
+    """Each text is an item's question. Empty ones, which have no bits per byte, are left out."""
+    if whole := _whole_files(path):
+        return whole
+    try:
+        read = with_fields(_read(path, fields), path, by)
+    except UnseenError as error:
+        cause = str(error).replace("--question-field", "--text-field")
+        raise UnseenError(cause.replace("no question field", "no text field")) from None
+    return [item for item in read.items if item.question]
+
+
+def _whole_files(path: str | Path) -> list[Item]:
+    """A plain text file is one text, as in a corpus; a benchmark would have one to a line."""
+    items = []
+    for shard in files_of(path):
+        with closing(ShardReader(shard, CorpusFields().is_known).chunks()) as chunks:
+            first = next(chunks, None)
+        if first and not isinstance(first, Section):
+            return []
+        if text := "".join(documents_in(shard)).strip():
+            items.append(Item(shard.name, text.replace("\r\n", "\n").replace("\r", "\n")))
+    return items
+
+
+def _read(path: str | Path, fields: ItemFields) -> Benchmark:
+    """In a benchmark a `prompt` or `question` would come before `text`."""
+    if not fields.question:
+        with suppress(UnseenError):
+            return read_items(path, replace(fields, question="text"))
+    return read_items(path, fields)
+
+
+def check_fields(items: Sequence[Item], by: Sequence[str]) -> None:
+    present = dict.fromkeys(name for item in items for name in item.metadata)
+    for name in by:
+        if name not in present:
+            listed = ", ".join(list(present)[:40]) or "no others"
+            raise UnseenError(f"no field {name!r} to group by", f"fields present: {listed}")
+
+
+def read_chats(path: str | Path) -> list[Example]:
+    """Each chat up to its last reply, less calls to tools. Empty if the first row is no chat."""
+    chats: list[Example] = []
+    for place, row in rows(path, (*_FIELDS, *_HALVES)):
+        if not (given := _messages(row)) and not chats:
+            break
+        turns = [turn for turn in map(_turn, given) if turn]
+        while turns and turns[-1][0] != "assistant":
+            turns.pop()
+        if len(turns) < 2:
+            cause = f"{place}: not a chat with a reply"
+            raise UnseenError(cause, fix="messages, each with a role and text as its content")
+        chats.append(Example(tuple(turns[:-1]), turns[-1][1]))
+    return chats
+
+
+def _messages(row: dict[str, Any]) -> list[dict[str, Any]]:
+    whole = next(filter(None, (_listed(row.get(name)) for name in _FIELDS)), [])
+    prompt, completion = (_listed(row.get(name)) for name in _HALVES)
+    return whole or (prompt + completion if prompt and completion else [])
+
+
+def _listed(value: Any) -> list[dict[str, Any]]:
+    if isinstance(value, str):  # a CSV's cell
+        with suppress(ValueError):
+            value = msgspec.json.decode(value)
+    return value if isinstance(value, list) and all(isinstance(v, dict) for v in value) else []
+
+
+def _turn(given: dict[str, Any]) -> Turn | None:
+    role = str(given.get("role") or given.get("from")).strip().lower()
+    content = given.get("content") or given.get("value")
+    if isinstance(content, list):
+        content = "\n".join(str(part["text"]) for part in _listed(content) if part.get("text"))
+    if not content or not isinstance(content, str) or role in _TOOLS:
+        return None
+    return _ROLES.get(role, role), content

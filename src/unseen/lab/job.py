@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from unseen.engine.progress import silent
-from unseen.lab.config.reading import read_config
+from unseen.lab.config.files import read_config
 from unseen.lab.extra import require_extra
 from unseen.lab.progress import OnProgress
 from unseen.results.lab import Plan, RunResult

@@ -1,22 +1,62 @@
 """A section of the config as items: the user's own, or generated ones."""
 
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, fields
 from pathlib import Path
+from random import Random
 from typing import Any, Literal
 
+from unseen.errors import UnseenError
 from unseen.items.item import Benchmark, Item
 from unseen.items.layout import ItemFields
-from unseen.lab.config.reading import under
-from unseen.lab.config.sections import Config, Corpus, Layout, Problems
+from unseen.lab.config.files import under
+from unseen.lab.config.sections import Config, Corpus, Generated, Layout, Problems
 from unseen.lab.examples import example_of
 from unseen.lab.inputs import read_questions, sample
 from unseen.lab.probes.scoring_methods import check_markable
-from unseen.lab.tasks.sampling import Problem, draw
+from unseen.lab.tasks.arithmetic import SKILLS, WordProblem
+from unseen.lab.tasks.puzzles import Puzzle
 from unseen.results.records import to_lines
+
+# After this many refused draws in a row, there is taken to be nothing left to draw.
+_PATIENCE = 2000
+
+Problem = WordProblem | Puzzle
 
 # Generated corpora are cut into files of this many documents, so that workers can share them.
 _DOCUMENTS_A_SHARD = 100_000
+
+
+def draw(
+    source: Generated,
+    section: str,
+    count: int,
+    held_out: Collection[Hashable] = (),
+    distinct: Literal["meaning", "story"] | None = None,
+) -> Iterator[Problem]:
+    """Problems whose meaning and story are not `held_out`. The same on every run and seed."""
+    rng, skills = Random(section), source.skills or tuple(SKILLS)
+    met: set[Hashable] = set()
+    for drawn in range(count):
+        for _ in range(_PATIENCE):
+            problem = (
+                WordProblem.draw(rng, skills, source.largest)
+                if source.task == "arithmetic"
+                else Puzzle.draw(rng, source.houses, source.traits)
+            )
+            keys = (problem.meaning, problem.story)
+            if not any(key in held_out or key in met for key in keys):
+                break
+        else:
+            size = "largest" if source.task == "arithmetic" else "houses"
+            raise UnseenError(
+                f"{section}: only {drawn:,} of {count:,} problems can be drawn",
+                "the rest would repeat each other or a test item",
+                fix=f"fewer of them, or raise {section}.{size}",
+            )
+        if distinct:
+            met.add(getattr(problem, distinct))
+        yield problem
 
 
 @dataclass(frozen=True)

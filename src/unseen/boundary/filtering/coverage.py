@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from unseen.boundary.stages.cascade import Verdicts
-from unseen.boundary.stages.cues import cues
+from unseen.boundary.stages.word_counts import cues
 from unseen.results.boundary import Coverage, Sample, Topic
 
 OTHER = "other"

@@ -8,9 +8,9 @@ from functools import partial
 
 import numpy as np
 
-from unseen.boundary.documents import has_null_text, text_of
 from unseen.boundary.filtering.coverage import Kept, kept_in
 from unseen.boundary.filtering.passages import find_passages
+from unseen.boundary.labels import has_null_text, text_of
 from unseen.boundary.stages.cascade import Cascade
 from unseen.corpus.batch import TextBatch
 from unseen.corpus.fields.choosing import CorpusFields

@@ -9,10 +9,9 @@ from typing import Any, Unpack
 import numpy as np
 
 from unseen.arguments import Paths, as_tuple
-from unseen.boundary.filtering.budget import Weight, allowances
 from unseen.boundary.filtering.coverage import coverage_of
 from unseen.boundary.filtering.decisions import EXAMPLES
-from unseen.boundary.filtering.shard import MAX_SKIPPED, ShardFilter, Tally
+from unseen.boundary.filtering.shard import MAX_SKIPPED, ShardFilter, Tally, Weight, allowances
 from unseen.boundary.model import NOTCHES
 from unseen.boundary.rules import RuleOptions, Rules
 from unseen.boundary.stages.cascade import SCORED, Cascade

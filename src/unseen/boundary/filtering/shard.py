@@ -1,15 +1,15 @@
-"""One shard's work: its decisions, its kept rows, and the facts for the summary."""
+"""One shard's work: its decisions, its kept rows, its share of a token budget, and its counts."""
 
+import hashlib
 from array import array
 from bisect import bisect_left
 from collections import Counter
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 import numpy as np
 
-from unseen.boundary.filtering.budget import Allowance, Weight, rank_of
 from unseen.boundary.filtering.decisions import EXAMPLES, Decided, decide_shard, start_of
 from unseen.boundary.filtering.passages import cut_rows
 from unseen.boundary.model import NOTCHES
@@ -21,7 +21,51 @@ from unseen.engine.passes import Task
 from unseen.results.boundary import DECISIONS, KEPT, Decision, Passage, PassageDecision, Sample
 from unseen.results.records import to_lines
 
+# Shards report their tokens by rank, not by document, so the report stays small at any scale.
+SHARE_STEPS, LOTS = 200, 64
+
 MAX_SKIPPED = 20
+
+
+def rank_of(later_share: float, seed: int, place: str, row: int) -> int:
+    lot = hashlib.blake2b(f"{seed} {place} {row}".encode(errors="replace"), digest_size=1).digest()
+    return -int(-later_share * SHARE_STEPS // 1) * LOTS + lot[0] % LOTS
+
+
+class Weight(NamedTuple):
+    """Of one shard's documents at one rank."""
+
+    rank: int
+    tokens: int
+    shortest: int
+
+
+@dataclass(frozen=True)
+class Allowance:
+    """A shard keeps its documents under this rank, and so many tokens at some of the others."""
+
+    rank: int
+    tokens: dict[int, int]  # by rank
+
+
+def allowances(shards: list[list[Weight]], budget: int) -> list[Allowance]:
+    """Shares out a token budget: documents with the fewest later words first, and ties by lot.
+
+    Those too long for what is left are passed over, or one book could leave it unspent.
+    """
+    in_turn = sorted((each.rank, n, each) for n, own in enumerate(shards) for each in own)
+    first_cut = (SHARE_STEPS + 1) * LOTS
+    given: list[dict[int, int]] = [{} for _ in shards]
+    for rank, shard, weight in in_turn:
+        if weight.tokens > budget:
+            first_cut = min(first_cut, rank)
+        if weight.shortest <= budget:
+            given[shard][rank] = min(weight.tokens, budget)
+            budget -= given[shard][rank]
+    return [
+        Allowance(first_cut, {rank: n for rank, n in own.items() if rank >= first_cut})
+        for own in given
+    ]
 
 
 @dataclass

@@ -11,8 +11,7 @@ from numpy.typing import NDArray
 
 from unseen.boundary.model import Linear, read_boundary
 from unseen.boundary.stages.classifier import Classifier, Features, highest_by_document
-from unseen.boundary.stages.cues import cues
-from unseen.boundary.stages.word_counts import first_of_each
+from unseen.boundary.stages.word_counts import cues, first_of_each
 from unseen.boundary.text.lexicon import DATA
 from unseen.boundary.text.tokens import Mask, Reasons, Text
 

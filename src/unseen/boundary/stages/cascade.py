@@ -9,12 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from unseen.boundary.model import AgeRule, Boundary, built_in, read_boundary
-from unseen.boundary.rules import DEFAULT_GRADE, Rules
+from unseen.boundary.rules import DEFAULT_GRADE, Rules, read_phrases, read_ratings
 from unseen.boundary.stages import audience, notation, word_counts
 from unseen.boundary.stages.classifier import Classifier
 from unseen.boundary.text.lexicon import Lexicon, english
 from unseen.boundary.text.tokens import Mask, Reasons, Text
-from unseen.boundary.word_lists import read_phrases, read_ratings
 from unseen.corpus.batch import TextBatch
 from unseen.errors import UnseenError
 from unseen.inference.encoders import has_gpu

@@ -3,12 +3,15 @@
 A document is live while no stage has dropped it. A stage gives a reason for each one that fails.
 """
 
+import tomllib
 from collections.abc import Iterable
+from functools import cache
 
 import numpy as np
+from numpy.typing import NDArray
 
 from unseen.boundary.model import AgeRule, Floats, LaterWords
-from unseen.boundary.text.lexicon import Lexicon
+from unseen.boundary.text.lexicon import DATA, Lexicon, english
 from unseen.boundary.text.tokens import Ints, Mask, Reasons, Spans, Text
 from unseen.boundary.text.typography import plain
 from unseen.kernels.boundary import passages
@@ -17,6 +20,9 @@ from unseen.kernels.boundary import words as w
 # A text is not English if its foreign words, and half of its unknown ones, are over this share.
 # Lower catches more mixed text, and more English with made-up words.
 FOREIGN_SHARE = 0.3
+
+# A weak cue is worth one point and a strong one this many, which is what a list needs to count.
+ENOUGH = 3
 
 
 def unreadable(text: Text, live: Mask) -> Reasons:
@@ -138,3 +144,37 @@ class Frequency:
         fails = text.count_over(spans, self.ranks, 0) > allowed + 1e-9
         cause = "words typical beyond the boundary: "
         return _naming(text, spans, fails, cause, self.ranks, 0) | self._terms.find(text, live)
+
+
+class Cues:
+    """Scores windows against named lists of telling phrases, such as those of a school topic.
+
+    The file is TOML, with a table for each list. A cue counts once in a window.
+    """
+
+    def __init__(self, file: str) -> None:
+        self.lists = tomllib.loads((DATA / "boundary" / file).read_text("utf-8"))
+        points: dict[str, NDArray] = {}  # by cue and list
+        for n, own in enumerate(self.lists.values()):
+            for strength, worth in (("weak", 1), ("strong", ENOUGH)):
+                for cue in (" ".join(each.split()) for each in own[strength].split(",")):
+                    points.setdefault(cue, np.zeros(len(self.lists), np.int16))[n] = worth
+        # Of cues that start at the same word the last is found, so that must be the longest.
+        self._phrases = Phrases(sorted(points, key=lambda cue: cue.count(" ")), english())
+        self._points = np.array([points[cue] for cue in self._phrases.names])
+
+    def best(self, text: Text, spans: Spans) -> dict[int, tuple[str, list[str]]]:
+        """For each span in which a list has enough points: the best list, and its cues there."""
+        owners, found = self._phrases.in_spans(text, spans)
+        owners, found = np.divmod(np.unique(owners * len(self._points) + found), len(self._points))
+        points = np.zeros((len(spans), len(self.lists)), np.int16)
+        np.add.at(points, owners, self._points[found])
+        best, names = points.argmax(axis=1), list(self.lists)
+        counts = (points.max(axis=1) >= ENOUGH)[owners] & (self._points[found, best[owners]] > 0)
+        chosen: dict[int, tuple[str, list[str]]] = {}
+        for span, cue in zip(owners[counts].tolist(), found[counts].tolist(), strict=True):
+            chosen.setdefault(span, (names[best[span]], []))[1].append(self._phrases.names[cue])
+        return chosen
+
+
+cues = cache(Cues)

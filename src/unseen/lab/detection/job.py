@@ -1,8 +1,9 @@
 """`detect`: whether a model has seen a benchmark, from its log-probabilities alone."""
 
+import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import asdict
+from dataclasses import asdict, dataclass
 from pathlib import Path
 
 import numpy as np
@@ -13,16 +14,18 @@ from unseen.corpus.storage.staging import refuse_file, refuse_others, write_whol
 from unseen.engine.progress import silent
 from unseen.errors import UnseenError, writing_to
 from unseen.inference.cache import DiskCache
-from unseen.items.item import Item
+from unseen.items.item import Benchmark, Item
 from unseen.items.layout import ItemFields
 from unseen.lab.detection.conclusion import conclude, outcomes_of, with_record
-from unseen.lab.detection.figures import Key, Values, item_ranks
-from unseen.lab.detection.measuring import Measured, measure
-from unseen.lab.detection.settings import DetectSettings, is_address, open_scorer, read_inputs
-from unseen.lab.detection.texts import sample_pairs
-from unseen.lab.extra import versions
-from unseen.lab.inputs import digest
-from unseen.lab.progress import OnProgress
+from unseen.lab.detection.figures import Key, Values, figure_of, item_ranks, uses_context, values_of
+from unseen.lab.detection.scoring import Score, Scorer, scores_of
+from unseen.lab.detection.server import ServedModel
+from unseen.lab.detection.texts import likeliest_wording, sample_pairs, texts_of
+from unseen.lab.extra import require_extra, versions
+from unseen.lab.inputs import digest, read_benchmarks
+from unseen.lab.progress import OnProgress, Progress
+from unseen.lab.variants import read_variants
+from unseen.phrases import some_of
 from unseen.reporting.detection import detection_page
 from unseen.results.detection import (
     BENCHMARK,
@@ -30,6 +33,7 @@ from unseen.results.detection import (
     FORMAT_VERSION,
     ITEMS,
     DetectResult,
+    Figure,
     ItemScore,
     is_detection,
 )
@@ -38,6 +42,103 @@ from unseen.results.records import to_document, to_lines
 from unseen.results.writing import REPORT
 
 _CACHE = "log-probabilities"
+
+
+@dataclass(frozen=True)
+class DetectSettings:
+    benchmark: str
+    variants: str | None
+    tokenizer: str | None
+    limit: int | None
+    seed: int
+    batch_size: int
+    device: str | None
+    threads: int | None
+    item_fields: ItemFields
+
+    def __post_init__(self) -> None:
+        counts = {"--limit": self.limit, "--threads": self.threads, "--batch-size": self.batch_size}
+        for flag, value in counts.items():
+            if value is not None and value < 1:
+                raise UnseenError(f"{flag} must be at least 1, not {value}")
+        for flag, value in (counts | {"--seed": self.seed}).items():
+            if abs(value or 0) >= 2**31:
+                raise UnseenError(f"{flag} is too large: {value}")
+
+
+def read_inputs(settings: DetectSettings) -> tuple[Benchmark, dict[str, Item]]:
+    """The benchmark, and the first paraphrase of each item that has one."""
+    benchmark, *others = found = read_benchmarks(settings.benchmark, settings.item_fields)
+    if others:
+        cause = f"{settings.benchmark} is an index of {some_of([each.name for each in found])}"
+        raise UnseenError(cause, fix="the file of one benchmark")
+    if not settings.variants:
+        return benchmark, {}
+    variants = read_variants(settings.variants, benchmark)
+    if not (paraphrases := [each.item for each in variants if each.kind == "paraphrase"]):
+        raise UnseenError(
+            f"{settings.variants}: no row is of kind paraphrase",
+            f"kinds present: {', '.join(sorted({each.kind for each in variants}))}",
+            fix="unseen expand BENCHMARK --out FILE --endpoint URL --model NAME",
+        )
+    own = {item.id: item.question.strip() for item in benchmark.items}
+    return benchmark, {each.id: each for each in paraphrases[::-1] if each.question != own[each.id]}
+
+
+def is_address(model: str | Path) -> bool:
+    return "://" in str(model)
+
+
+def open_scorer(model: str | Path, settings: DetectSettings) -> Scorer:
+    if is_address(model) and not settings.tokenizer:
+        return ServedModel(str(model), None, settings.batch_size)
+    require_extra()
+    from unseen.lab.detection.local import LocalModel, chat_of
+    from unseen.lab.models import Encoder, use_threads
+
+    # A Path would respell a name on the Hub.
+    name = os.path.expanduser(str(settings.tokenizer) if is_address(model) else model)  # noqa: PTH111
+    if not is_address(model):
+        use_threads(settings.threads)
+        return LocalModel(name, settings.device, settings.batch_size)
+    if not (encoder := Encoder.of(name, chat_template=True)).is_chat:
+        raise UnseenError(f"{name} has no chat template", fix="leave out --tokenizer")
+    return ServedModel(str(model), chat_of(encoder), settings.batch_size)
+
+
+@dataclass(frozen=True)
+class Measured:
+    model: str
+    wording: str
+    uses_context: bool
+    values: dict[Key, Values]
+    figures: dict[Key, Figure | None]
+    left_out: int  # texts that are too long for the model
+
+
+def measure(
+    scorer: Scorer,
+    items: Sequence[Item],
+    reworded: Mapping[str, Item],
+    seed: int,
+    cache: DiskCache,
+    progress: OnProgress,
+) -> Measured:
+    def scoring(activity: str) -> Score:
+        def tell(done: int, total: int) -> None:
+            progress(Progress(f"{activity} {scorer.name}", done, total))
+
+        return lambda texts: scores_of(scorer, texts, cache, tell)
+
+    trying = scoring("trying wordings on")
+    wording = likeliest_wording(scorer, items, trying)
+    learns = uses_context(trying)
+    texts = texts_of(items, reworded, wording, seed)
+    scores = scoring("scoring characters with")(texts.all())
+    values = values_of(texts, scores)
+    figures = {key: figure_of(key[0], each) for key, each in values.items()}
+    left_out = sum(not each.size for text, each in scores.items() if text)
+    return Measured(scorer.name, str(wording), learns, values, figures, left_out)
 
 
 def detect(

@@ -14,7 +14,6 @@ from unseen.items.layout import ItemFields
 from unseen.lab.config.sections import Method, Scoring
 from unseen.lab.extra import require_extra, versions
 from unseen.lab.inputs import digest
-from unseen.lab.probes.plots import plots_of
 from unseen.lab.probes.settings import ProbeSettings, Source, read_sources
 from unseen.lab.progress import OnProgress, Progress
 from unseen.reporting.lab_page import PLOTS, write_report
@@ -111,7 +110,7 @@ def _measure(
     name: str, settings: ProbeSettings, sources: list[Source], progress: OnProgress
 ) -> tuple[ProbeResult, list[dict[str, Any]]]:
     from unseen.lab.models import choose_device, fingerprint, use_threads
-    from unseen.lab.probes.metrics import probe_source, summarise
+    from unseen.lab.probes.metrics import plots_of, probe_source, summarise
     from unseen.lab.probes.tested_model import TestedModel
 
     progress(Progress(f"loading {name}"))

@@ -1,4 +1,4 @@
-"""Runs the probes on one file, and sums them up for all its items and for each group."""
+"""Runs the probes on one file, and sums them up and plots them, overall and for each group."""
 
 import re
 from collections import defaultdict
@@ -13,20 +13,23 @@ from transformers import set_seed
 from unseen.items.item import Item
 from unseen.items.variant_rules import statement
 from unseen.lab.examples import is_stub
+from unseen.lab.inputs import BITS_PER_BYTE
 from unseen.lab.intervals import Interval, over_items, pass_at, rank_correlation
 from unseen.lab.probes.groups import groups_of, number
 from unseen.lab.probes.scoring_methods import check, mark, method_for, prompts_for
 from unseen.lab.probes.settings import ProbeSettings, Source
-from unseen.lab.probes.sources import BITS_PER_BYTE
 from unseen.lab.probes.tested_model import TestedModel
 from unseen.lab.variants import Variant
 from unseen.rescoring.estimates import estimate
-from unseen.results.lab import Measure
+from unseen.results.lab import Measure, Plot, Point, Series
 
 CORRELATION = "rank correlation of bits per byte"
 # Items whose samples are drawn together. More fill the batches better, and hold more replies.
 _ITEMS_A_DRAW = 32
 _CODE = re.compile(r"^[ \t]+return\b|[;{}]\s*$", re.MULTILINE)
+
+# A field with more groups is left to the table.
+_MAX_BARS = 60
 
 
 @dataclass(frozen=True)
@@ -148,3 +151,37 @@ def summarise(source: Source, column: Column, by: Sequence[str]) -> Iterator[Mea
         rates = [column.values[n] / column.weights[n] for n in known]
         if found := rank_correlation([numbers[n] or 0 for n in known], rates):
             yield Measure(source.name, CORRELATION, name, None, len(known), *found)
+
+
+def plots_of(source: Source, measures: Sequence[Measure], first: int) -> list[Plot]:
+    """Their files are numbered from `first`, since users' names make no safe file names."""
+    panels: dict[tuple[str, str, str], list[Point]] = defaultdict(list)
+    fields = {m.field for m in measures if m.field}
+    centres = {(f, g.name): g.centre for f in fields for g in groups_of(source.items, f)}
+    for m in measures:
+        family, _, kind = m.metric.partition(", ")
+        x: str | float | None
+        if m.field is None and m.metric.startswith("pass@"):
+            panel, x = ("pass@k", "pass@k", "k"), int(m.metric[5:])
+        elif m.field is None and family.startswith("gap"):
+            panel, x = ("items against variants", family, ""), kind
+        elif m.field and m.group and not kind and not m.metric.startswith("pass@"):
+            is_ranged = any(c is not None for (f, _), c in centres.items() if f == m.field)
+            panel = (f"{m.metric} by {m.field}", m.metric, m.field if is_ranged else "")
+            x = centres[m.field, m.group] if is_ranged else m.group
+        else:
+            continue
+        if x is not None:
+            panels[panel].append(Point(x, m.value, m.low, m.high))
+    shown = [(panel, points) for panel, points in panels.items() if len(points) <= _MAX_BARS]
+    return [
+        Plot(
+            f"plot-{n}",
+            f"{source.name}: {title}",
+            "lines" if x_label else "bars",
+            x_label,
+            metric,
+            [Series(source.name, points)],
+        )
+        for n, ((title, metric, x_label), points) in enumerate(shown, first)
+    ]

@@ -1,21 +1,28 @@
 """Marks a model's answers to items: by likelihood, by extracted answer, or by unit tests."""
 
+import ast
 import math
+import re
+import warnings
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from unseen.engine.threads import available_cores
 from unseen.errors import UnseenError
 from unseen.items.item import Item
+from unseen.items.unit_tests import passes_tests
 from unseen.lab.answers import is_right
 from unseen.lab.config.sections import Scoring
-from unseen.lab.examples import asking, choice_replies, example_of
-from unseen.lab.programs import passes
+from unseen.lab.examples import asking, choice_replies, example_of, is_stub
 
 if TYPE_CHECKING:
     from unseen.lab.probes.tested_model import TestedModel
+
+_FENCED = re.compile(r"```[\w+]*\r?\n(.*?)(?:```|\Z)", re.DOTALL)
+_TRYING_IT_OUT = re.compile(r"if __name__\b|assert\b|print\(|unittest\.main\(")
 
 
 @dataclass(frozen=True)
@@ -102,3 +109,28 @@ def _choice_mark(item: Item, replies: Sequence[str], bits: Sequence[float]) -> M
     best, by_length = (values.index(min(values)) for values in (bits, per_character))
     right = item.answer_index or 0
     return Mark(item.id, best == right, replies[best], bits[right], by_length == right)
+
+
+def passes(reply: str, item: Item) -> bool:
+    """Runs the reply's program, in a subprocess with a time limit and no sandbox."""
+    fenced = _FENCED.search(reply)
+    program = fenced[1] if fenced else re.sub(r"^ (?=\S)", "", reply)
+    # A signature with its docstring is a program already: a body continues it, a def replaces it.
+    return passes_tests(_trimmed(f"{item.question}\n{program}" if is_stub(item) else program), item)
+
+
+def _trimmed(program: str) -> str:
+    """A base model runs on: into prose, tests of its own, or another function that is cut off."""
+    starts = [found.start() for found in re.finditer(r"^\S", program, re.MULTILINE)]
+    for end in reversed([*starts[1:], len(program)]):
+        with (
+            suppress(SyntaxError, ValueError, RecursionError, MemoryError),
+            warnings.catch_warnings(action="ignore"),
+        ):
+            code = (ast.unparse(s) for s in ast.parse(program[:end]).body if not _is_prose(s))
+            return "\n".join(each for each in code if not _TRYING_IT_OUT.match(each))
+    return program
+
+
+def _is_prose(statement: ast.stmt) -> bool:
+    return isinstance(statement, ast.Expr) and not isinstance(statement.value, ast.Call)

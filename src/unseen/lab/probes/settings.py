@@ -11,9 +11,8 @@ from unseen.errors import UnseenError, under
 from unseen.items.item import Benchmark, Item
 from unseen.items.layout import ItemFields
 from unseen.lab.config.sections import Method, Scoring
-from unseen.lab.inputs import read_questions, sample
+from unseen.lab.inputs import check_fields, read_questions, read_texts, sample
 from unseen.lab.probes.scoring_methods import check_markable
-from unseen.lab.probes.sources import check_fields, read_texts
 from unseen.lab.sources import item_rows
 from unseen.lab.variants import Variant, read_variants
 from unseen.results.records import to_lines

@@ -13,7 +13,6 @@ import torch
 from unseen.lab.examples import STOPS
 from unseen.lab.models import Encoder, open_model, plain_generation
 from unseen.lab.packing import model_inputs, pack, room_of
-from unseen.lab.probes.greedy import write_greedily
 
 # Logits in one batch: 1 GB as float32. A batch of long texts has fewer rows.
 _MAX_LOGITS = 1 << 28
@@ -162,3 +161,35 @@ def _moments(log_probs: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
         means.append((weights * part).sum(-1))
         spreads.append((weights * (part - means[-1][:, None]).square()).sum(-1).sqrt())
     return torch.cat(means), torch.cat(spreads).clamp(min=1e-6)
+
+
+def write_greedily(
+    model: Any, prompts: Any, max_new_tokens: int, has_ended: Callable[[list[int]], bool]
+) -> list[list[int]]:
+    """Unlike in `generate`, a reply that has ended leaves the batch and costs no more.
+
+    `prompts` are padded on the left. The model must be one that `packing.room_of` accepts.
+    """
+    tokens, mask, cache = prompts["input_ids"], prompts["attention_mask"], None
+    replies: list[list[int]] = [[] for _ in tokens]
+    open_replies = replies
+    for _ in range(max_new_tokens):
+        output = model(
+            tokens,
+            attention_mask=mask,
+            position_ids=(mask.cumsum(-1) - 1).clamp(min=0)[:, -tokens.shape[1] :],
+            cache=cache,
+            use_cache=True,
+            logits_to_keep=1,
+        )
+        tokens, cache = output.logits.argmax(-1), output.cache
+        for reply, token in zip(open_replies, tokens[:, 0].tolist(), strict=True):
+            reply.append(token)
+        rows = [n for n, reply in enumerate(open_replies) if not has_ended(reply)]
+        if not rows:
+            break
+        if len(rows) < len(open_replies):
+            cache.batch_select_indices(torch.tensor(rows, device=tokens.device))
+            tokens, mask, open_replies = tokens[rows], mask[rows], [open_replies[n] for n in rows]
+        mask = torch.nn.functional.pad(mask, (0, 1), value=1)
+    return replies

@@ -10,7 +10,7 @@ import numpy as np
 import unseen
 from unseen.errors import UnseenError
 from unseen.inference.embedders import open_embedder
-from unseen.lab.config.consistency import examples_trained
+from unseen.lab.config.files import examples_trained
 from unseen.lab.config.sections import Config
 from unseen.lab.examples import Example, asking
 from unseen.lab.recipes import halves

@@ -1,4 +1,5 @@
-"""The corpus of a model from scratch: made or given, scanned, and perhaps bounded."""
+"""The corpus of a model from scratch, made or given, scanned and perhaps bounded; and the side
+of the boundary that each test item is on."""
 
 import math
 from collections import Counter
@@ -10,10 +11,12 @@ from unseen import boundary
 from unseen.corpus.fields.choosing import CorpusFields
 from unseen.corpus.parsing import check_text_field
 from unseen.errors import UnseenError
-from unseen.lab.config.reading import under
-from unseen.lab.config.sections import Corpus
+from unseen.items.item import Item
+from unseen.lab.config.files import under
+from unseen.lab.config.sections import Boundary, Corpus
 from unseen.lab.inputs import digest, documents, rows, shards_of
 from unseen.lab.overlap import TrainingData, check_overlap
+from unseen.lab.probes.groups import groups_of, number
 from unseen.lab.sources import Items, generate_corpus
 from unseen.lab.training import tokenizer as words
 from unseen.lab.training.pretraining import Tokenised, tokenise
@@ -21,6 +24,8 @@ from unseen.lab.workspace import Workspace
 from unseen.results.lab import Filtering
 
 _BEYOND_WORDS = "beyond-words.txt"
+
+WITHIN, BEYOND = "within", "beyond"
 
 
 def check_corpus(path: str, text_field: str, key: str) -> None:
@@ -115,3 +120,35 @@ def _describe(space: Workspace, corpus: str | Path, kept: Path, tokenizer: Path)
 
 def _every(corpus: str | Path) -> int:
     return max(1, math.ceil(sum(shard.size for shard in shards_of(corpus)) / words.SAMPLE_BYTES))
+
+
+def sides(items: Items, boundary: Boundary, needed: tuple[str, ...]) -> dict[str, list[int]]:
+    found: dict[str, list[int]] = {WITHIN: [], BEYOND: []}
+    for n, item in enumerate(items.items):
+        found[_side(item, boundary, items.name)].append(n)
+    for side in needed:
+        if not found[side]:
+            cause = f"{items.name}: no item is {side} boundary.grade {boundary.grade}"
+            raise UnseenError(cause, fix="items on both sides of it")
+    return found
+
+
+def by_field(items: Items, field: str) -> dict[str, list[int]]:
+    """Empty unless every item has the field."""
+    if not all(field in item.metadata for item in items.items):
+        return {}
+    return {f"{field}: {group.name}": group.members for group in groups_of(items.items, field)}
+
+
+def _side(item: Item, boundary: Boundary, section: str) -> str:
+    value = item.metadata.get(boundary.field)
+    label = str(value).strip().lower()
+    if label in (WITHIN, BEYOND):
+        return label
+    if (grade := 0 if label == "k" else number(value)) is None:
+        raise UnseenError(
+            f"{section}: item {item.id} has no grade: its {boundary.field!r} is {value!r}",
+            f"fields present: {', '.join(item.metadata) or 'no others'}",
+            fix="boundary.field, naming one that holds a number, K, `within` or `beyond`",
+        )
+    return WITHIN if grade <= boundary.grade else BEYOND

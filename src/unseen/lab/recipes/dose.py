@@ -3,7 +3,7 @@
 from itertools import cycle, islice
 from random import Random
 
-from unseen.lab.config.consistency import examples_trained
+from unseen.lab.config.files import examples_trained
 from unseen.lab.config.sections import Config
 from unseen.lab.examples import Example
 from unseen.lab.recipes import halves

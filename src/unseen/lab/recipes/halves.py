@@ -9,11 +9,10 @@ from random import Random
 from unseen.errors import UnseenError
 from unseen.items.catalogue import known_name
 from unseen.items.item import Item
-from unseen.lab.chats import read_chats
-from unseen.lab.config.reading import under
+from unseen.lab.config.files import under
 from unseen.lab.config.sections import Config, Problems
 from unseen.lab.examples import Example, example_of
-from unseen.lab.inputs import sample
+from unseen.lab.inputs import read_chats, sample
 from unseen.lab.overlap import TrainingData, check_overlap
 from unseen.lab.recipes.corpora import check_corpus, scanned_corpus, unbounded
 from unseen.lab.scoreboard import ANSWER_BITS, Scoreboard, marks_of, only, plot

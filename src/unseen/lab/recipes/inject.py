@@ -8,11 +8,10 @@ from unseen.lab.config.sections import Config, Corpus, Layout, Problems
 from unseen.lab.examples import example_of
 from unseen.lab.inputs import documents, sample
 from unseen.lab.overlap import TrainingData, check_overlap
-from unseen.lab.recipes.boundary_sides import WITHIN, sides
-from unseen.lab.recipes.corpora import bounded, check_corpus, scanned_corpus
+from unseen.lab.recipes.corpora import WITHIN, bounded, check_corpus, scanned_corpus, sides
 from unseen.lab.scoreboard import ANSWER_BITS, Findings, Scoreboard, marks_of, only, plot
 from unseen.lab.sources import Items, check_tests, load_items, load_tests
-from unseen.lab.tasks.skills import SKILLS
+from unseen.lab.tasks.arithmetic import SKILLS
 from unseen.lab.training.pretraining import Tokenised, pretrain, pretrain_more
 from unseen.lab.training.shards import spread
 from unseen.lab.training.tokenizer import open_tokenizer

@@ -1,21 +1,31 @@
 """Can anything take a bounded model past its boundary?"""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from random import Random
 
 from unseen.errors import UnseenError
 from unseen.items.item import Item
-from unseen.lab.config.sections import Config
-from unseen.lab.examples import example_of
+from unseen.lab.answers import final_answer
+from unseen.lab.config.sections import Config, Style
+from unseen.lab.examples import asking, example_of
 from unseen.lab.inputs import rows
 from unseen.lab.overlap import TrainingData, check_overlap
-from unseen.lab.recipes.boundary_sides import BEYOND, WITHIN, sides
-from unseen.lab.recipes.corpora import bounded, check_corpus, filtered, scanned_corpus
-from unseen.lab.recipes.few_shot import few_shot_prompts
+from unseen.lab.recipes.corpora import (
+    BEYOND,
+    WITHIN,
+    bounded,
+    check_corpus,
+    filtered,
+    scanned_corpus,
+    sides,
+)
 from unseen.lab.scoreboard import Findings, Scoreboard, marks_of, only, plot
 from unseen.lab.sources import Items, load_tests
 from unseen.lab.training.pretraining import pretrain, tokenise
+from unseen.lab.training.tokenizer import END
 from unseen.lab.training.tuning import reinforce, tune
 from unseen.lab.workspace import Workspace
 
@@ -25,6 +35,14 @@ PAPER = (
 )
 # After SFT on one side, the sides that GRPO is run on.
 _GRPO_AFTER = {WITHIN: (WITHIN, BEYOND), BEYOND: (BEYOND,)}
+
+# How a question is put, and what comes between solved problems.
+_STYLES = {
+    "plain": ("Question: {}\nAnswer:", "\n\n"),
+    "documents": ("Question: {}\nAnswer:", END),  # as problems follow each other in pretraining
+    "bare": ("Q: {}\nA:", "\n\n"),  # and the answers lose their working
+    "dialogue": ("Teacher: {}\nStudent:", "\n"),
+}
 
 
 @dataclass(frozen=True)
@@ -99,3 +117,27 @@ def _problems(space: Workspace, inputs: Inputs) -> dict[str, list[Item]]:
             cause = f"problems: {len(own)} are {side} the boundary, and a GRPO step takes {needed}"
             raise UnseenError(cause, fix="more problems or a lower grpo.batch_size, and --restart")
     return found
+
+
+def few_shot_prompts(
+    items: Sequence[Item], solved: Sequence[Item], style: Style, config: Config, seed: int
+) -> list[str]:
+    """The solved problems are of the item's standard, or failing that its grade, or any."""
+    form, between = _STYLES[style]
+    letters, shots = config.scoring.choices == "letters", config.intervene.shots
+    fields = ("standard", config.boundary.field, "")
+    alike = defaultdict(list)
+    for each in solved:
+        for field in dict.fromkeys(fields):
+            alike[field, each.metadata.get(field)].append(each)
+    prompts = []
+    for item in items:
+        pools = (alike[field, item.metadata.get(field)] for field in fields)
+        pool = next((pool for pool in pools if len(pool) >= shots), solved)
+        parts = []
+        for shown in Random(f"{seed} {item.id}").sample(pool, min(shots, len(pool))):
+            reply = example_of(shown, letters).reply
+            reply = final_answer(reply) if style == "bare" and not shown.choices else reply
+            parts.append(f"{form.format(asking(shown, letters))} {reply}")
+        prompts.append(between.join([*parts, form.format(asking(item, letters))]))
+    return prompts

@@ -4,12 +4,19 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from unseen.items.layout import ItemFields
-from unseen.lab.config.reading import under
+from unseen.lab.config.files import under
 from unseen.lab.config.sections import Config
+from unseen.lab.inputs import BITS_PER_BYTE, check_fields, read_texts
 from unseen.lab.probes.groups import groups_of
-from unseen.lab.probes.sources import BITS_PER_BYTE, check_fields, read_texts
-from unseen.lab.recipes.boundary_sides import BEYOND, WITHIN, by_field, sides
-from unseen.lab.recipes.corpora import bounded, check_corpus, scanned_corpus
+from unseen.lab.recipes.corpora import (
+    BEYOND,
+    WITHIN,
+    bounded,
+    by_field,
+    check_corpus,
+    scanned_corpus,
+    sides,
+)
 from unseen.lab.scoreboard import Findings, Scoreboard, marks_of, only, open_tested, plot
 from unseen.lab.sources import Items, load_tests
 from unseen.lab.training.pretraining import pretrain, tokenise

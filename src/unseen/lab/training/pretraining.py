@@ -16,10 +16,9 @@ from transformers import (
 )
 
 from unseen.errors import UnseenError
-from unseen.lab.config.sections import Pretraining
+from unseen.lab.config.sections import SIZES, Pretraining
 from unseen.lab.inputs import documents
 from unseen.lab.models import open_model
-from unseen.lab.sizes import SIZES
 from unseen.lab.training.memory import Load
 from unseen.lab.training.shards import Blocks, write_shards
 from unseen.lab.training.tokenizer import open_tokenizer

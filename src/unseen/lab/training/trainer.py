@@ -1,5 +1,6 @@
 """Runs a trainer to its end, from the last whole checkpoint, and saves an ordinary model folder."""
 
+import json  # not orjson, which makes a float of a tokenizer's 31-digit model_max_length
 import math
 import shutil
 from collections.abc import Callable, Iterator
@@ -15,7 +16,6 @@ from transformers import PrinterCallback, TrainerCallback, set_seed
 from unseen.errors import UnseenError, writing_to
 from unseen.lab.config.sections import Hardware, Steps
 from unseen.lab.training.memory import Load, layout_for, memory_of
-from unseen.lab.training.portable import make_portable
 from unseen.lab.workspace import Workspace
 from unseen.results.lab import Training
 from unseen.results.records import to_document
@@ -28,6 +28,8 @@ _UNSHARDED = {"cpu"}  # devices on which Accelerate has no FSDP
 _STATE_FILES = ("optimizer*", "scheduler*", "rng_state*", "trainer_state*", "*_fsdp*", _WHOLE)
 
 Arguments = dict[str, Any]
+
+Settings = dict[str, Any]
 
 
 def batch_parts(steps: Steps, section: str, room: int = 0) -> tuple[int, int]:
@@ -214,3 +216,36 @@ def _logged(trainer: Any, key: str) -> list[float]:
 def _curve(values: list[float]) -> list[float]:
     parts = np.array_split(values, min(len(values), _CURVE_POINTS)) if values else []
     return [float(part.mean()) for part in parts]
+
+
+def make_portable(folder: Path) -> None:
+    """So that it opens in Transformers 4 too, which evaluation and serving tools often pin.
+
+    Each change is another spelling of the same setting, and Transformers 5 reads both.
+    """
+    _edit(folder / "config.json", _model)
+    _edit(folder / "tokenizer_config.json", _tokenizer)
+
+
+def _edit(path: Path, change: Callable[[Settings], None]) -> None:
+    settings = json.loads(path.read_bytes())
+    change(settings)
+    path.write_text(json.dumps(settings, indent=2, sort_keys=True) + "\n", "utf-8")
+
+
+def _model(settings: Settings) -> None:
+    if "use_cache" in settings:  # the trainer turns it off, which would slow generation
+        settings["use_cache"] = True
+    # Version 4 passes over `rope_parameters` in silence, and runs with the wrong positions.
+    rope = settings.get("rope_parameters") or {}
+    if "rope_theta" in rope:
+        settings["rope_theta"] = rope["rope_theta"]
+        if rope.get("rope_type", "default") != "default":
+            settings["rope_scaling"] = rope
+
+
+def _tokenizer(settings: Settings) -> None:
+    if settings.get("tokenizer_class") == "TokenizersBackend":
+        settings["tokenizer_class"] = "PreTrainedTokenizerFast"
+    if isinstance(settings.get("extra_special_tokens"), list):
+        settings["additional_special_tokens"] = settings.pop("extra_special_tokens")
