@@ -13,10 +13,9 @@ from unseen.cleaning import descriptions
 from unseen.cleaning.cuts import Place, Trimmed, cut_out, quotes
 from unseen.cleaning.findings import Found, Key, Scanned
 from unseen.cleaning.sources import changed
-from unseen.corpus.container_rewriting import rewrite_shard
-from unseen.corpus.corpus_reader import CorpusReader
 from unseen.corpus.fields.choosing import UNPARSED, CorpusFields, is_prose, size_of
-from unseen.corpus.rewriting.copies import Changes, Row
+from unseen.corpus.reader import corpus_reader
+from unseen.corpus.rewriting.copies import Changes, Row, rewrite
 from unseen.engine.passes import Task
 from unseen.items.item import Item
 from unseen.results.seen import Seen
@@ -64,8 +63,8 @@ class Cleaner:
                 own = (each.row for each in unread if each.file == task.shard.name)
                 rows = {row for row in own if row is not None} | scanned.rows.keys()
                 decide = partial(self._decide, task, lists, counts)
-                reader = CorpusReader(task.shard, self.fields, scanned.format)
-                rewrite_shard(reader, Changes(rows, decide, new_field, bool(unread)), task.copy)
+                reader = corpus_reader(task.shard, self.fields, scanned.format)
+                rewrite(reader, Changes(rows, decide, new_field, bool(unread)), task.copy)
         return counts
 
     def _decide(

@@ -11,8 +11,8 @@ import pyarrow as pa
 
 from unseen.corpus import limits
 from unseen.corpus.fields.choosing import ROLE_NAMES
-from unseen.corpus.formats.columnar import table_chunks
 from unseen.corpus.records.chunk import Chunk, Record, Skipped, record_chunks
+from unseen.corpus.records.tables import table_chunks
 from unseen.errors import UnseenError
 
 _DATA_FILE = re.compile(r".*\.(jsonl?|ndjson|parquet|arrow|[ct]sv|txt|gz|zst)", re.IGNORECASE)

@@ -1,53 +1,54 @@
 """Opens a shard in any format as a series of chunks."""
 
+import mimetypes
 import re
-import tempfile
-from collections.abc import Callable, Generator, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Generator, Iterable, Iterator
 from dataclasses import replace
-from itertools import chain
-from typing import Any, BinaryIO
 
 from unseen.corpus import limits
-from unseen.corpus.formats import inspect_logs
-from unseen.corpus.formats.columnar import arrow_chunks, parquet_chunks
-from unseen.corpus.formats.delimited import delimited_chunks, with_quoting
-from unseen.corpus.formats.format import (
-    Format,
-    binary_format,
-    text_format,
-    unread_bytes,
-    why_not_text,
-)
-from unseen.corpus.formats.json_records import line_chunks, value_chunks
-from unseen.corpus.formats.plain import Section, sections, text_lines
-from unseen.corpus.records.chunk import Chunk, Record, Skipped
-from unseen.corpus.records.headers import DELIMITERS, Dialect, find_dialect
-from unseen.corpus.storage.encoding import as_utf8, decode, with_line_feeds
+from unseen.corpus.fields.choosing import CorpusFields
+from unseen.corpus.formats import registry
+from unseen.corpus.formats.archives import TAR_MARKS
+from unseen.corpus.formats.delimited import dialect_of
+from unseen.corpus.formats.format import Format, Opened, is_binary, is_media
+from unseen.corpus.formats.inspect_logs import InspectLog
+from unseen.corpus.formats.json_records import by_content
+from unseen.corpus.formats.plain import Section
+from unseen.corpus.records.chunk import BINARY, Chunk, Record, Skipped
+from unseen.corpus.records.headers import Dialect
+from unseen.corpus.storage.encoding import as_utf8
 from unseen.corpus.storage.shard import Shard
-from unseen.corpus.storage.streams import (
-    HEAD_BYTES,
-    DamagedError,
-    RawFile,
-    peek,
-    read_blocks,
-    regroup,
-)
+from unseen.corpus.storage.streams import DamagedError, RawFile, peek, read_blocks
 from unseen.errors import UnseenError
 
 
 class ShardReader:
     """One pass over a shard. `chunks` yields what cannot be read as Skipped."""
 
-    def __init__(self, shard: Shard, is_known: Callable[[str], bool]) -> None:
+    def __init__(
+        self,
+        shard: Shard,
+        is_known: Callable[[str], bool],
+        corpus: CorpusFields | None = None,
+        scanned_as: str | None = None,
+        depth: int = 0,
+    ) -> None:
         """`is_known` says whether a name is one we look for, which finds the header of a CSV."""
-        self.shard = shard
-        self.name = shard.name
-        self._is_known = is_known
-        self.format: Format | None = None
-        self.log: inspect_logs.InspectLog | None = None  # if the shard is one
+        self.shard, self.name, self.is_known = shard, shard.name, is_known
+        self.corpus = corpus  # if it is a shard of one, which may be an archive or a source file
+        self.scanned_as = scanned_as  # holds it to the format, and so the rows, of a stored scan
+        self.depth = depth  # how many archives it lies in
+        self.format: str | None = None
+        self.log: InspectLog | None = None  # if the shard is one
         self.position = 0  # stored bytes read so far
         self.fingerprint = ""  # set when the last chunk has been read
+
+    def of_member(self, member: Shard) -> "ShardReader":
+        return ShardReader(member, self.is_known, self.corpus, depth=self.depth + 1)
+
+    @property
+    def definition(self) -> Format | None:
+        return registry.named(self.format)
 
     def chunks(self, size: int | None = None) -> Generator[Chunk | Skipped, None, None]:
         try:
@@ -90,73 +91,57 @@ class ShardReader:
         return replace(skipped, bytes=left) if skipped.bytes is None else skipped
 
     def _read(self, raw: RawFile, size: int) -> Iterator[Chunk | Skipped]:
-        head, rest = peek(read_blocks(raw))
-        self.format = binary_format(head)
-        if self.format:
-            with self._seekable(head, rest) as file:
-                yield from self._columns(file)
-            return
-        if inspect_logs.is_archive(head, self.shard.path):
-            self.format = "inspect"
-            self.log = inspect_logs.from_archive(self.shard)
-            yield from self.log.chunks()
-            return
-        yield from self._read_rest(head, rest, size)
+        opened, self.format = Opened(self, *peek(read_blocks(raw)), size), None
+        for each, name in self._told(registry.OF_BYTES, opened):
+            if self.scanned_as in (None, name):
+                self.format = name
+                return each.read(opened)
+        opened = Opened(self, *peek(as_utf8(opened.head, opened.rest)), size)
+        if skipped := _unreadable(opened):
+            return iter([skipped])
+        self.format = self.scanned_as or self.text_format(opened)
+        if not self.definition:
+            cause = f"{self.name} was scanned as {self.format}, which this release cannot read"
+            raise UnseenError(cause, fix="scan again")
+        return self.definition.read(opened)
 
-    def _read_rest(
-        self, head: bytes, rest: Iterator[bytes], size: int
-    ) -> Iterator[Chunk | Skipped]:
-        name, path = self.name, self.shard.path
-        head, rest = peek(as_utf8(head, rest))
-        if inspect_logs.is_object(head):
-            self.format = "inspect"
-            self.log = inspect_logs.from_object(chain([head], rest))
-            yield from self.log.chunks()
-            return
-        if reason := why_not_text(head, path):
-            yield Skipped(name, None, None, reason, unread_bytes(head, path, self.shard.size))
-            return
-        self.format = self._text_format(head)
-        if self.format != "text":
-            head, rest = with_line_feeds(head, rest, is_table=self.format in ("csv", "tsv"))
-        blocks = regroup(chain([head], rest), size)
-        if self.format == "text":
-            yield from sections(name, blocks)
-        elif self.format == "lines":
-            yield from text_lines(name, blocks)
-        elif self.format == "jsonl":
-            yield from line_chunks(name, blocks)
-        elif self.format in ("csv", "tsv"):
-            yield from delimited_chunks(name, blocks, self._dialect(head))
-        else:
-            yield from value_chunks(name, blocks, in_array=self.format == "json-array")
+    def _told(self, formats: Iterable[Format], opened: Opened) -> Iterator[tuple[Format, str]]:
+        for each in formats:
+            if (self.corpus or not each.only_in_corpus) and (name := each.tell(opened)):
+                yield each, name
 
-    def _text_format(self, head: bytes) -> Format:
-        return text_format(head, self.shard.path)
+    def text_format(self, opened: Opened) -> str:
+        return next(self._told(registry.OF_TEXT, opened))[1]
 
-    def _dialect(self, head: bytes) -> Dialect:
-        order = "\t" * (self.format == "tsv") + DELIMITERS
-        return with_quoting(find_dialect(decode(head[:HEAD_BYTES]), self._is_known, order), head)
+    def dialect(self, head: bytes) -> Dialect:
+        """Of a CSV or TSV."""
+        return dialect_of(self, head)
 
-    @contextmanager
-    def _seekable(self, head: bytes, rest: Iterator[bytes]) -> Iterator[BinaryIO]:
-        """A file that was compressed as a whole goes to disk first."""
-        with self.shard.open() as file:
-            if file.read(4) == head[:4]:
-                yield file
-                return
-        with tempfile.TemporaryFile() as file:
-            file.writelines(chain([head], rest))
-            yield file
 
-    def _columns(self, file: Any) -> Iterator[Chunk | Skipped]:
-        def advance(share: float) -> None:
-            self.position = int(share * self.shard.size)
+def corpus_reader(shard: Shard, named: CorpusFields, scanned_as: str | None = None) -> ShardReader:
+    return ShardReader(shard, named.is_known, named, scanned_as)
 
-        file.seek(0)
-        if self.format == "parquet":
-            yield from parquet_chunks(self.name, file, advance)
-            return
-        for chunk in arrow_chunks(self.name, file, self.format == "arrow-stream"):
-            self.position = min(file.tell(), self.shard.size)
-            yield chunk
+
+def _unreadable(opened: Opened) -> Skipped | None:
+    """With the reason, and how much text may lie in it."""
+    if not (reason := _why_not_text(opened.head, opened.extension)):
+        return None
+    shard = opened.reader.shard
+    pointed = re.match(rb"version https://git-lfs[^\0]*\nsize (\d{1,18})", opened.head)
+    size = int(pointed[1]) if pointed else shard.size
+    has_no_text = is_media(mimetypes.guess_type(shard.path.name)[0] or "")
+    return Skipped(shard.name, None, None, reason, 0 if has_no_text else size)
+
+
+def _why_not_text(head: bytes, extension: str) -> str | None:
+    if head.startswith(b"version https://git-lfs"):
+        return "a Git LFS pointer, not the data: run `git lfs pull`"
+    if head.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+        return "a zip archive or a spreadsheet: unpack it, or save it as CSV"
+    if head.startswith(TAR_MARKS, 257):
+        return "a tar archive: unpack it"
+    if is_binary(head):
+        return BINARY
+    if extension in (".parquet", ".arrow", ".feather") and not by_content(head):
+        return f"named {extension}, but its content is not in that format"
+    return None

@@ -1,1 +1,1 @@
-"""A file for each format: how to tell it, read it and write it again."""
+"""A file for each format: how to tell it, read it and write it again. Start at `registry.py`."""

@@ -1,21 +1,47 @@
 """CSV and TSV, as spreadsheets and scripts write them."""
 
 import csv
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import chain
+from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
 from unseen.corpus.fields.choosing import TITLE
+from unseen.corpus.formats.format import Format, Opened, Reader
 from unseen.corpus.records.chunk import Record, Skipped, broken
 from unseen.corpus.records.ends import Positions, positions
-from unseen.corpus.records.headers import Dialect, row_reader
-from unseen.corpus.records.runs import EndFinder, Run, cut
-from unseen.corpus.storage.encoding import OTHER_ENCODING, decode, is_garbled
-from unseen.corpus.storage.streams import HEAD_BYTES, DamagedError
+from unseen.corpus.records.headers import DELIMITERS, Dialect, find_dialect, row_reader
+from unseen.corpus.records.runs import EndFinder, Run, RunChunk, cut
+from unseen.corpus.rewriting.copies import Changes, Mask, Row, as_text
+from unseen.corpus.rewriting.runs import edits_of, kept_records, whole_chunks, write_edited
+from unseen.corpus.storage.encoding import OTHER_ENCODING, decode, is_garbled, with_line_feeds
+from unseen.corpus.storage.streams import HEAD_BYTES, DamagedError, peek
+
+_TITLE_WORDS = 8  # a shorter line above the header of a CSV only names the table
+
+
+def _tell(opened: Opened) -> str | None:
+    return {".csv": "csv", ".tsv": "tsv", ".tab": "tsv"}.get(opened.extension)
+
+
+def dialect_of(reader: Reader, head: bytes) -> Dialect:
+    order = "\t" * (reader.format != "csv") + DELIMITERS
+    dialect = with_quoting(find_dialect(decode(head[:HEAD_BYTES]), reader.is_known, order), head)
+    if not reader.corpus:
+        return dialect
+    above = head.split(b"\n", dialect.lines_before_data)[: dialect.lines_before_data][:-1]
+    if any(len(line.split()) >= _TITLE_WORDS for line in above):
+        dialect = replace(dialect, title=decode(b"\n".join(above)))
+    if reader.scanned_as == "tsv":
+        return replace(dialect, is_quoted=True)
+    if not dialect.is_quoted:
+        reader.format = "tsv-unquoted"
+    return dialect
 
 
 def with_quoting(dialect: Dialect, head: bytes) -> Dialect:
@@ -76,17 +102,8 @@ class _RowEnds:
 
 
 @dataclass(frozen=True)
-class DelimitedChunk:
-    run: Run
+class DelimitedChunk(RunChunk):
     dialect: Dialect
-
-    @property
-    def first_row(self) -> int:
-        return self.run.first_row
-
-    @property
-    def lines(self) -> Positions:
-        return self.run.lines
 
     def table(self) -> pa.Table | None:
         names, data = self.dialect.names, self.run.data
@@ -148,10 +165,14 @@ class DelimitedChunk:
             raise ValueError("the file is truncated: its last row is incomplete")
         return cells
 
+    def spliced(self, data: bytes, value: Row, fields: Row) -> bytes:
+        fields.pop(TITLE, None)
+        return _spliced_row(decode(data), self.dialect, fields).encode()
 
-def delimited_chunks(
-    file: str, blocks: Iterator[bytes], dialect: Dialect
-) -> Iterator[DelimitedChunk | Skipped]:
+
+def _read(opened: Opened) -> Iterator[DelimitedChunk | Skipped]:
+    opened = opened.with_line_feeds(is_table=True)
+    dialect, blocks = opened.reader.dialect(opened.head), opened.blocks()
     ends = _RowEnds(dialect.delimiter)
 
     def data() -> Iterator[bytes]:
@@ -165,5 +186,68 @@ def delimited_chunks(
 
     blank = b" \t\r\n\x1a" + dialect.delimiter.encode()
     find_ends: EndFinder = ends if dialect.is_quoted else lambda block, newlines: newlines
-    for run in cut(file, data(), find_ends, blank, dialect.lines_before_data + 1):
+    for run in cut(opened.reader.name, data(), find_ends, blank, dialect.lines_before_data + 1):
         yield DelimitedChunk(run, dialect) if isinstance(run, Run) else run
+
+
+def _rewrite(reader: Reader, changes: Changes, out: Path) -> None:
+    with as_text(reader, out) as (blocks, write):
+        for number, chunk in enumerate(whole_chunks(reader)):
+            dialect = chunk.dialect
+            # A file that was tagged before has the column.
+            column = None if changes.new_field in dialect.names else changes.new_field
+            if not number:
+                has_title = not (dialect.title and 0 in changes.rows and not column)
+                write(_header(blocks, dialect, column, has_title))
+            edits = edits_of(chunk, changes)
+            for n, (_, _, data) in enumerate(chunk.run) if column else ():
+                if n not in edits:
+                    edits[n] = _with_cell(data, dialect, "")
+            write_edited(chunk.run, edits, write)
+
+
+def _keep(reader: Reader, kept: Mask, out: Path) -> None:
+    with as_text(reader, out) as (blocks, write):
+        for number, chunk in enumerate(c for c in reader.chunks() if isinstance(c, DelimitedChunk)):
+            if not number:
+                write(_header(blocks, chunk.dialect))
+            write(b"\n".join([*kept_records(chunk.run, kept), b""]))
+
+
+def _header(
+    blocks: Iterator[bytes], dialect: Dialect, column: str | None = None, has_title: bool = True
+) -> bytes:
+    """A title is read with the first row, and goes if that row has a match."""
+    head, _ = with_line_feeds(*peek(blocks), is_table=True)
+    lines = head.split(b"\n")[: dialect.lines_before_data][0 if has_title else -1 :]
+    if lines and column:
+        lines[-1] = _with_cell(lines[-1], dialect, column)
+    return b"".join(line + b"\n" for line in lines)
+
+
+def _with_cell(data: bytes, dialect: Dialect, cell: str) -> bytes:
+    return _spliced_row(data.decode("latin1"), dialect, {"": cell}).encode("latin1")
+
+
+def _gains_column(reader: Reader, changes: Changes) -> bool:
+    return bool(changes.new_field)
+
+
+def _spliced_row(text: str, dialect: Dialect, fields: dict[str, str]) -> str:
+    """A field that the header lacks becomes a last cell."""
+    ending, delimiter = "\r" * text.endswith("\r"), dialect.delimiter
+    quoted = '(?:"(?:[^"]++|"")*+")?' * dialect.is_quoted
+    cell = re.compile(f"({quoted}[^{delimiter}]*){re.escape(delimiter)}")
+    cells = cell.findall(text.removesuffix(ending) + delimiter)
+    for name, value in fields.items():
+        place = dialect.names.index(name) if name in dialect.names else len(dialect.names)
+        cells += [""] * (place + 1 - len(cells))
+        if not dialect.is_quoted:
+            value = value.replace("\n", " ")
+        elif re.search(f'["\r\n{delimiter}]', value):
+            value = '"' + value.replace('"', '""') + '"'
+        cells[place] = value
+    return delimiter.join(cells) + ending
+
+
+FORMAT = Format(("csv", "tsv", "tsv-unquoted"), _tell, _read, _rewrite, _keep, _gains_column)

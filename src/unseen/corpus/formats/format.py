@@ -1,69 +1,90 @@
-"""Tells a shard's format, by content first and extension second."""
+"""What a format declares, and the open file that it is shown."""
 
-import mimetypes
 import re
-import tarfile
+import tempfile
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from itertools import chain
 from pathlib import Path
-from typing import Literal
+from typing import TYPE_CHECKING, BinaryIO, TypeAlias
 
-from unseen.corpus.records.chunk import BINARY
+from unseen.corpus import limits
+from unseen.corpus.records.chunk import Chunk, Skipped
+from unseen.corpus.rewriting.copies import Changes, Mask
+from unseen.corpus.storage.encoding import with_line_feeds
 from unseen.corpus.storage.listing import COMPRESSED
-from unseen.corpus.storage.streams import HEAD_BYTES
+from unseen.corpus.storage.streams import DamagedError, as_file, regroup
 
-Format = Literal[
-    "jsonl",
-    "json-array",
-    "json-objects",
-    "csv",
-    "tsv",
-    "tsv-unquoted",
-    "text",
-    "lines",
-    "parquet",
-    "arrow",
-    "arrow-stream",
-    "inspect",
-    "tar",
-    "zip",
-    "warc",
-    "notebook",
-]
-JSON_EXTENSIONS = (".jsonl", ".json", ".ndjson", ".jsonlines", ".jl")
-_PROSE_EXTENSIONS = (".md", ".rst", ".html", ".htm", ".xml", ".tex", ".py", ".js", ".c", ".java")
-_MAYBE_PROSE = (".txt", ".text", ".log")
-_OBJECT = rb'\{\s*(?:"(?:[^"\\\n]|\\.)*"\s*:|\})'
-# Spreadsheets and other documents that are zip archives inside.
-_OFFICE = re.compile(rb"\[Content_Types\]\.xml|mimetypeapplication/|docProps/|xl/work")
-_TAR = (b"ustar\0", b"ustar  \0")
-_NOTEBOOK = re.compile(rb'\s*\{\s*"cells"\s*:\s*\[\s*\{[^\0]{0,300}"cell_type"')
+if TYPE_CHECKING:
+    from unseen.corpus.reader import ShardReader
+
+Reader: TypeAlias = "ShardReader"  # which imports every format
+
+
+@dataclass(frozen=True)
+class Opened:
+    """A shard's bytes, decompressed. For a format of text they are in UTF-8."""
+
+    reader: Reader
+    head: bytes  # the first 64 kB or more
+    rest: Iterator[bytes]
+    chunk_bytes: int
+
+    @property
+    def extension(self) -> str:
+        return extension(self.reader.shard.path)
+
+    def blocks(self) -> Iterator[bytes]:
+        return regroup(chain([self.head], self.rest), self.chunk_bytes)
+
+    def file(self) -> BinaryIO:
+        return as_file(chain([self.head], self.rest))
+
+    @contextmanager
+    def seekable(self) -> Iterator[BinaryIO]:
+        """A file that was compressed as a whole goes to disk first."""
+        with self.reader.shard.open() as file:
+            if file.read(4) == self.head[:4]:
+                yield file
+                return
+        with tempfile.TemporaryFile() as file:
+            file.writelines(chain([self.head], self.rest))
+            yield file
+
+    def with_line_feeds(self, is_table: bool = False) -> "Opened":
+        head, rest = with_line_feeds(self.head, self.rest, is_table)
+        return replace(self, head=head, rest=rest)
+
+
+@dataclass(frozen=True)
+class Format:
+    names: tuple[str, ...]  # of its variants. A scan stores them, so they never change.
+    tell: Callable[[Opened], str | None]  # which of those a file is, by `head` or `extension`
+    read: Callable[[Opened], Iterator[Chunk | Skipped]]
+    # Writes a changed copy to the path. Without it, a file that has a match is refused.
+    rewrite: Callable[[Reader, Changes, Path], None] | None = None
+    # A quicker `rewrite`, for when rows are only kept or left out.
+    keep: Callable[[Reader, Mask, Path], None] | None = None
+    # Whether a file must be written again though none of its rows changes.
+    is_affected: Callable[[Reader, Changes], bool] = lambda reader, changes: False
+    only_in_corpus: bool = False  # it is no table, so only `scan` and `clean` read it
 
 
 def extension(path: Path) -> str:
-    suffixes = [suffix.lower() for suffix in path.suffixes if suffix.lower() not in COMPRESSED]
-    return suffixes[-1] if suffixes else ""
+    """In lower case, and not that of its compression: ".csv" for A.CSV.gz."""
+    suffixes = map(str.lower, reversed(path.suffixes))
+    return next((each for each in suffixes if each not in COMPRESSED), "")
 
 
-def binary_format(head: bytes) -> Format | None:
-    if head.startswith(b"PAR1") and (len(head) < 5 or not head[4:64].isascii() or head[4] < 32):
-        return "parquet"
-    if head.startswith(b"ARROW1\0"):
-        return "arrow"
-    return "arrow-stream" if head.startswith(b"\xff\xff\xff\xff") else None
-
-
-def container_format(head: bytes, path: Path) -> Format | None:
-    """The formats that hold documents but are no table. Only `scan` and `clean` read them."""
-    is_emptied = head and not head.strip(b"\0") and extension(path) in (".tar", ".tgz")
-    if head.startswith(_TAR, 257) or (is_emptied and len(head) <= tarfile.RECORDSIZE):
-        return "tar"
-    if head.startswith((b"PK\x03\x04", b"PK\x05\x06")):
-        return None if _OFFICE.search(head[:300]) else "zip"
-    if re.match(rb"\s*WARC/\d\.\d+\r?\n", head):
-        return "warc"
-    is_named = extension(path) == ".ipynb" and b"{" in head[:16]
-    # A data set of notebooks has one on each line.
-    is_alone = _NOTEBOOK.match(head) and re.match(rb"\s*\{[ \r]*\n", head)
-    return "notebook" if is_named or is_alone else None
+def whole(blocks: Iterable[bytes], advice: str = "") -> bytes:
+    """For a file that is one record."""
+    data = bytearray()
+    for block in blocks:
+        data += block
+        if len(data) > limits.MAX_RECORD_BYTES:
+            raise DamagedError(limits.TOO_LARGE + advice)
+    return bytes(data)
 
 
 def is_binary(head: bytes) -> bool:
@@ -74,59 +95,3 @@ def is_binary(head: bytes) -> bool:
 
 def is_media(mime_type: str) -> bool:
     return mime_type.startswith(("image/", "audio/", "video/", "font/"))
-
-
-def unread_bytes(head: bytes, path: Path, size: int) -> int:
-    """How much text may lie in a file that is not read."""
-    if pointed := re.match(rb"version https://git-lfs[^\0]*\nsize (\d{1,18})", head):
-        size = int(pointed[1])
-    return 0 if is_media(mimetypes.guess_type(path.name)[0] or "") else size
-
-
-def why_not_text(head: bytes, path: Path) -> str | None:
-    if head.startswith(b"version https://git-lfs"):
-        return "a Git LFS pointer, not the data: run `git lfs pull`"
-    if head.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
-        return "a zip archive or a spreadsheet: unpack it, or save it as CSV"
-    if head.startswith(_TAR, 257):
-        return "a tar archive: unpack it"
-    if is_binary(head):
-        return BINARY
-    if extension(path) in (".parquet", ".arrow", ".feather") and not _json_format(head):
-        return f"named {extension(path)}, but its content is not in that format"
-    return None
-
-
-def text_format(head: bytes, path: Path) -> Format:
-    suffix = extension(path)
-    if suffix in _PROSE_EXTENSIONS:
-        return "text"
-    if (found := _json_format(head)) and (suffix not in _MAYBE_PROSE or _is_all_json(head, found)):
-        return found
-    if suffix in JSON_EXTENSIONS:
-        return "json-array" if head.lstrip().startswith(b"[") else "jsonl"
-    if suffix == ".csv":
-        return "csv"
-    return "tsv" if suffix in (".tsv", ".tab") else "text"
-
-
-def _is_all_json(head: bytes, found: Format) -> bool:
-    """A text may open with a line of JSON. In a file of records, few lines are broken."""
-    if found != "jsonl":
-        return len(head) >= HEAD_BYTES or head.rstrip().endswith((b"}", b"]"))
-    starts = re.findall(rb"^\s*(\S)", head, re.MULTILINE)
-    return starts.count(b"{") > 0.9 * len(starts)
-
-
-def _json_format(head: bytes) -> Format | None:
-    head = head.lstrip()
-    if re.match(rb"\[\s*(?:" + _OBJECT + rb'|\[\s*\{|"[^\n]*"\s*[,\]])', head):
-        return "json-array"
-    if not re.match(_OBJECT, head):
-        return None
-    first, *others = head.split(b"\n", 20)
-    if first.rstrip(b", \t\r").endswith(b"}") or (
-        all(line.startswith(b"{") for line in others[:1] if line.strip()) and first.strip() != b"{"
-    ):
-        return "jsonl"  # also where the first line is broken
-    return "json-objects"

@@ -7,11 +7,14 @@ from pathlib import Path
 from typing import Any
 
 from unseen.corpus import limits
+from unseen.corpus.formats.format import Format, Opened, Reader, whole
 from unseen.corpus.formats.json_records import parse_object
 from unseen.corpus.memory import row_chunks
 from unseen.corpus.records.chunk import Chunk
+from unseen.corpus.rewriting.copies import Changes, Mask
 from unseen.corpus.storage.shard import Shard
 from unseen.corpus.storage.streams import ZIP_ERRORS, DamagedError, zipfile
+from unseen.errors import UnseenError
 
 _ARCHIVE = re.compile(rb"PK\x03\x04.{26}(_journal/|header\.json|samples/.+_epoch_)", re.DOTALL)
 _OBJECT = re.compile(rb'\s*\{\s*"version"\s*:\s*\d+\s*,[^{]{0,200}"eval"\s*:\s*\{')
@@ -23,31 +26,15 @@ class InspectLog:
     header: dict[str, Any]  # what was run
     samples: Iterator[dict[str, Any]]
 
-    def chunks(self) -> Iterator[Chunk]:
-        return row_chunks(map(_without_events, self.samples))
 
-
-def is_archive(head: bytes, path: Path) -> bool:
-    return bool(_ARCHIVE.match(head)) or (head.startswith(b"PK") and path.suffix == ".eval")
-
-
-def is_object(head: bytes) -> bool:
-    return bool(_OBJECT.match(head))
-
-
-def from_archive(shard: Shard) -> InspectLog:
+def _from_archive(shard: Shard) -> InspectLog:
     members = _members(shard)
     return InspectLog(next(members), members)
 
 
-def from_object(blocks: Iterable[bytes]) -> InspectLog:
-    data = bytearray()
-    for block in blocks:
-        data += block
-        if len(data) > limits.MAX_RECORD_BYTES:
-            raise DamagedError(f"{limits.TOO_LARGE}: use `inspect log convert --to eval`")
+def _from_object(blocks: Iterable[bytes]) -> InspectLog:
     try:
-        header = parse_object(bytes(data))
+        header = parse_object(whole(blocks, ": use `inspect log convert --to eval`"))
     except ValueError as error:
         raise DamagedError(f"the Inspect log is damaged ({error})") from None
     samples = header.pop("samples", None)
@@ -102,3 +89,33 @@ def _without_events(sample: dict[str, Any]) -> dict[str, Any]:
 
 def _is_media(text: str) -> bool:
     return text.startswith("data:") and ";base64," in text[:100]
+
+
+def _tell_archive(opened: Opened) -> str | None:
+    is_named = opened.head.startswith(b"PK") and opened.reader.shard.path.suffix == ".eval"
+    return "inspect" if is_named or _ARCHIVE.match(opened.head) else None
+
+
+def _tell_object(opened: Opened) -> str | None:
+    return "inspect" if _OBJECT.match(opened.head) else None
+
+
+def _read(opened: Opened) -> Iterator[Chunk]:
+    reader, is_archive = opened.reader, opened.head.startswith(b"PK")
+    reader.log = _from_archive(reader.shard) if is_archive else _from_object(opened.blocks())
+    return row_chunks(map(_without_events, reader.log.samples))
+
+
+def _rewrite(reader: Reader, changes: Changes, out: Path) -> None:
+    cause = f"{reader.name} is an Inspect log with matches, and logs are not rewritten"
+    raise UnseenError(cause, fix="move it out of the corpus, and scan again")
+
+
+def _keep(reader: Reader, kept: Mask, out: Path) -> None:
+    if kept.any():
+        cause = f"{reader.name} is an Inspect log, and logs are not rewritten"
+        raise UnseenError(cause, fix="move it out of the corpus")
+
+
+ARCHIVE = Format(("inspect",), _tell_archive, _read, _rewrite, _keep)
+OBJECT = Format(("inspect",), _tell_object, _read, _rewrite, _keep)

@@ -2,13 +2,23 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from unseen.corpus.records.chunk import Record, Skipped
-from unseen.corpus.records.runs import Run, cut
-from unseen.corpus.storage.encoding import OTHER_ENCODING, decode, is_garbled, string_array
+from unseen.corpus.formats.format import Format, Opened, Reader
+from unseen.corpus.records.chunk import Chunk, Record, Skipped
+from unseen.corpus.records.runs import Run, RunChunk, cut
+from unseen.corpus.rewriting.copies import Changes, Row, as_text
+from unseen.corpus.rewriting.runs import edits_of, whole_chunks, write_edited
+from unseen.corpus.storage.encoding import (
+    OTHER_ENCODING,
+    decode,
+    encoded_like,
+    is_garbled,
+    string_array,
+)
 from unseen.corpus.storage.streams import DamagedError
 
 # An item up to this long lies whole in some section. Longer overlaps are scanned twice for nothing.
@@ -30,7 +40,7 @@ class Section:
         yield Record(0, None, {"text": self.text[0].as_py()})
 
 
-def sections(file: str, blocks: Iterator[bytes]) -> Iterator[Section | Skipped]:
+def _sections(file: str, blocks: Iterator[bytes]) -> Iterator[Section | Skipped]:
     overlap, unread, offset = b"", b"", 0
     damage = None
     try:
@@ -54,17 +64,7 @@ def sections(file: str, blocks: Iterator[bytes]) -> Iterator[Section | Skipped]:
 
 
 @dataclass(frozen=True)
-class LineChunk:
-    run: Run
-    lines: None = None
-
-    @property
-    def first_row(self) -> int:
-        return self.run.first_row
-
-    def table(self) -> None:
-        return None
-
+class LineChunk(RunChunk):
     def records(self) -> Iterator[Record | Skipped]:
         for row, line, data in self.run:
             if is_garbled(data):
@@ -72,10 +72,9 @@ class LineChunk:
             else:
                 yield Record(row, line, {"text": decode(data).removesuffix("\r")})
 
-
-def text_lines(file: str, blocks: Iterator[bytes]) -> Iterator[LineChunk | Skipped]:
-    for run in cut(file, blocks, lambda block, newlines: newlines, b" \t\r\n\x1a"):
-        yield LineChunk(run) if isinstance(run, Run) else run
+    def spliced(self, data: bytes, value: Row, fields: Row) -> bytes:
+        ending = b"\r" * data.endswith(b"\r")
+        return fields["text"].replace("\n", " ").encode() + ending if "text" in fields else data
 
 
 def _boundary(data: bytes, at: int) -> int:
@@ -85,3 +84,31 @@ def _boundary(data: bytes, at: int) -> int:
         return space + 1
     starts = (i for i in range(at, max(at - 4, -1), -1) if data[i] & 0xC0 != 0x80)
     return next(starts, at)
+
+
+def _tell(opened: Opened) -> str:
+    return "lines" if opened.reader.corpus and opened.reader.corpus.by_line else "text"
+
+
+def _read(opened: Opened) -> Iterator[Chunk | Skipped]:
+    if opened.reader.format == "text":
+        return _sections(opened.reader.name, opened.blocks())
+    blocks = opened.with_line_feeds().blocks()
+    runs = cut(opened.reader.name, blocks, lambda block, newlines: newlines, b" \t\r\n\x1a")
+    return (LineChunk(run) if isinstance(run, Run) else run for run in runs)
+
+
+def _rewrite(reader: Reader, changes: Changes, out: Path) -> None:
+    with as_text(reader, out) as (blocks, write):
+        if reader.format == "lines":
+            for chunk in whole_chunks(reader):
+                write_edited(chunk.run, edits_of(chunk, changes), write)
+            return
+        data = b"".join(blocks)
+        if fields := changes.decide(0, {"text": decode(data)}, data, True):
+            write(encoded_like(data, fields["text"].encode()) if "text" in fields else data)
+    if fields is None:
+        out.unlink()
+
+
+FORMAT = Format(("text", "lines"), _tell, _read, _rewrite)

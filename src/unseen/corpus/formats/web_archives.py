@@ -7,15 +7,17 @@ import zlib
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
 from typing import IO, Any
 
 import brotli
 
 from unseen.corpus import limits
-from unseen.corpus.formats.format import is_binary, is_media
-from unseen.corpus.records.chunk import Record, Skipped
+from unseen.corpus.formats.format import Format, Opened, Reader, is_binary, is_media
+from unseen.corpus.records.chunk import Chunk, Record, Skipped, record_chunks
+from unseen.corpus.rewriting.copies import COMPRESSORS, Changes
 from unseen.corpus.storage.encoding import encoding_of, is_garbled, text_of
-from unseen.corpus.storage.streams import DamagedError, RawFile, read_blocks
+from unseen.corpus.storage.streams import DamagedError, RawFile, as_file, compression, read_blocks
 
 _PAGES = ("conversion", "response", "resource", "continuation")
 _CHARSET = re.compile(r"charset\s*=\s*[\"']?([\w-]+)", re.IGNORECASE)
@@ -142,7 +144,7 @@ def _decoded(body: bytes, charset: str) -> str | None:
     return text_of(body) if is_known else None
 
 
-def entries(file: IO[bytes]) -> Iterator[Entry]:
+def _entries(file: IO[bytes]) -> Iterator[Entry]:
     """`file` is not compressed."""
     from warcio.exceptions import ArchiveLoadFailed
     from warcio.recordloader import ArcWarcRecordLoader
@@ -162,3 +164,39 @@ def entries(file: IO[bytes]) -> Iterator[Entry]:
         if len(block := record.raw_stream.read()) < record.length:
             raise DamagedError("the WARC file is truncated")
         yield Entry(record.rec_headers, block)
+
+
+def _tell(opened: Opened) -> str | None:
+    return "warc" if re.match(rb"\s*WARC/\d\.\d+\r?\n", opened.head) else None
+
+
+def _read(opened: Opened) -> Iterator[Chunk]:
+    pages = (entry for entry in _entries(opened.file()) if entry.is_page)
+    records = (page.document(opened.reader.name, row) for row, page in enumerate(pages))
+    return record_chunks(records, opened.chunk_bytes)
+
+
+def _rewrite(reader: Reader, changes: Changes, out: Path) -> None:
+    """Each record is compressed alone, since readers of the format seek to one."""
+    with reader.shard.open() as source, out.open("wb") as file:
+        codec, row = compression(source.read(16)), -1
+        source.seek(0)
+        for entry in _entries(as_file(read_blocks(RawFile(source)))):
+            row += entry.is_page
+            if entry.is_page and row in changes.rows:
+                page = entry.document(reader.name, row)
+                if not isinstance(page, Record):
+                    continue
+                if (fields := changes.decide(row, page.value, entry.to_bytes(), False)) is None:
+                    continue
+                if "text" in fields:
+                    entry = entry.with_text(fields.pop("text"))
+                for name, value in fields.items():
+                    entry.headers.replace_header(name, value)
+            sink = COMPRESSORS[codec](file)
+            sink.write(entry.to_bytes())
+            if codec:
+                sink.close()
+
+
+FORMAT = Format(("warc",), _tell, _read, _rewrite, only_in_corpus=True)

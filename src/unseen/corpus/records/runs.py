@@ -1,12 +1,15 @@
 """Cuts a stream of bytes into runs of whole records, for every format that is text."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
+import pyarrow as pa
 
 from unseen.corpus import limits
-from unseen.corpus.records.chunk import Skipped
+from unseen.corpus.records.chunk import Record, Skipped
 from unseen.corpus.records.ends import Positions, leading, positions
 from unseen.corpus.storage.streams import DamagedError
 
@@ -30,6 +33,29 @@ class Run:
         bounds = zip(self.lines.tolist(), self.starts.tolist(), self.ends.tolist(), strict=True)
         for row, (line, start, end) in enumerate(bounds, self.first_row):
             yield row, line, self.data[start:end]
+
+
+@dataclass(frozen=True)
+class RunChunk(ABC):
+    run: Run
+
+    @property
+    def first_row(self) -> int:
+        return self.run.first_row
+
+    @property
+    def lines(self) -> Positions:
+        return self.run.lines
+
+    def table(self) -> pa.Table | None:
+        return None
+
+    @abstractmethod
+    def records(self) -> Iterator[Record | Skipped]: ...
+
+    @abstractmethod
+    def spliced(self, data: bytes, value: dict[str, Any], fields: dict[str, Any]) -> bytes:
+        """The record `data`, which was read as `value`, in UTF-8 and with these fields set."""
 
 
 def cut(

@@ -2,29 +2,50 @@
 
 import tempfile
 from collections.abc import Callable, Iterator, Mapping
-from typing import Any, BinaryIO
+from contextlib import ExitStack
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, BinaryIO
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
-from unseen.corpus.formats.columnar import bounded, row_group
+from unseen.corpus.records.chunk import Record
+from unseen.corpus.records.tables import bounded, row_group, table_chunks
+from unseen.corpus.rewriting.copies import Changes, Mask, Row, opened_copy
 from unseen.corpus.rewriting.remnants import may_have_remnants, without_remnants
+from unseen.corpus.storage.streams import RawFile, read_blocks
+from unseen.errors import UnseenError
+
+if TYPE_CHECKING:
+    from unseen.corpus.reader import ShardReader
 
 _LARGEST_GROUP = 128 << 20  # bytes in memory; a larger row group is written as several
 
-Mask = NDArray[np.bool_]
+
+Change = Callable[[pa.Table, int], pa.Table]
 
 
 def rewrite_tables(
-    kind: str,
-    source: BinaryIO,
-    sink: BinaryIO,
-    change: Callable[[pa.Table, int], pa.Table],
-    new_field: str | None = None,
+    reader: "ShardReader", out: Path, change: Change, new_field: str | None = None
 ) -> None:
     """`change` is given each table, with `new_field` as a column, and its first row's number."""
+    with opened_copy(reader, out) as (source, codec, sink), ExitStack() as stack:
+        if codec:  # these formats need to seek
+            blocks = read_blocks(RawFile(source))
+            source = stack.enter_context(tempfile.TemporaryFile())
+            source.writelines(blocks)
+            source.seek(0)
+        try:
+            _write(reader.format, source, sink, change, new_field)
+        except pa.ArrowException as error:
+            raise UnseenError(f"cannot rewrite {reader.name}: {error}") from None
+
+
+def _write(
+    kind: str | None, source: BinaryIO, sink: BinaryIO, change: Change, new_field: str | None
+) -> None:
     tables: Iterator[pa.Table]
     if kind == "parquet":
         file = pq.ParquetFile(source)
@@ -69,6 +90,23 @@ def _unified(tables: Iterator[pa.Table], schema: pa.Schema, folder: str) -> list
     return [pa.ipc.open_stream(pa.memory_map(path)).read_all().unify_dictionaries()]
 
 
+def changed_table(
+    rows: NDArray[np.int64], changes: Changes, table: pa.Table, first: int
+) -> pa.Table:
+    own = rows[slice(*np.searchsorted(rows, [first, first + len(table)]))] - first
+    if not len(own):
+        return table
+    kept, edits = np.ones(len(table), np.bool_), dict[int, Row]()
+    kept[own] = False
+    chunks = table_chunks(rows_of(table, ~kept).to_batches())
+    records = (record for chunk in chunks for record in chunk.records())
+    for n, record in zip(own.tolist(), records, strict=True):
+        assert isinstance(record, Record)
+        if (fields := changes.decide(first + n, record.value, None, False)) is not None:
+            kept[n], edits[n] = True, fields
+    return rows_of(_with_cells(table, edits), kept)
+
+
 def rows_of(table: pa.Table, chosen: Mask) -> pa.Table:
     """`chosen` may run on past the table's end."""
     if (chosen := chosen[: len(table)]).all():
@@ -81,7 +119,7 @@ def rows_of(table: pa.Table, chosen: Mask) -> pa.Table:
         return pa.concat_tables([table[:0], *runs]).combine_chunks()
 
 
-def with_cells(table: pa.Table, edits: Mapping[int, Mapping[str, Any]]) -> pa.Table:
+def _with_cells(table: pa.Table, edits: Mapping[int, Mapping[str, Any]]) -> pa.Table:
     """`edits` is by row, in order, and then by column."""
     parts, start = [], 0
     for row, fields in edits.items():

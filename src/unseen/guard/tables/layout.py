@@ -7,7 +7,7 @@ from itertools import pairwise
 from statistics import mode
 
 from unseen.corpus.formats.delimited import with_quoting
-from unseen.corpus.formats.format import Format
+from unseen.corpus.formats.format import Opened
 from unseen.corpus.reader import ShardReader
 from unseen.corpus.records.headers import (
     DELIMITERS,
@@ -49,11 +49,11 @@ class TableReader(ShardReader):
         super().__init__(shard, lambda name: plain(name) in wanted and not plain(name).isdecimal())
         self._wanted, self.delimiter, self.has_header = wanted, ",", True
 
-    def _text_format(self, head: bytes) -> Format:
-        if (found := super()._text_format(head)) != "text":
+    def text_format(self, opened: Opened) -> str:
+        if (found := super().text_format(opened)) != "text":
             return found
-        head = head if b"\n" in head else head.replace(b"\r", b"\n")
-        dialect = self._dialect(head)
+        head = opened.head if b"\n" in opened.head else opened.head.replace(b"\r", b"\n")
+        dialect = self.dialect(head)
         rows = first_rows(decode(head[:_HEAD_BYTES]), dialect.delimiter, _SAMPLE_ROWS)
         widths = [len(cells) for cells, line in rows if line > dialect.lines_before_data]
         if len(dialect.names) < 2 or widths.count(len(dialect.names)) < max(
@@ -62,12 +62,12 @@ class TableReader(ShardReader):
             return "text"
         return "tsv" if dialect.delimiter == "\t" else "csv"
 
-    def _dialect(self, head: bytes) -> Dialect:
+    def dialect(self, head: bytes) -> Dialect:
         text = decode(head[:_HEAD_BYTES])
         delimiters = "\t" * (self.format == "tsv") + DELIMITERS
         if _is_spaced(text):  # where a comment would pass for a row
             text, delimiters = re.sub(r"(?m)^#.*", "", text), " "
-        found = find_dialect(text, self._is_known, delimiters, is_prose=False)
+        found = find_dialect(text, self.is_known, delimiters, is_prose=False)
         rows, width = first_rows(text, found.delimiter, _SAMPLE_ROWS), len(found.names)
         first = next((cells for cells, line in rows if line == found.lines_before_data), [])
         below = [cells for cells, line in rows if line > found.lines_before_data]

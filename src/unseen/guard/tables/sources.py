@@ -12,10 +12,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from unseen.corpus.formats.columnar import python_values
 from unseen.corpus.formats.json_records import JsonChunk
 from unseen.corpus.records.chunk import Chunk, Skipped
 from unseen.corpus.records.headers import HEADER_SEARCH_ROWS, column_names, header_row
+from unseen.corpus.records.tables import python_values
 from unseen.corpus.storage.encoding import without_surrogates
 from unseen.corpus.storage.listing import list_shards
 from unseen.corpus.storage.shard import Shard

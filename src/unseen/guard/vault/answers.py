@@ -12,7 +12,7 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from unseen.corpus.formats.columnar import python_values
+from unseen.corpus.records.tables import python_values
 from unseen.errors import UnseenError
 from unseen.guard.tables.layout import plain
 from unseen.guard.tables.numbers import as_numbers, decimal_mark, mark_for

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 import orjson
 
-from unseen.corpus.formats.columnar import python_values
+from unseen.corpus.records.tables import python_values
 from unseen.errors import UnseenError
 from unseen.guard.tables.sources import as_strings, read_cells
 from unseen.guard.vault import manifest as files

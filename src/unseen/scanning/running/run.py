@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 import unseen
-from unseen.corpus.corpus_reader import CorpusReader
 from unseen.corpus.fields.choosing import CorpusFields
 from unseen.corpus.parsing import check_text_field
+from unseen.corpus.reader import corpus_reader
 from unseen.corpus.storage.shard import printable
 from unseen.engine.cluster import import_ray
 from unseen.engine.journal import Commit, Journal
@@ -160,7 +160,7 @@ class Run:
         first = {shard.path.parent: shard for shard in reversed(large)}
         named = self._named
         for shard in (each for each in large if not each.remote or first[each.path.parent] is each):
-            check_text_field(shard, named, CorpusReader(shard, named))
+            check_text_field(shard, named, corpus_reader(shard, named))
 
     def _why_not(self, commits: list[Commit], place: int) -> str | None:
         if self._settings.sample and commits[0].facts["place"] != place:

@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from unseen.arguments import Paths
-from unseen.corpus.corpus_reader import CorpusReader
 from unseen.corpus.fields.choosing import CorpusFields
 from unseen.corpus.memory import MemoryReader
+from unseen.corpus.reader import corpus_reader
 from unseen.corpus.storage.listing import list_corpus
 from unseen.corpus.storage.remote import address_of
 from unseen.corpus.storage.shard import name_of, printable
@@ -62,5 +62,5 @@ def open_corpus(
     ]
     names = source_names(given, ((each.file, each.path, each.root) for each in shards))
     shards = [replace(each, source=name) for each, name in zip(shards, names, strict=True)]
-    readers: list[Reader] = [CorpusReader(shard, named) for shard in listing.shards]
+    readers: list[Reader] = [corpus_reader(shard, named) for shard in listing.shards]
     return Corpus(given, listing.ignored, phases.given, shards), readers
