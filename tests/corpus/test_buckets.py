@@ -2,7 +2,6 @@
 
 import os
 import re
-import sys
 import threading
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -10,7 +9,8 @@ from pathlib import Path
 from urllib.parse import parse_qs, urlsplit
 
 import pytest
-from pyarrow import fs
+from gcsfs.core import GCSFileSystem
+from s3fs import S3FileSystem
 
 from tests.engine import test_gcs
 from tests.s3 import ENVIRONMENT
@@ -30,10 +30,9 @@ def only_these_settings(monkeypatch):
             monkeypatch.delenv(name)
     for name, value in ENVIRONMENT.items():
         monkeypatch.setenv(name, value)
-    monkeypatch.setattr(fs, "resolve_s3_region", None)  # it would ask Amazon
     yield
-    buckets._connect.cache_clear()
-    buckets._reader.cache_clear()
+    for each in (S3FileSystem, GCSFileSystem):
+        each.clear_instance_cache()
 
 
 class S3(BaseHTTPRequestHandler):
@@ -84,7 +83,7 @@ class BillingGcs(test_gcs.Handler):
         if parse_qs(urlsplit(self.path).query).get("userProject") == ["mine"]:
             super().do_GET()
         else:
-            self.send(400, b"{}")
+            self.send(400, b'{"error": {"code": 400, "message": "No user project provided."}}')
 
 
 @contextmanager
@@ -108,15 +107,12 @@ def contents(address):
 def test_the_region_that_is_set_is_asked_first_and_may_name_another(monkeypatch, region):
     monkeypatch.setenv("AWS_REGION", region)
     with serving(S3) as server:
-        client = fs.S3FileSystem  # the stand-in takes Amazon's place, with no variable to say so
-        here = {"endpoint_override": server.url}
-        monkeypatch.setattr(fs, "S3FileSystem", lambda **options: client(**options | here))
+        monkeypatch.setenv("AWS_ENDPOINT_URL", server.url)
         assert contents("s3://data/web") == OBJECTS
     assert (server.regions[0], server.regions[-1]) == (region, REGION)
 
 
 def test_a_bucket_that_bills_is_read_only_by_consent(monkeypatch):
-    pytest.importorskip("boto3")
     monkeypatch.setenv("AWS_REGION", REGION)
     with serving(S3, bills=True) as server:
         monkeypatch.setenv("AWS_ENDPOINT_URL", server.url)
@@ -129,7 +125,6 @@ def test_a_bucket_that_bills_is_read_only_by_consent(monkeypatch):
 
 
 def test_google_bills_the_project_that_is_named(monkeypatch):
-    pytest.importorskip("google.cloud.storage")
     with serving(BillingGcs) as server:
         # With this the client is anonymous, and looks for no credentials.
         monkeypatch.setenv("STORAGE_EMULATOR_HOST", server.url.removeprefix("http://"))
@@ -142,19 +137,25 @@ def test_google_bills_the_project_that_is_named(monkeypatch):
         assert buckets.Location("gs://data/web/a.parquet").read(1, 3) == b"AR1"
 
 
-def test_paying_without_the_extra_says_how_to_get_it(monkeypatch):
-    monkeypatch.setitem(sys.modules, "boto3", None)
-    monkeypatch.setenv("AWS_REQUEST_PAYER", "requester")
-    with serving(S3) as server, pytest.raises(UnseenError, match="`requester-pays` extra"):
-        monkeypatch.setenv("AWS_ENDPOINT_URL", server.url)
-        contents("s3://data/web")
+def test_google_is_sent_no_usage_data(monkeypatch):
+    class Recording(test_gcs.Handler):
+        def do_GET(self):
+            names.update(name.lower() for name in self.headers)
+            super().do_GET()
+
+    names = set()
+    monkeypatch.delenv("GCSFS_NO_TELEMETRY", raising=False)
+    with serving(Recording) as server:
+        monkeypatch.setenv("STORAGE_EMULATOR_HOST", server.url)
+        assert contents("gs://data/web") == OBJECTS
+    assert "range" in names and not any("gcsfs" in name for name in names)
 
 
-@pytest.mark.parametrize(("value", "is_anonymous"), [("YES", True), ("", False)])
-def test_google_can_be_asked_without_credentials(monkeypatch, value, is_anonymous):
-    monkeypatch.setattr(fs, "GcsFileSystem", dict)  # no client is made
+@pytest.mark.parametrize(("value", "token"), [("YES", "anon"), ("", "google_default")])
+def test_google_can_be_asked_without_credentials(monkeypatch, value, token):
+    monkeypatch.setattr("gcsfs.core.GCSFileSystem", dict)  # no client is made
     monkeypatch.setenv("GS_NO_SIGN_REQUEST", value)
-    assert buckets._connect(*buckets.Location("gs://data")._bucket)["anonymous"] is is_anonymous
+    assert buckets._google()["token"] == token
 
 
 @pytest.mark.parametrize("start", ["", "/", "/work/"])

@@ -10,6 +10,7 @@ from unseen.engine.units import Unit
 @pytest.mark.slow
 def test_the_copy_follows_appends_undoing_and_rewriting(s3, tmp_path, monkeypatch):
     monkeypatch.setattr(backups, "SECONDS_A_SEGMENT", 0)
+    monkeypatch.setattr(backups, "_SEGMENT_BYTES", 200)
     bucket, path = Bucket(Location(s3 / "out")), tmp_path / "here/journal"
     for names, kept in (("ab", "ab"), ("c", None), ("ad", "ad"), ("", "d")):
         journal = Journal(path, backup=backups.Backup(bucket, path))

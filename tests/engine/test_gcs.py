@@ -2,16 +2,13 @@
 
 import json
 import re
-import subprocess
-import sys
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qs, unquote, urlsplit
 
 import pytest
 
-import unseen
-from tests.scanning.test_scan import PLANTED, QUIZ, ROWS, pairs
+from tests.scanning.test_scan import PLANTED, ROWS, pairs, scan
 from tests.support import FORMATS
 
 pytestmark = pytest.mark.slow
@@ -60,12 +57,8 @@ def test_a_folder_is_listed_and_streamed(monkeypatch, tmp_path):
         # With this the client is anonymous, and looks for no credentials.
         monkeypatch.setenv("STORAGE_EMULATOR_HOST", f"127.0.0.1:{server.server_port}")
         try:
-            # In a process of its own: Arrow's client can hold the GIL that this server needs.
-            command = [sys.executable, "-m", "unseen", "scan", "gs://data/web", "--against", QUIZ]
-            command += ["--depth", "lexical", "--out", tmp_path / "out"]
-            subprocess.run(command, check=True, timeout=240)
+            result = scan("gs://data/web", tmp_path / "out")
         finally:
             server.shutdown()
-    result = unseen.read_result(tmp_path / "out")
     assert pairs(result) == PLANTED * 2
     assert [each.file for each in result.summary.shards] == [f"gs://data/{n}" for n in OBJECTS]

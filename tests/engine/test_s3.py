@@ -7,6 +7,7 @@ import shutil
 import time
 
 import pytest
+from s3fs import S3FileSystem
 
 import unseen
 import unseen.boundary
@@ -76,6 +77,7 @@ def test_wrong_addresses_and_keys_are_explained(s3, run, monkeypatch):
     assert "holds other files: notes.txt" in error_of(s3 / "a.jsonl", "--out", s3 / "taken")
     assert "cannot write to gs://a/b" in error_of(s3 / "a.jsonl", "--out", "gs://a/b")
     monkeypatch.setenv("AWS_ACCESS_KEY_ID", "another")
+    S3FileSystem.clear_instance_cache()  # a client keeps its key
     assert "check the address and the credentials" in error_of(s3 / "a.jsonl")
 
 

@@ -13,6 +13,7 @@ from unseen.errors import writing_to
 
 # The most work that a lost machine costs, beyond the units in hand. Less makes more objects.
 SECONDS_A_SEGMENT = 30.0
+_SEGMENT_BYTES = 64 << 20  # at most, since one is held in memory
 
 
 class Backup:
@@ -57,9 +58,9 @@ class Backup:
             if (start := self._starts[-1]) > self._saved or size == self._saved:
                 (self.bucket.folder / self._name(start)).delete()
             self._starts.pop()
-        if size > self._saved:
-            self._starts.append(self._saved)
+        for start in range(self._saved, size, _SEGMENT_BYTES):
+            self._starts.append(start)
             with self._path.open("rb") as file:
-                file.seek(self._saved)
-                (self.bucket.folder / self._name(self._saved)).upload(file)
+                file.seek(start)
+                (self.bucket.folder / self._name(start)).write(file.read(_SEGMENT_BYTES))
         self._saved_at, self._saved = time.monotonic(), size

@@ -76,8 +76,7 @@ class Bucket:
         return io.BufferedReader(RemoteFile(self.folder / name))
 
     def put(self, name: str, file: Path) -> None:
-        with file.open("rb") as source:
-            (self.folder / name).upload(source)
+        (self.folder / name).upload(file)
 
     def stamp(self, name: str) -> str | None:
         entry = (self.folder / name).entry()
@@ -140,7 +139,7 @@ class Lease:
 
     def renew(self) -> None:
         began = time.time()
-        (self._folder / LEASES / self._name).upload(io.BytesIO(b"held\n"))
+        (self._folder / LEASES / self._name).write(b"held\n")
         held = (self._folder / LEASES).entries()
         for name, entry in held.items():
             part = name.rpartition(".")[0]

@@ -91,8 +91,9 @@ def read_result(folder: str | Path) -> ScanResult:
     with ExitStack() as stack, writing_to(local):
         stack.callback(shutil.rmtree, local, ignore_errors=True)
         before = (location / SUMMARY).entry()
-        for name in location.entries(recursive=False).keys() & RESULT_FILES if before else ():
-            (location / name).download(local / name)
+        for name in RESULT_FILES:
+            if before and (location / name).entry():
+                (location / name).download(local / name)
         if (location / SUMMARY).entry() != before:
             raise UnseenError(f"{address} changed while it was read", fix="the same command again")
         result = replace(_read(local, address), address=address)

@@ -42,7 +42,7 @@ class HubFile:
         return self.size, f"blob:{self.blob}"
 
     def read(self, start: int, size: int) -> bytes:
-        """The request that `HfFileSystem` makes, which would first list the whole repository."""
+        """The request that `HfFileSystem` makes, but without asking first for every file's name."""
         from huggingface_hub import constants, hf_hub_url, utils
 
         where: Any = {"revision": self.commit, "endpoint": os.environ.get("HF_ENDPOINT")}

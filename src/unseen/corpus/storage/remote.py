@@ -6,7 +6,7 @@ import random
 import re
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from errno import EINVAL
 from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any, Protocol, TypeVar
@@ -23,12 +23,9 @@ FIRST_PATIENCE_SECONDS = 5.0
 _FIRST_BLOCK, _LARGEST_BLOCK = 1 << 17, 1 << 24
 # pathlib makes one slash of two, and may have put a folder in front.
 _SCHEME = re.compile(r"(?:^|/)(hf|s3|gs):/+")
+# How the Hub's client, gcsfs and the clouds' own libraries say that asking again will not help.
 _REFUSED = re.compile(
-    r"ACCESS_DENIED|NO_SUCH_|INVALID_|SIGNATURE_|PERMISSION_DENIED|UNAUTHENTICATED"
-    r"|(HTTP status|Client error) '?(301|40[0134])"
-    # As boto3 and Google's client put it.
-    r"|\((40[0134]|AccessDenied|NoSuch\w+|Invalid\w+|Signature\w+)\) when|^40[0134] GET"
-    r"|locate credentials|credentials were not found"
+    r"Client error '?40[0134]|^Forbidden|, 40[01]$|locate credentials|credentials were not found"
 )
 _WAYS_IN = {
     "s3://": "a public bucket needs AWS_NO_SIGN_REQUEST=yes, "
@@ -36,12 +33,6 @@ _WAYS_IN = {
     "gs://": "a public bucket needs GS_NO_SIGN_REQUEST=yes, "
     "and one that bills its readers GS_USER_PROJECT=PROJECT",
 }
-
-
-@dataclass(frozen=True)
-class Entry:
-    size: int
-    written: float  # in seconds, by the server's clock
 
 
 def address_of(given: str | os.PathLike[str]) -> str | None:
@@ -69,26 +60,29 @@ def fixed_steps(steps: list[str]) -> int:
     return next((n for n, step in enumerate(steps) if re.search(r"[*?\[]", step)), len(steps))
 
 
+def _is_refused(error: Exception) -> bool:
+    is_final = isinstance(error, FileNotFoundError | PermissionError | ValueError)
+    return is_final or getattr(error, "errno", 0) == EINVAL or bool(_REFUSED.search(str(error)))
+
+
 def retried(action: Callable[[], T], what: str, patience: float | None = None) -> T:
     """Fails with an UnseenError, so that an outage is never recorded as a damaged file."""
-    deadline = time.monotonic() + (PATIENCE_SECONDS if patience is None else patience)
-    pause = 0.1
+    patience = PATIENCE_SECONDS if patience is None else patience
+    pause, deadline = 0.1, 0.0
     while True:
         try:
             return action()
         except UnseenError:
             raise
         except Exception as error:  # each client has its own kinds
-            cause = cause_of(error)
             ways = [way for scheme, way in _WAYS_IN.items() if scheme in what]
-            if isinstance(error, FileNotFoundError | ValueError) or _REFUSED.search(str(error)):
+            if _is_refused(error):
                 fix = "check the address and the credentials"
-                raise UnseenError(f"cannot {what}", cause, *ways, fix=fix) from None
+                raise UnseenError(f"cannot {what}", cause_of(error), *ways, fix=fix) from None
+            deadline = deadline or time.monotonic() + patience  # an upload may fail after hours
             if time.monotonic() + pause > deadline:
                 fix = "check the connection, then the same command again"
-                # Arrow reports that it found no credentials for Google as an outage.
-                ways = ways if "OAuth2" in str(error) else []
-                raise UnseenError(f"cannot {what}", cause, *ways, fix=fix) from None
+                raise UnseenError(f"cannot {what}", cause_of(error), fix=fix) from None
         time.sleep(pause * random.uniform(0.5, 1))
         pause = min(2 * pause, 15)
 
@@ -106,7 +100,8 @@ class Remote(Protocol):
 
 
 class RemoteFile(io.RawIOBase):
-    """Reads further ahead the longer it is read in order."""
+    """Reads further ahead the longer it is read in order. fsspec's own files fetch a whole block
+    for each look at a head or a column, and fail with an OSError, which readers take for damage."""
 
     def __init__(self, remote: Remote) -> None:
         self._remote, self._what = remote, f"read {remote.address}"

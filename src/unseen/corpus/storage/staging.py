@@ -28,8 +28,7 @@ def whole_file(out: Path, kind: str, is_of_kind: Callable[[Path], bool]) -> Iter
                     raise UnseenError(cause, fix="a new file name")
                 local.unlink()
             yield local
-            with local.open("rb") as file:
-                location.upload(file)
+            location.upload(local)
         return
     with writing_to(out):
         if out.exists() and not (out.is_file() and (not out.stat().st_size or is_of_kind(out))):
