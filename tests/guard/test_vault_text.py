@@ -14,6 +14,7 @@ import unseen
 from perf.guard import KEY
 from tests.support import jsonl, parquet, write
 from unseen.guard.vault import free_text
+from unseen.items.final_answers import choice_in
 
 LOGS = Path(__file__).parents[1] / "logs"
 TRIVIA = list(map(json.loads, (LOGS / "trivia.jsonl").read_text().splitlines()))
@@ -84,7 +85,7 @@ def test_token_f1_is_symmetric_and_at_least_exact_match(a, b):
     ],
 )
 def test_a_letter_is_read_however_it_is_dressed(reply):
-    assert free_text.choice_in(reply) == "B"
+    assert choice_in(reply) == "B"
 
 
 @pytest.mark.parametrize(
@@ -100,7 +101,7 @@ def test_a_letter_is_read_however_it_is_dressed(reply):
     ],
 )
 def test_a_hedge_is_no_letter(reply):
-    assert free_text.choice_in(reply) is None
+    assert choice_in(reply) is None
 
 
 @pytest.mark.parametrize(

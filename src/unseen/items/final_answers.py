@@ -1,4 +1,8 @@
-"""Final answers, as items and documents state them, and whether two of them agree."""
+"""Final answers, as items, documents and replies state them, and whether two of them agree.
+
+A document may state many, which `stated` lists. A model's reply settles on one: `marked` finds it,
+or `choice_in` if it is a letter. The scan, the lab and the vault all read them here.
+"""
 
 import math
 import re
@@ -47,21 +51,42 @@ _BY_CHANCE = re.compile(
 )
 # Words after a number, unless they are part of its value.
 _UNIT = re.compile(r"(?<=[\d}])(?: +(?!and|half|third|quarter|squared|cubed)[a-z]{3,}){1,2}$")
+# How a reply names its letter, rejects one, or hedges.
+_REJECTED = re.compile(r"\bnot \(?[A-Z]\b|\b[A-Z]\)? is (?:wrong|incorrect|not)\b")
+_STATED = re.compile(
+    r"(?i:\b(?:answer|(?:correct|best|right) (?:option|choice)|choose|pick)\b"
+    r"(?:\W+(?:is|be|would|should|must|then|therefore|option|choice|letter)\b)*|boxed|text)"
+    r"[\s:=(\[{<>\"'“‘-]+(?:([B-HJ-Z]|[AI](?! (?!(?:is|or|and|as|because|since)\b)[a-z]))\b(?!'\w)"
+    r"|([a-z])(?=[).\]}<]| because|\s*$))"
+)
+_ANOTHER = re.compile(r"\W{0,2}(?:\s*[,/&]\s*|\s+(?:or|and)\s+)\(?[A-Za-z](?:\W*$|[).,])")
+_ALONE = re.compile(r"(?i)\W*(?:(?:option|choice)\W+)?([a-z]|\d\d?)\W*")
+_OPENING = re.compile(r"(?i)[(\[]?([a-z])(?:[)\]:]|\.\s|\s*\n|\s+-\s)")
+_CAPITAL = re.compile(
+    r"(?<![\w'.-])(?!I [a-z]|A (?!is\b|or\b|and\b)[a-z])([A-Z])(?![\w'-]|\.\w)", re.ASCII
+)
+
+_MARKER = re.compile(
+    r"####(?=.*+\s*+\Z|[\d\W]{0,99}?$)"  # before words and more lines, it is a heading
+    r"|\\boxed\s*(?=\{)|\b(?:answer|correct (?:option|choice))(?: is\b:?|\s*:)",
+    re.IGNORECASE | re.MULTILINE,
+)
+
+
+def _braced(text: str, start: int) -> str:
+    """From `start`, which follows a brace, to the one that closes it at any depth."""
+    depth, inside = 1, text[start : start + LONGEST_BOX]
+    for brace in re.finditer(r"\\.|[{}]", inside):
+        depth += {"{": 1, "}": -1}.get(brace[0], 0)
+        if not depth:
+            return inside[: brace.start()]
+    return ""
 
 
 def boxed(text: str) -> list[str]:
-    """What each \\boxed{} holds, to any depth of braces."""
-    text, found = _SAMPLE_BOXES.sub("", text), []
-    for box in _BOX.finditer(text):
-        if box[1] != "{":
-            found.append(box[1])
-            continue
-        depth, inside = 1, text[box.end() : box.end() + LONGEST_BOX]
-        for brace in re.finditer(r"\\.|[{}]", inside):
-            depth += {"{": 1, "}": -1}.get(brace[0], 0)
-            if not depth:
-                found.append(inside[: brace.start()])
-                break
+    """What each \\boxed{} holds."""
+    text = _SAMPLE_BOXES.sub("", text)
+    found = (_braced(text, box.end()) if box[1] == "{" else box[1] for box in _BOX.finditer(text))
     return [each for each in found if each.strip()]
 
 
@@ -69,9 +94,8 @@ def stated(text: str) -> list[list[str]]:
     """The final answers that a text gives, in a list for each way of giving one."""
     text = unicodedata.normalize("NFKC", text)
     lines = [line for line in text.split("\n") if "####" in line]
-    hashes = [
-        a for line in lines for a in _HASHES.findall(line) if not a[0].isalpha()
-    ]  # no heading
+    # Before a word, hashes make a heading.
+    hashes = [a for line in lines for a in _HASHES.findall(line) if not a[0].isalpha()]
     # These patterns are slow on a long solution, so they start where its first cue does.
     cues = (at for at in map(text.lower().find, _ANSWER_WORDS) if at >= 0)
     rest = text[max(0, min(cues, default=len(text) + 8) - 8) :]
@@ -83,9 +107,9 @@ def final_of(item: Item) -> str | None:
     answer = item.answer or ""
     if "final_answer" in item.metadata:
         answer = str(item.metadata["final_answer"])
-    if marked := boxed(answer) or _HASHES.findall(answer):
+    if given := boxed(answer) or _HASHES.findall(answer):
         numbers = [each for each in _HASHES.findall(answer) if value_of(each) is not None]
-        return (numbers or marked)[-1]
+        return (numbers or given)[-1]
     if len(answer.split()) <= SHORT_ANSWER_WORDS:
         return answer or None
     return str(item.metadata["answer"]) if "answer" in item.metadata else None
@@ -151,3 +175,37 @@ def plainly_differ(first: str, second: str) -> bool:
     ratios = (*UNIT_RATIOS, 10 ** round(math.log10(high / low)))
     slack = 0 if low.denominator == high.denominator == 1 else 0.01  # for a rounded percentage
     return not any(math.isclose(high / low, ratio, rel_tol=slack) for ratio in ratios)
+
+
+def without_reasoning(reply: str) -> str:
+    return reply.rpartition("</think>")[2].strip()
+
+
+def after_marker(reply: str) -> str:
+    """All that follows the last marker, such as "the answer is". Nothing if there is none."""
+    *before, after = _MARKER.split(reply)
+    return after if before else ""
+
+
+def marked(reply: str) -> str:
+    """The line after the last marker, or what is in its box."""
+    after = after_marker(reply)
+    is_boxed = after and reply.removesuffix(after).rstrip().endswith("boxed")
+    return (is_boxed and _braced(after, 1).strip()) or after.strip().partition("\n")[0]
+
+
+def choice_in(reply: str, is_label: bool = False) -> str | None:
+    """The letter that a reply settles on, or a bare number. None if it hedges or names none."""
+    text = unicodedata.normalize("NFKC", reply)
+    text = re.sub(r"\\(?:text|math)\w*|[*_`$]", "", text).strip().removesuffix(".0")
+    text = _REJECTED.sub("no", text)
+    if alone := _ALONE.fullmatch(text):
+        return alone[1].upper()
+    if said := list(_STATED.finditer(text)):
+        last = said[-1]
+        return None if _ANOTHER.match(text, last.end()) else (last[1] or last[2]).upper()
+    if (opening := _OPENING.match(text)) and not _ANOTHER.match(text, opening.end(1)):
+        listed = re.findall(r"(?m)^\W?[A-Za-z][).:]", text)  # it may only repeat the options
+        return opening[1].upper() if len(listed) < 2 else None
+    capitals = set(_CAPITAL.findall(text))
+    return capitals.pop() if len(capitals) == 1 and not is_label else None

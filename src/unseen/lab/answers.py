@@ -2,22 +2,15 @@
 
 import re
 
+from unseen.items import final_answers
 from unseen.items.item import Item
 from unseen.lab.quantities import NUMBER, are_equal, numbers_in, without_markup
 
 # The key in an item's metadata for its other accepted answers, one to a line.
 ALSO_RIGHT = "also_right"
-
-_MARKER = re.compile(
-    r"####(?=.*+\s*+\Z|[\d\W]{0,99}?$)"  # before words and more lines, it is a heading
-    r"|\\boxed\s*(?=\{)|\b(?:answer|correct (?:option|choice))(?: is\b:?|\s*:)",
-    re.IGNORECASE | re.MULTILINE,
-)
-_BOXED = re.compile(r"\{((?:[^{}]|\{(?:[^{}]|\{[^{}]*\})*\})*)\}")
 _CLAUSE_END = re.compile(r"(?<!\.m)\.\s|\s(?:not|since|because|as|which)\b")
 _PROSE = re.compile(r"[^\W\d]{2,} ")
 _UNITS = re.compile(r"\s+\([^()\d]*\)$")  # ASDiv's "38 (flowers)"
-_LETTER = re.compile(r"[\s(]*([A-Z])(?:\s*$|[.):,]|\s+(?:- |because|since|is ))")
 # What numbers alone would not tell apart: "H2O", "Apollo 11", "3:30 p.m."
 _LABEL = re.compile(
     r"\b[A-Z][A-Za-z]*\d\w*|(?<=\d )[ap]\.m\b"
@@ -33,7 +26,7 @@ _SHORT_ANSWER_WORDS = 8
 def final_answer(reference: str) -> str:
     """What a worked solution comes to."""
     reference = without_markup(reference).strip()
-    text = _UNITS.sub("", _marked(reference) or reference)
+    text = _UNITS.sub("", final_answers.marked(reference) or reference)
     numbers = [found[0] for found in NUMBER.finditer(text)]
     if numbers and len(text.split()) > _SHORT_ANSWER_WORDS and not _is_list(text):
         return numbers[-1]
@@ -50,7 +43,7 @@ def is_right(reply: str, item: Item) -> bool:
 
 
 def _gives(reply: str, answer: str) -> bool:
-    marked = _marked(reply)
+    marked = final_answers.marked(reply)
     if answer in _SIGNS:
         return _sign(marked, reply) == answer
     if NUMBER.search(answer):
@@ -107,7 +100,7 @@ def _sign(marked: str, reply: str) -> str | None:
 
 def _chosen(reply: str, choices: tuple[str, ...]) -> str | None:
     """A bare letter is a letter. Anything else is first tried as a choice's text."""
-    line = _marked(reply) or reply.partition("\n")[0]
+    line = final_answers.marked(reply) or reply.partition("\n")[0]
     lettered = {chr(65 + n): choice for n, choice in enumerate(choices)}
     if (bare := line.strip("(). ")) in lettered:
         return lettered[bare]
@@ -118,18 +111,7 @@ def _chosen(reply: str, choices: tuple[str, ...]) -> str | None:
                 return choice
             if spell(line) and spell(line) in (spell(text), spell(f"{letter} {text}")):
                 return choice
-    found = _LETTER.match(line)
-    return lettered.get(found[1]) if found else None
-
-
-def _marked(text: str) -> str:
-    """The line after the last marker, or what is in its box."""
-    *before, after = _MARKER.split(text)
-    if not before:
-        return ""
-    if text.removesuffix(after).rstrip().endswith("boxed") and (boxed := _BOXED.match(after)):
-        return boxed[1].strip()
-    return after.strip().partition("\n")[0]
+    return lettered.get(final_answers.choice_in(f"answer: {line}", is_label=True) or "")
 
 
 def _words(text: str) -> list[str]:

@@ -17,9 +17,9 @@ from unseen.errors import UnseenError
 from unseen.guard.tables.layout import plain
 from unseen.guard.tables.numbers import as_numbers, decimal_mark, mark_for
 from unseen.guard.tables.sources import Cells, as_strings, as_text, read_cells
-from unseen.guard.vault import free_text
 from unseen.guard.vault.fields import parsed
 from unseen.guard.vault.metrics import Metric
+from unseen.items.final_answers import choice_in, without_reasoning
 
 Answer = str | float | list[str]
 
@@ -76,7 +76,7 @@ def accepted_answers(cells: Cells, column: str, metric: str) -> list[list[str]]:
         if not answers:
             raise UnseenError(f"{cells.name}, row {row}: no label in {column}")
         if metric == "choice":
-            letters = [free_text.choice_in(each, is_label=True) for each in answers]
+            letters = [choice_in(each, is_label=True) for each in answers]
             if not all(each and (each.isalpha() or int(each) < 26) for each in letters):
                 cause = f"{cells.name}, row {row}: {answers[0][:40]!r} in {column} is not a letter"
                 raise UnseenError(cause, fix="--metric exact_match, for answers in words")
@@ -155,7 +155,7 @@ def predictions_in(
     guesses: list[Answer]
     if metric.takes_text:
         replies = as_strings(cells.data[column]).fill_null("").to_pylist()
-        guesses = list(map(free_text.without_reasoning, replies))
+        guesses = list(map(without_reasoning, replies))
     else:
         guesses = answers_of(cells, column, metric.takes_numbers, "prediction")
     given = dict(zip(ids_of(cells, key), guesses, strict=True))

@@ -9,23 +9,10 @@ from collections import Counter
 from types import ModuleType
 
 from unseen.errors import UnseenError, install_command
+from unseen.items.final_answers import after_marker, choice_in
 
 # A sign, a point or a fraction's bar, which changes a number.
 _NUMBER = r"((?<![\w.-])-(?=[$€£]?\d)|(?<=\d)[./](?=\d))"
-_REJECTED = re.compile(r"\bnot \(?[A-Z]\b|\b[A-Z]\)? is (?:wrong|incorrect|not)\b")
-_STATED = re.compile(
-    r"(?i:\b(?:answer|(?:correct|best|right) (?:option|choice)|choose|pick)\b"
-    r"(?:\W+(?:is|be|would|should|must|then|therefore|option|choice|letter)\b)*|boxed|text)"
-    r"[\s:=(\[{<>\"'“‘-]+(?:([B-HJ-Z]|[AI](?! (?!(?:is|or|and|as|because|since)\b)[a-z]))\b(?!'\w)"
-    r"|([a-z])(?=[).\]}<]| because|\s*$))"
-)
-_ANOTHER = re.compile(r"\W{0,2}(?:\s*[,/&]\s*|\s+(?:or|and)\s+)\(?[A-Za-z](?:\W*$|[).,])")
-_ALONE = re.compile(r"(?i)\W*(?:(?:option|choice)\W+)?([a-z]|\d\d?)\W*")
-_OPENING = re.compile(r"(?i)[(\[]?([a-z])(?:[)\]:]|\.\s|\s*\n|\s+-\s)")
-_CAPITAL = re.compile(
-    r"(?<![\w'.-])(?!I [a-z]|A (?!is\b|or\b|and\b)[a-z])([A-Z])(?![\w'-]|\.\w)", re.ASCII
-)
-_LEAD_IN = re.compile(r"(?is).*\b(?:answer|result)\b(?: is)?[:\s]+")
 _PROSE = re.compile(r"[^\W\d]{3}|\b(?i:is|it|so|be|to|of|or)\b|^\w:\s")
 _AS_LATEX = {  # from the way that formulas are typed
     r"^\*\*(.+)\*\*$": r"\1",
@@ -37,10 +24,6 @@ _AS_LATEX = {  # from the way that formulas are typed
     r"^(-?[\d.]+)[eE]([-+]?\d+)$": r"\1 \\times 10^{\2}",
 }
 _MATH_SECONDS = 5  # for one expression
-
-
-def without_reasoning(reply: str) -> str:
-    return reply.rpartition("</think>")[2].strip()
 
 
 def _tokens(text: str) -> list[str]:
@@ -67,23 +50,6 @@ def token_f1(answer: str, reply: str) -> float:
     return 2 * (wanted & given).total() / (wanted.total() + given.total())
 
 
-def choice_in(reply: str, is_label: bool = False) -> str | None:
-    """The letter that a reply settles on, or a bare number. None if it hedges or names none."""
-    text = unicodedata.normalize("NFKC", reply)
-    text = re.sub(r"\\(?:text|math)\w*|[*_`$]", "", text).strip().removesuffix(".0")
-    text = _REJECTED.sub("no", text)
-    if alone := _ALONE.fullmatch(text):
-        return alone[1].upper()
-    if stated := list(_STATED.finditer(text)):
-        last = stated[-1]
-        return None if _ANOTHER.match(text, last.end()) else (last[1] or last[2]).upper()
-    if (opening := _OPENING.match(text)) and not _ANOTHER.match(text, opening.end(1)):
-        listed = re.findall(r"(?m)^\W?[A-Za-z][).:]", text)  # it may only repeat the options
-        return opening[1].upper() if len(listed) < 2 else None
-    capitals = set(_CAPITAL.findall(text))
-    return capitals.pop() if len(capitals) == 1 and not is_label else None
-
-
 def same_choice(answer: str, reply: str) -> float:
     return answer == choice_in(reply)
 
@@ -104,14 +70,14 @@ def same_value(answer: str, reply: str) -> float:
     library = math_library()
     # It keeps time by a signal, which only the main thread can have.
     seconds = _MATH_SECONDS if threading.current_thread() is threading.main_thread() else None
-    values = (library.parse(_marked(each), parsing_timeout=seconds) for each in (answer, reply))
+    values = (library.parse(_delimited(each), parsing_timeout=seconds) for each in (answer, reply))
     return library.verify(*values, timeout_seconds=seconds)
 
 
-def _marked(text: str) -> str:
+def _delimited(text: str) -> str:
     """The library finds a formula only between delimiters, which a bare answer lacks."""
     text = text.rpartition("####")[2].strip()  # as GSM8K ends a solution
-    formula = text[lead_in.end() :] if (lead_in := _LEAD_IN.match(text)) else text
+    formula = after_marker(re.sub(r"(?i)\bresult\b", "answer", text)).strip() or text
     for typed, written in _AS_LATEX.items():
         formula = re.sub(typed, written, formula)
     is_marked = re.search(r"\\boxed|\\\(|\\\[|(?<!\\)\$.+\$", text, re.DOTALL)

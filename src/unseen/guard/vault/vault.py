@@ -24,13 +24,14 @@ from unseen.guard.vault.answers import (
     read_table,
 )
 from unseen.guard.vault.creating import KEY_CHECK, read_holdout, write_vault
-from unseen.guard.vault.free_text import choice_in, math_library
+from unseen.guard.vault.free_text import math_library
 from unseen.guard.vault.ladder import Ladder
 from unseen.guard.vault.ledger import BrokenLedgerError, Entry, Ledger, open_ledger
 from unseen.guard.vault.log_replies import replies_in
 from unseen.guard.vault.manifest import digest, read_manifest
 from unseen.guard.vault.metrics import METRICS, metric_name
 from unseen.guard.vault.sealing import Seal
+from unseen.items.final_answers import choice_in
 from unseen.phrases import some_of
 from unseen.reporting import vault_card
 from unseen.results.vault import SubmitterStatus, VaultCheck, VaultScore, VaultStatus
