@@ -11,10 +11,9 @@ from dataclasses import dataclass, field
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from unseen.corpus.batch import Reading
 from unseen.corpus.fields.choosing import CorpusFields
-from unseen.corpus.fields.documents import Reading
-from unseen.corpus.parsing import parse
-from unseen.corpus.reader import ShardReader
+from unseen.corpus.reader import ShardReader, parse
 from unseen.corpus.storage.listing import list_shards
 from unseen.corpus.storage.streams import zstd
 from unseen.results.match import Match, Span

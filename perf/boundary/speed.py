@@ -20,8 +20,7 @@ from unseen.boundary.stages.cascade import Cascade
 from unseen.boundary.text.tokens import Text
 from unseen.corpus import limits
 from unseen.corpus.fields.choosing import CorpusFields
-from unseen.corpus.parsing import parse
-from unseen.corpus.reader import ShardReader
+from unseen.corpus.reader import ShardReader, parse
 from unseen.corpus.storage.listing import list_shards
 from unseen.inference.encoders import encoder
 

@@ -18,8 +18,7 @@ from unseen.corpus import limits
 from unseen.corpus.batch import TextBatch
 from unseen.corpus.fields.choosing import CorpusFields
 from unseen.corpus.formats import plain
-from unseen.corpus.parsing import parse
-from unseen.corpus.reader import ShardReader
+from unseen.corpus.reader import ShardReader, parse
 from unseen.corpus.records.chunk import Skipped
 from unseen.corpus.rewriting.copies import Changes, keep_rows, rewrite
 from unseen.corpus.storage.shard import Shard

@@ -4,7 +4,7 @@ import errno
 import fcntl
 import os
 
-from unseen.corpus.storage.locking import locked
+from unseen.corpus.storage.staging import locked
 from unseen.errors import UnseenError
 
 

@@ -36,8 +36,8 @@ def test_every_format_gives_the_same_documents_in_many_chunks(tmp_path, name):
 
 @pytest.mark.parametrize("name", FORMATS)
 def test_clean_files_never_need_python_rows(tmp_path, name, monkeypatch):
-    monkeypatch.setattr("unseen.corpus.parsing._FEW_ROWS", 0)
-    monkeypatch.setattr("unseen.corpus.parsing.from_rows", None)
+    monkeypatch.setattr("unseen.corpus.reader._FEW_ROWS", 0)
+    monkeypatch.setattr("unseen.corpus.reader.from_rows", None)
     assert read(tmp_path / name, FORMATS[name](ROWS)).documents == CLEAN
 
 

@@ -11,7 +11,7 @@ import unseen
 from perf.leaks import LABEL, table
 from tests.scanning.test_scan import QUESTIONS
 from tests.support import jsonl, write
-from unseen.guard import assign_parts
+from unseen.guard.clusters import at_random, by_time
 from unseen.guard.splitting import PARTS
 
 
@@ -93,11 +93,11 @@ def test_assigning_never_parts_a_cluster_or_turns_time_back(rows):
         np.array(rows, float)[:, 1],
     )
     shares, rng = np.array([0.7, 0.1, 0.1, 0.1]), np.random.default_rng(0)
-    drawn = assign_parts.at_random(clusters, times % 2, shares, rng)
+    drawn = at_random(clusters, times % 2, shares, rng)
     assert len(set(drawn)) == min(4, clusters.max() + 1)
-    for parts in (drawn, by_time := assign_parts.by_time(clusters, times, shares, rng)):
+    for parts in (drawn, timed := by_time(clusters, times, shares, rng)):
         assert all(len({*parts[clusters == cluster]} - {-1}) == 1 for cluster in clusters)
-    kept = sorted(zip(times[by_time >= 0], -by_time[by_time >= 0], strict=True))
+    kept = sorted(zip(times[timed >= 0], -timed[timed >= 0], strict=True))
     assert (np.diff([-part for _, part in kept]) >= 0).all()
 
 

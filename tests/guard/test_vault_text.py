@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 import unseen
 from perf.guard import KEY
 from tests.support import jsonl, parquet, write
-from unseen.guard.vault import free_text
+from unseen.guard.vault import metrics
 from unseen.items.final_answers import choice_in
 
 LOGS = Path(__file__).parents[1] / "logs"
@@ -43,14 +43,14 @@ def vault_of(rows, folder, metric, **options):
     ],
 )
 def test_text_is_compared_after_the_usual_normalising(answer, reply, exact, f1):
-    assert free_text.exact_match(answer, reply) == exact
-    assert free_text.token_f1(answer, reply) == pytest.approx(f1)
+    assert metrics.exact_match(answer, reply) == exact
+    assert metrics.token_f1(answer, reply) == pytest.approx(f1)
 
 
 @given(st.text(min_size=1).filter(str.split), st.text(min_size=1).filter(str.split))
 def test_token_f1_is_symmetric_and_at_least_exact_match(a, b):
-    assert free_text.exact_match(a, b) <= free_text.token_f1(a, b) == free_text.token_f1(b, a) <= 1
-    assert free_text.token_f1(a, a) == 1
+    assert metrics.exact_match(a, b) <= metrics.token_f1(a, b) == metrics.token_f1(b, a) <= 1
+    assert metrics.token_f1(a, a) == 1
 
 
 @pytest.mark.parametrize(
@@ -130,7 +130,7 @@ def test_a_hedge_is_no_letter(reply):
     ],
 )
 def test_equal_values_are_right(answer, reply, is_right):
-    assert free_text.same_value(answer, reply) == is_right
+    assert metrics.same_value(answer, reply) == is_right
 
 
 def test_math_works_in_a_thread_and_names_its_extra(tmp_path, monkeypatch):

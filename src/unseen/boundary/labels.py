@@ -11,8 +11,7 @@ from unseen.boundary.rules import plain_name
 from unseen.corpus.batch import TextBatch
 from unseen.corpus.fields.choosing import CorpusFields, Field
 from unseen.corpus.fields.from_rows import from_rows
-from unseen.corpus.parsing import check_text_field, parse
-from unseen.corpus.reader import ShardReader
+from unseen.corpus.reader import ShardReader, check_text_field, parse
 from unseen.corpus.records.chunk import Record, Skipped
 from unseen.corpus.storage.listing import list_shards
 from unseen.corpus.storage.shard import Shard

@@ -1,25 +1,35 @@
-"""Opens a shard in any format as a series of chunks."""
+"""Opens a shard in any format as a series of chunks, which workers then `parse` side by side."""
 
 import mimetypes
 import re
 from collections.abc import Callable, Generator, Iterable, Iterator
+from contextlib import closing
 from dataclasses import replace
+from typing import Any
 
 from unseen.corpus import limits
+from unseen.corpus.batch import TOKEN_IDS, Documents, Reading
 from unseen.corpus.fields.choosing import CorpusFields
+from unseen.corpus.fields.from_columns import from_columns
+from unseen.corpus.fields.from_rows import from_rows
 from unseen.corpus.formats import registry
 from unseen.corpus.formats.archives import TAR_MARKS
 from unseen.corpus.formats.delimited import dialect_of
 from unseen.corpus.formats.format import Format, Opened, is_binary, is_media
-from unseen.corpus.formats.inspect_logs import InspectLog
 from unseen.corpus.formats.json_records import by_content
-from unseen.corpus.formats.plain import Section
+from unseen.corpus.formats.plain import LineChunk, Section
 from unseen.corpus.records.chunk import BINARY, Chunk, Record, Skipped
 from unseen.corpus.records.headers import Dialect
 from unseen.corpus.storage.encoding import as_utf8
 from unseen.corpus.storage.shard import Shard
 from unseen.corpus.storage.streams import DamagedError, RawFile, peek, read_blocks
 from unseen.errors import UnseenError
+
+# A shard is checked for a text field in small steps, since nearly all show one at once.
+_CHECK_STEP_BYTES = 1 << 16
+_CHECK_STEPS = 512
+# Arrow's fixed cost for a chunk is that of reading about this many rows in Python.
+_FEW_ROWS = 16
 
 
 class ShardReader:
@@ -39,7 +49,7 @@ class ShardReader:
         self.scanned_as = scanned_as  # holds it to the format, and so the rows, of a stored scan
         self.depth = depth  # how many archives it lies in
         self.format: str | None = None
-        self.log: InspectLog | None = None  # if the shard is one
+        self.header: dict[str, Any] = {}  # of a log: what was run
         self.position = 0  # stored bytes read so far
         self.fingerprint = ""  # set when the last chunk has been read
 
@@ -60,10 +70,11 @@ class ShardReader:
                         self.position = max(self.position, raw.position)
                         yield chunk
                 except DamagedError as error:
-                    yield self._skipped(str(error))
+                    yield self._sized(Skipped(self.name, None, None, str(error)))
                 self.fingerprint = (self.shard if self.shard.remote else raw).fingerprint()
         except OSError as error:
-            yield self._skipped(f"cannot be read: {error.strerror or error}")
+            reason = f"cannot be read: {error.strerror or error}"
+            yield self._sized(Skipped(self.name, None, None, reason))
         self.position = self.shard.size
 
     def every_record(self, kind: str = "") -> Iterator[Record]:
@@ -82,9 +93,6 @@ class ShardReader:
         lines = enumerate(re.split(r"\r\n?|\n", text), 1)
         for row, (number, line) in enumerate(pair for pair in lines if pair[1].strip()):
             yield Record(row, number, {"text": line.strip()})
-
-    def _skipped(self, reason: str) -> Skipped:
-        return self._sized(Skipped(self.name, None, None, reason))
 
     def _sized(self, skipped: Skipped) -> Skipped:
         left = max(0, self.shard.size - self.position)
@@ -145,3 +153,49 @@ def _why_not_text(head: bytes, extension: str) -> str | None:
     if extension in (".parquet", ".arrow", ".feather") and not by_content(head):
         return f"named {extension}, but its content is not in that format"
     return None
+
+
+def parse(file: str, chunk: Chunk | Skipped, named: CorpusFields) -> Documents:
+    if isinstance(chunk, Skipped):
+        return from_rows(file, [chunk], named)
+    if isinstance(chunk, Section | LineChunk):
+        named = CorpusFields()  # plain text has no fields to choose from
+    is_small = chunk.lines is not None and len(chunk.lines) < _FEW_ROWS
+    table = None if is_small or named.decoder else chunk.table()
+    documents = None if table is None else from_columns(file, table, chunk, named)
+    if documents is None:
+        records = chunk.records()
+        if named.decoder:
+            records = named.decoder.records(file, records, named.text)
+        documents = from_rows(file, records, named)
+    if isinstance(chunk, Section) and chunk.repeated_bytes:
+        documents.reading.documents = 0
+        documents.reading.text_bytes -= chunk.repeated_bytes
+        documents.reading.fields_read.clear()
+    return documents
+
+
+def check_text_field(shard: Shard, named: CorpusFields, reader: ShardReader | None = None) -> None:
+    """Refuses, before a long scan starts, a shard whose text is all in fields that are not read."""
+    reading = Reading()
+    reader = reader or ShardReader(shard, named.is_known)
+    with closing(reader.chunks(_CHECK_STEP_BYTES)) as chunks:
+        for _, chunk in zip(range(_CHECK_STEPS), chunks, strict=False):
+            parsed = parse(shard.name, chunk, named)
+            reading.add(parsed.reading)
+            if reading.documents:
+                return
+            for each in (each for each in parsed.skipped[:1] if TOKEN_IDS in each.reason):
+                raise UnseenError(f"cannot scan {each.place}: {each.reason}")
+    if reading.fields_not_read:
+        raise missing_text_field(shard.name, reading, named.text)
+
+
+def missing_text_field(place: str, reading: Reading, names: tuple[str, ...]) -> UnseenError:
+    likely = next((name for name, _ in reading.fields_not_read.most_common(1)), "NAME")
+    wanted = " or ".join(map(repr, names))
+    return UnseenError(
+        f"no text field {wanted} in {place}" if names else f"no text field in {place}",
+        f"fields present: {', '.join(sorted(reading.fields_present)[:40])}",
+        fix=f"--text-field {repr(likely) if ' ' in likely else likely}",
+    )

@@ -22,8 +22,8 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 from unseen.corpus.storage.listing import DESKTOP_FILES, UNFINISHED
-from unseen.corpus.storage.locking import locked
 from unseen.corpus.storage.shard import Shard
+from unseen.corpus.storage.staging import locked
 from unseen.engine.backups import Backup
 from unseen.engine.copying import Copier, Copying, Done, ShardJob, Task, digest, layout
 from unseen.engine.journal import Commit, Journal

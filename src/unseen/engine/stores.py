@@ -14,8 +14,8 @@ from pathlib import Path
 from typing import BinaryIO
 
 from unseen.corpus.storage.buckets import Location, writable
-from unseen.corpus.storage.locking import locked
 from unseen.corpus.storage.remote import RemoteFile
+from unseen.corpus.storage.staging import locked
 from unseen.errors import UnseenError, writing_to
 
 # A machine that was lost holds its folder this long. Less would take it from one in an outage.

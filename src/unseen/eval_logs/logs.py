@@ -72,8 +72,8 @@ def _from_harness(reader: ShardReader) -> tuple[Log | None, harnesses.Rows]:
     if (first := next(rest, None)) is None:
         raise NoResultsError(f"no results in {shard.name}: it is empty")
     rows = chain([first], rest)
-    if reader.log:
-        return harnesses.inspect(shard, reader.log.header, rows), ()
+    if reader.format == "inspect":
+        return harnesses.inspect(shard, reader.header, rows), ()
     if harnesses.is_lm_eval(first[1]):
         return harnesses.lm_eval(shard, rows), ()
     if harnesses.is_lighteval(first[1]):

@@ -1,31 +1,33 @@
 """Splits a table so that groups and copies stay together, and time runs forward."""
 
+import csv
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
 
 from unseen.arguments import as_tuple
 from unseen.corpus.storage.staging import whole_folder
 from unseen.errors import UnseenError
-from unseen.guard import assign_parts
-from unseen.guard.auditing.overlaps.windows import Windows, windows_in
-from unseen.guard.auditing.roles import Roles, assign
-from unseen.guard.auditing.time_columns import as_flags
-from unseen.guard.clusters import clusters_of, with_series
+from unseen.guard.auditing.roles import Roles, as_flags, assign
+from unseen.guard.auditing.windows import Windows, windows_in
+from unseen.guard.clusters import at_random, by_time, clusters_of, with_gaps, with_series
 from unseen.guard.tables.columns import Column, Rows, Table, codes_of, typed
 from unseen.guard.tables.dates import DateOrder
 from unseen.guard.tables.numbers import Floats
-from unseen.guard.tables.sources import read_cells
-from unseen.guard.tables.writing import suffix_for, write_rows
+from unseen.guard.tables.sources import Cells, read_cells
 from unseen.results.records import to_document
 
 PARTS = ("train", "validation", "test", "holdout")
 LEFT_OUT = "left_out"
 SHARES = (0.7, 0.1, 0.1, 0.1)
 _GUESS_MAY_COST = 0.01  # of the rows
+
+_ROWS_AT_ONCE = 50_000
 
 
 @dataclass(frozen=True)
@@ -80,7 +82,7 @@ def split(
         sizes = np.array(list(wanted.values()))
         order = rng.permutation(len(table))
         if when:
-            parts = assign_parts.with_gaps(clusters, when.values, windows, sizes, rng)
+            parts = with_gaps(clusters, when.values, windows, sizes, rng)
             order = order[np.argsort(when.values[order], kind="stable")]
         else:
             classes = roles.target.values if roles.target and roles.is_classes else None
@@ -103,9 +105,9 @@ def split(
         for part, share in wanted.items():
             if _is_off(got := len(chosen[part]) / len(table), share):
                 table.notes.append(f"{part} has {got:.1%} of the rows, where {share:.0%} was asked")
-        files = {part: part + suffix_for(cells) for part in chosen}
+        files = {part: part + _suffix_for(cells) for part in chosen}
         for part, rows in chosen.items():
-            write_rows(cells, rows, folder / files[part])
+            _write_rows(cells, rows, folder / files[part])
         result = SplitResult(
             folder=str(out),
             files=files,
@@ -134,14 +136,14 @@ def _at_random(
 ) -> tuple[Rows, Rows]:
     """Each row's cluster and part. Series stay whole, unless they are too few to fill the parts."""
     whole = with_series(clusters, windows) if windows else clusters
-    parts = assign_parts.at_random(whole, classes, shares, rng)
+    parts = at_random(whole, classes, shares, rng)
     got = np.bincount(parts, minlength=len(shares)) / len(parts)
     if whole.max() == clusters.max() or not any(map(_is_off, got, shares)):
         return whole, parts
     longest = min(windows, key=lambda each: each.series.max())
     turns = rng.permutation(longest.series.max() + 1)[longest.series]
     times = turns * (longest.starts.max() + 1.0) + longest.starts
-    return clusters, assign_parts.with_gaps(clusters, times, windows, shares, rng)
+    return clusters, with_gaps(clusters, times, windows, shares, rng)
 
 
 def _agreed_time(
@@ -162,9 +164,37 @@ def _time_column(table: Table, roles: Roles, groups: list[Column], clusters: Row
     # A guess must not cost many rows, or leave a part empty.
     if len(roles.times) == 1 and not groups and first.distinct >= 5 * len(PARTS):
         rng = np.random.default_rng(0)
-        trial = assign_parts.by_time(clusters, first.values, np.array(SHARES), rng)
+        trial = by_time(clusters, first.values, np.array(SHARES), rng)
         if np.mean(trial < 0) <= _GUESS_MAY_COST:
             return first
     names = " or ".join(map(as_flags, roles.times[:5]))
     table.notes.append(f"time does not run forward: for that, give {names}")
     return None
+
+
+def _suffix_for(cells: Cells) -> str:
+    """A workbook's text becomes Parquet, since in CSV a spreadsheet would run it as formulas."""
+    if cells.format in ("csv", "tsv"):
+        return f".{cells.format}"
+    return ".jsonl" if cells.records else ".parquet"
+
+
+def _write_rows(cells: Cells, rows: Rows, path: Path) -> None:
+    """With their cells as they were stored. The footer's rows are numbered on from the data's."""
+    if cells.records:
+        with path.open("wb") as file:
+            lines = (cells.records[row].strip(b" \t\r\n,\x1a\x1e") for row in rows.tolist())
+            file.writelines(line.replace(b"\r", b"").replace(b"\n", b"") + b"\n" for line in lines)
+        return
+    table = pa.concat_tables(filter(None, [cells.data, cells.footer])).take(rows)
+    if path.suffix == ".parquet":
+        pq.write_table(table, path)
+        return
+    with path.open("w", encoding="utf-8", newline="") as text:
+        writer = csv.writer(text, delimiter=cells.delimiter.replace(" ", ","))
+        names = table.column_names
+        has_index = names[0] == "0" and "1" not in names  # which had no name
+        if cells.has_header:
+            writer.writerow(["", *names[1:]] if has_index else names)
+        for batch in table.to_batches(_ROWS_AT_ONCE):
+            writer.writerows(zip(*(each.to_pylist() for each in batch.columns), strict=True))

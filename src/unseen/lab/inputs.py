@@ -12,8 +12,7 @@ import msgspec
 
 from unseen.corpus.fields.choosing import UNPARSED, CorpusFields
 from unseen.corpus.formats.plain import Section
-from unseen.corpus.parsing import parse
-from unseen.corpus.reader import ShardReader
+from unseen.corpus.reader import ShardReader, parse
 from unseen.corpus.storage.listing import list_shards
 from unseen.corpus.storage.shard import Shard
 from unseen.errors import UnseenError, reading

@@ -10,8 +10,8 @@ from typing import Any, TypeVar
 import orjson
 from accelerate import PartialState
 
-from unseen.corpus.storage.locking import locked
 from unseen.corpus.storage.staging import (
+    locked,
     refuse_file,
     refuse_others,
     starts_with,

@@ -7,8 +7,7 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 from unseen.corpus.storage.listing import DESKTOP_FILES
-from unseen.corpus.storage.locking import locked
-from unseen.corpus.storage.staging import refuse_file, refuse_others, starts_with
+from unseen.corpus.storage.staging import locked, refuse_file, refuse_others, starts_with
 from unseen.engine.stores import Disk, Store, publish
 from unseen.errors import UnseenError, writing_to
 from unseen.items.item import Benchmark

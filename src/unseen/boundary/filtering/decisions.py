@@ -16,8 +16,7 @@ from unseen.corpus.batch import TextBatch
 from unseen.corpus.fields.choosing import CorpusFields
 from unseen.corpus.fields.from_rows import from_rows
 from unseen.corpus.formats.plain import Section
-from unseen.corpus.parsing import parse
-from unseen.corpus.reader import ShardReader
+from unseen.corpus.reader import ShardReader, parse
 from unseen.corpus.records.chunk import Chunk, Record, Skipped
 from unseen.corpus.rewriting.copies import format_of
 from unseen.engine.threads import map_in_order

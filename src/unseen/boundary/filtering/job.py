@@ -16,7 +16,7 @@ from unseen.boundary.model import NOTCHES
 from unseen.boundary.rules import RuleOptions, Rules
 from unseen.boundary.stages.cascade import SCORED, Cascade
 from unseen.corpus.fields.choosing import CorpusFields
-from unseen.corpus.parsing import check_text_field
+from unseen.corpus.reader import check_text_field
 from unseen.corpus.storage.listing import list_shards
 from unseen.corpus.storage.shard import Shard, name_of
 from unseen.engine.parts import Part

@@ -11,10 +11,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from unseen.corpus.batch import TextBatch
+from unseen.corpus.batch import Documents, Reading, TextBatch
 from unseen.corpus.fields import choosing
 from unseen.corpus.fields.choosing import SPELLED_IDS, CorpusFields, Field
-from unseen.corpus.fields.documents import Documents, Reading
 from unseen.corpus.records.chunk import Chunk
 
 Indices = NDArray[np.int64]

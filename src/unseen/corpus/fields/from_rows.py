@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from unseen.corpus import limits
-from unseen.corpus.batch import TextBatch
+from unseen.corpus.batch import Documents, Reading, TextBatch, no_text_field
 from unseen.corpus.fields.choosing import (
     PROSE_BYTES,
     ROLE_NAMES,
@@ -19,7 +19,6 @@ from unseen.corpus.fields.choosing import (
     is_prose,
     size_of,
 )
-from unseen.corpus.fields.documents import Documents, Reading, no_text_field
 from unseen.corpus.records.chunk import Record, Skipped, Unparsed
 from unseen.corpus.storage.encoding import (
     OTHER_ENCODING,

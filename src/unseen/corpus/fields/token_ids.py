@@ -57,9 +57,8 @@ class Decoder:
             if (found := _ids(value := row[name])) is not None:
                 ids[name] = found
             elif name.endswith("_ids") and isinstance(value, Sized) and len(value):
-                raise ValueError(
-                    f"{name} is not a list of whole numbers"
-                )  # or it would pass unread
+                # Or it would pass unread.
+                raise ValueError(f"{name} is not a list of whole numbers")
         decoded = {
             name: self._text(each, name) for name, each in ids.items() if not _repeats(name, ids)
         }

@@ -67,9 +67,10 @@ def _tar_members(file: IO[bytes]) -> Iterator[Member]:
             yield Member(printable(entry.name), entry.size, content, entry)
 
 
-def _zip_members(file: IO[bytes]) -> Iterator[Member]:
-    with zipfile.ZipFile(file) as archive:
+def _zip_members(opened: Opened) -> Iterator[Member]:
+    with opened.seekable() as file, zipfile.ZipFile(file) as archive:
         for entry in archive.infolist():
+            opened.reader.position = min(entry.header_offset, opened.reader.shard.size)
             if entry.flag_bits & 1:
                 raise DamagedError(f"{entry.filename} in the archive is encrypted")
             with archive.open(entry) as content:
@@ -115,14 +116,7 @@ def _tell(opened: Opened) -> str | None:
 
 
 def _members(opened: Opened) -> Iterator[Member]:
-    reader = opened.reader
-    if reader.format == "tar":
-        yield from _tar_members(opened.file())
-        return
-    with opened.seekable() as file:
-        for member in _zip_members(file):
-            reader.position = min(member.entry.header_offset, reader.shard.size)
-            yield member
+    return _tar_members(opened.file()) if opened.reader.format == "tar" else _zip_members(opened)
 
 
 def _read(opened: Opened) -> Iterator[Chunk]:
@@ -185,9 +179,8 @@ def _changed_members(
     for member in members:
         if not member.is_read:
             # A hard link to a member that is gone would fail to unpack.
-            if reader.format == "zip" or not (
-                member.entry.islnk() and member.entry.linkname in gone
-            ):
+            is_link = reader.format == "tar" and member.entry.islnk()
+            if not (is_link and member.entry.linkname in gone):
                 yield member
             continue
         with _unpacked(member, reader.name, folder) as shard:

@@ -16,8 +16,13 @@ from unseen.corpus.formats.format import Format, Opened, Reader
 from unseen.corpus.records.chunk import Skipped
 from unseen.corpus.records.tables import TableChunk, bounded, row_group, table_chunks
 from unseen.corpus.rewriting.copies import Changes, Mask, copy_shard
-from unseen.corpus.rewriting.remnants import has_remnants, may_have_remnants
-from unseen.corpus.rewriting.tables import changed_table, rewrite_tables, rows_of
+from unseen.corpus.rewriting.tables import (
+    changed_table,
+    has_remnants,
+    may_have_remnants,
+    rewrite_tables,
+    rows_of,
+)
 
 _DAMAGE = pa.ArrowException, OSError, UnicodeDecodeError  # the last from a column's name
 

@@ -17,8 +17,16 @@ from unseen.corpus.records.chunk import Record, Skipped, broken
 from unseen.corpus.records.ends import Positions, positions
 from unseen.corpus.records.headers import DELIMITERS, Dialect, find_dialect, row_reader
 from unseen.corpus.records.runs import EndFinder, Run, RunChunk, cut
-from unseen.corpus.rewriting.copies import Changes, Mask, Row, as_text
-from unseen.corpus.rewriting.runs import edits_of, kept_records, whole_chunks, write_edited
+from unseen.corpus.rewriting.copies import (
+    Changes,
+    Mask,
+    Row,
+    as_text,
+    edits_of,
+    kept_records,
+    whole_chunks,
+    write_edited,
+)
 from unseen.corpus.storage.encoding import OTHER_ENCODING, decode, is_garbled, with_line_feeds
 from unseen.corpus.storage.streams import HEAD_BYTES, DamagedError, peek
 
@@ -229,10 +237,6 @@ def _with_cell(data: bytes, dialect: Dialect, cell: str) -> bytes:
     return _spliced_row(data.decode("latin1"), dialect, {"": cell}).encode("latin1")
 
 
-def _gains_column(reader: Reader, changes: Changes) -> bool:
-    return bool(changes.new_field)
-
-
 def _spliced_row(text: str, dialect: Dialect, fields: dict[str, str]) -> str:
     """A field that the header lacks becomes a last cell."""
     ending, delimiter = "\r" * text.endswith("\r"), dialect.delimiter
@@ -248,6 +252,10 @@ def _spliced_row(text: str, dialect: Dialect, fields: dict[str, str]) -> str:
             value = '"' + value.replace('"', '""') + '"'
         cells[place] = value
     return delimiter.join(cells) + ending
+
+
+def _gains_column(reader: Reader, changes: Changes) -> bool:
+    return bool(changes.new_field)
 
 
 FORMAT = Format(("csv", "tsv", "tsv-unquoted"), _tell, _read, _rewrite, _keep, _gains_column)

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -21,18 +20,8 @@ _OBJECT = re.compile(rb'\s*\{\s*"version"\s*:\s*\d+\s*,[^{]{0,200}"eval"\s*:\s*\
 _ATTACHMENT = "attachment://"
 
 
-@dataclass(frozen=True)
-class InspectLog:
-    header: dict[str, Any]  # what was run
-    samples: Iterator[dict[str, Any]]
-
-
-def _from_archive(shard: Shard) -> InspectLog:
-    members = _members(shard)
-    return InspectLog(next(members), members)
-
-
-def _from_object(blocks: Iterable[bytes]) -> InspectLog:
+def _from_object(blocks: Iterable[bytes]) -> Iterator[dict[str, Any]]:
+    """The header, then the samples."""
     try:
         header = parse_object(whole(blocks, ": use `inspect log convert --to eval`"))
     except ValueError as error:
@@ -40,10 +29,10 @@ def _from_object(blocks: Iterable[bytes]) -> InspectLog:
     samples = header.pop("samples", None)
     if not isinstance(samples, list) or not samples:
         raise DamagedError("the Inspect log has no samples")
-    return InspectLog(header, (each for each in samples if isinstance(each, dict)))
+    return iter([header, *(each for each in samples if isinstance(each, dict))])
 
 
-def _members(shard: Shard) -> Iterator[dict[str, Any]]:
+def _from_archive(shard: Shard) -> Iterator[dict[str, Any]]:
     """The header, then the samples. A run that was cut short has only the header it began with."""
     try:
         with shard.open("rb") as file, zipfile.ZipFile(file) as archive:
@@ -102,8 +91,9 @@ def _tell_object(opened: Opened) -> str | None:
 
 def _read(opened: Opened) -> Iterator[Chunk]:
     reader, is_archive = opened.reader, opened.head.startswith(b"PK")
-    reader.log = _from_archive(reader.shard) if is_archive else _from_object(opened.blocks())
-    return row_chunks(map(_without_events, reader.log.samples))
+    parts = _from_archive(reader.shard) if is_archive else _from_object(opened.blocks())
+    reader.header = next(parts)
+    return row_chunks(map(_without_events, parts))
 
 
 def _rewrite(reader: Reader, changes: Changes, out: Path) -> None:

@@ -18,8 +18,17 @@ from unseen.corpus.formats.format import Format, Opened, Reader
 from unseen.corpus.records.chunk import Record, Skipped, broken
 from unseen.corpus.records.ends import Positions, suits_arrow, value_ends, views
 from unseen.corpus.records.runs import Run, RunChunk, cut
-from unseen.corpus.rewriting.copies import Changes, Mask, Row, Write, as_text
-from unseen.corpus.rewriting.runs import edits_of, kept_records, whole_chunks, write_edited
+from unseen.corpus.rewriting.copies import (
+    Changes,
+    Mask,
+    Row,
+    Write,
+    as_text,
+    edits_of,
+    kept_records,
+    whole_chunks,
+    write_edited,
+)
 from unseen.corpus.storage.encoding import OTHER_ENCODING, decode, is_garbled, without_surrogates
 from unseen.corpus.storage.streams import HEAD_BYTES, DamagedError
 

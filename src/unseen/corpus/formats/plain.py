@@ -10,8 +10,14 @@ import pyarrow.compute as pc
 from unseen.corpus.formats.format import Format, Opened, Reader
 from unseen.corpus.records.chunk import Chunk, Record, Skipped
 from unseen.corpus.records.runs import Run, RunChunk, cut
-from unseen.corpus.rewriting.copies import Changes, Row, as_text
-from unseen.corpus.rewriting.runs import edits_of, whole_chunks, write_edited
+from unseen.corpus.rewriting.copies import (
+    Changes,
+    Row,
+    as_text,
+    edits_of,
+    whole_chunks,
+    write_edited,
+)
 from unseen.corpus.storage.encoding import (
     OTHER_ENCODING,
     decode,

@@ -1,18 +1,26 @@
-"""`hf://datasets/OWNER/NAME[@REVISION][/PATH]`: its files, to stream or to keep in the cache."""
+"""`hf://datasets/OWNER/NAME[@REVISION][/PATH]`: its files, to stream or to keep in the cache.
+
+The `configs` in the header of its README say which files are its data. The rules are those of the
+`datasets` library: a configuration has `data_files`, which are globs, perhaps for each split, that
+start from its `data_dir`.
+"""
 
 import hashlib
 import json
 import os
 import re
-from collections.abc import Callable
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from fnmatch import fnmatchcase
 from functools import cache, partial
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote, unquote
 
-from unseen.corpus.storage import hub_configs, remote
+from unseen.corpus.storage import remote
+from unseen.corpus.storage.remote import fixed_steps, is_under
 from unseen.errors import UnseenError, cause_of
 
 _ADDRESS = re.compile(
@@ -23,6 +31,10 @@ _PARQUET = "refs/convert/parquet"
 # Up to this many folders are listed one by one. More would spare few names for many requests.
 _MOST_FOLDERS = 64
 _Globs = Callable[[Any], list[str]]  # what to list, given the README's `configs`
+
+# Smaller copies of the data, such as FineWeb's `sample-10BT`.
+_SAMPLE = re.compile(r"sample([-_]?\d\w*)?", re.IGNORECASE)
+_NOT_DATA = re.compile(r"eval\.yaml|README\.md|\..*")  # the first tells the Hub how to score
 
 
 class NotOnHubError(UnseenError):
@@ -94,8 +106,8 @@ def files_of(address: str, may_be_offline: bool) -> tuple[str, str, dict[str, Hu
         raise NotOnHubError(f"{address}: {repo} has no revision {revision}")
     files = listing.files(top, repo)
     if not pattern.strip("/") and revision != _PARQUET:  # the README describes the originals
-        globs = hub_configs.data_globs(listing.configs, repo)
-        files = {name: files[name] for name in hub_configs.matching(files, globs)}
+        globs = _data_globs(listing.configs, repo)
+        files = {name: files[name] for name in _matching(files, globs)}
         if listing.configs and not files:
             cause = f"no file matches the `configs` in the README of {top}"
             raise NotOnHubError(cause, fix=f"name the files: {top}/PATH")
@@ -106,7 +118,7 @@ def split_files(repo: str, config: str, split: str) -> list[HubFile]:
     """From the Hub's Parquet copy, whose layout is fixed, or else as the README has them."""
     top = f"hf://datasets/{repo}"
     in_copy = f"{config}/{split}/*.parquet"
-    in_original = partial(hub_configs.split_globs, repo=repo, config=config, split=split)
+    in_original = partial(_split_globs, repo=repo, config=config, split=split)
     places: list[tuple[str, str, _Globs]] = [
         (f"{top}@~parquet", _PARQUET, lambda _: [in_copy]),
         (top, "main", in_original),
@@ -115,7 +127,7 @@ def split_files(repo: str, config: str, split: str) -> list[HubFile]:
         what = f"{place} (configuration {config}, split {split})"
         listing = _listing(what, repo, revision, globs, may_be_offline=True)
         files = listing.files(place, repo)
-        if names := list(hub_configs.matching(files, globs(listing.configs))):
+        if names := list(_matching(files, globs(listing.configs))):
             return [files[name] for name in sorted(names, key=lambda name: name.split("/"))]
     raise NotOnHubError(f"no file matches {what}", fix=f"name the files: {top}/PATH")
 
@@ -138,9 +150,9 @@ def _ask(address: str, repo: str, revision: str, globs: _Globs) -> _Listing:
         """Opens only the folders that the glob can lead into."""
         if not steps or steps[0] == "**":
             return tree(folder, True)
-        if len(steps) > 1 and remote.fixed_steps(steps):
+        if len(steps) > 1 and fixed_steps(steps):
             return walk(f"{folder}/{steps[0]}".lstrip("/"), steps[1:])
-        met = [e for e in tree(folder, False) if remote.is_under(e.path.split("/")[-1:], steps[:1])]
+        met = [e for e in tree(folder, False) if is_under(e.path.split("/")[-1:], steps[:1])]
         folders = [each.path for each in met if not isinstance(each, RepoFile)]
         if len(folders) > _MOST_FOLDERS:
             return tree(folder, True)
@@ -207,3 +219,63 @@ def _failed(address: str, repo: str, error: Exception) -> UnseenError:
             " token of that account that may read gated repositories"
         )
     return UnseenError(f"cannot get {address}", cause, fix=fix)
+
+
+def _data_globs(configs: Any, repo: str) -> list[str]:
+    """Of every configuration but the samples. Other text left unread would pass for clean."""
+    named = [(name, glob) for name, _, glob in _globs(configs, repo, "**")]
+    whole = [glob for name, glob in named if not _SAMPLE.fullmatch(name)]
+    return whole or [glob for _, glob in named] or ["**"]
+
+
+def _split_globs(configs: Any, repo: str, config: str, split: str) -> list[str]:
+    """`config` and `split` may be "*"."""
+    declared = [
+        glob
+        for name, own, glob in _globs(configs, repo, None)
+        if fnmatchcase(name, config) and fnmatchcase(own, split)
+    ]
+    # Without a word in the README, a file is named after its split.
+    loose = [f"data/{split}[-.]*", f"{split}[-.]*"] if config == "*" and split != "*" else []
+    return declared or [f"{config}/{split}-*.parquet", *loose]
+
+
+def _globs(configs: Any, repo: str, unnamed: str | None) -> Iterator[tuple[str, str, str]]:
+    """A configuration, a split and a glob. `unnamed` stands in where no files are given."""
+    try:
+        for config in configs or []:
+            for entry in _listed(config.get("data_files") or unnamed or []):
+                part = {"split": "train", "path": entry} if isinstance(entry, str) else entry
+                for path in _listed(part["path"]):
+                    glob = "/".join([config.get("data_dir") or "", path])
+                    steps = re.sub(r"\*\*(?=[^/])", "**/*", glob).split("/")
+                    glob = "/".join(step for step in steps if step not in ("", "."))
+                    yield str(config.get("config_name", "default")), str(part["split"]), glob
+    except (AttributeError, KeyError, TypeError):
+        raise UnseenError(
+            f"cannot follow the `configs` in the README of {repo}",
+            "expected: a list of configurations, whose data_files are paths or splits with a path",
+            fix=f"name the files: hf://datasets/{repo}/PATH",
+        ) from None
+
+
+def _listed(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [value]
+
+
+def _matching(names: Iterable[str], globs: Iterable[str]) -> Iterator[str]:
+    """Unlike an address, such a glob names files and never a folder."""
+    by_folder = defaultdict(list)  # a README may have thousands of globs
+    for glob in set(globs):
+        steps = glob.split("/")
+        by_folder[tuple(steps[: fixed_steps(steps)])].append(steps)
+    for name in names:
+        own = name.split("/")
+        near = (steps for n in range(len(own) + 1) for steps in by_folder.get(tuple(own[:n]), ()))
+        if not _NOT_DATA.fullmatch(own[-1]) and any(_is_file_of(own, steps) for steps in near):
+            yield name
+
+
+def _is_file_of(name: list[str], steps: list[str]) -> bool:
+    is_as_deep = "**" in steps or len(name) == len(steps)
+    return is_as_deep and is_under(name[-1:], steps[-1:]) and is_under(name, steps)

@@ -4,6 +4,7 @@ A new file or folder is renamed into place. A folder that must outlive the run, 
 to resume from, is filled by `engine.stores.publish`.
 """
 
+import fcntl
 import os
 import tempfile
 from collections.abc import Callable, Iterable, Iterator
@@ -87,3 +88,20 @@ def starts_with(path: Path, mark: str) -> bool:
         return False
     with path.open("rb") as file:
         return mark.encode() in file.read(500)
+
+
+@contextmanager
+def locked(path: Path, shared: bool = False, name: object = None) -> Iterator[None]:
+    """One writer at a time. The system drops the lock when the process dies, so none is stale."""
+    # NFS gives an exclusive lock only on a file that is open for writing. No folder can be.
+    descriptor = os.open(path, os.O_RDONLY if path.is_dir() else os.O_RDWR)
+    try:
+        try:
+            fcntl.flock(descriptor, (fcntl.LOCK_SH if shared else fcntl.LOCK_EX) | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise UnseenError(f"another run is writing to {name or path}") from None
+        except OSError:
+            pass  # some network file systems have no locks
+        yield
+    finally:
+        os.close(descriptor)

@@ -4,6 +4,7 @@ import bz2
 import hashlib
 import io
 import lzma
+import re
 import sys
 import zlib
 from collections.abc import Callable, Iterator
@@ -77,35 +78,29 @@ def _unzstd() -> Any:
     return zstd.ZstdDecompressor(options={zstd.DecompressionParameter.window_log_max: 31})
 
 
-def _codec(head: bytes) -> tuple[str, Callable[[], Any]] | None:
-    if head.startswith(b"\x1f\x8b"):
-        return "gzip", _Gunzip
-    if head.startswith(b"\x28\xb5\x2f\xfd") or (head[1:4] == b"\x2a\x4d\x18" and head[0] >> 4 == 5):
-        return "zstd", _unzstd
-    if head.startswith(b"BZh") and head[4:10] in (b"1AY&SY", b"\x17rE8P\x90"):
-        return "bzip2", bz2.BZ2Decompressor
-    if head.startswith(b"\xfd7zXZ\x00"):
-        return "xz", lzma.LZMADecompressor
-    return None
+# How each starts, and its decompressor. zstd may open with a frame that is to be skipped.
+_CODECS: dict[str, tuple[bytes, Callable[[], Any]]] = {
+    "gzip": (rb"\x1f\x8b", _Gunzip),
+    "zstd": (rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18", _unzstd),
+    "bzip2": (rb"(?s)BZh.(1AY&SY|\x17rE8P\x90)", bz2.BZ2Decompressor),
+    "xz": (rb"\xfd7zXZ\x00", lzma.LZMADecompressor),
+}
 
 
 def compression(head: bytes) -> str | None:
-    codec = _codec(head)
-    return codec[0] if codec else None
+    return next((name for name, (mark, _) in _CODECS.items() if re.match(mark, head)), None)
 
 
 def read_blocks(raw: RawFile) -> Iterator[bytes]:
     """Blocks of bounded size. Raises DamagedError after the last one that can be read."""
     data = raw.read(HEAD_BYTES)
-    codec = _codec(data)
-    if codec is None:
+    if (name := compression(data)) is None:
         while data:
             yield data
             data = raw.read(limits.CHUNK_BYTES)
         return
-    name, start = codec
     while data:  # once for each of several members or frames
-        decompressor = start()
+        decompressor = _CODECS[name][1]()
         while not decompressor.eof:
             if not data and decompressor.needs_input and not (data := raw.read(HEAD_BYTES * 4)):
                 raise DamagedError(f"the {name} stream is truncated")

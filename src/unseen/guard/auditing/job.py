@@ -9,7 +9,6 @@ from unseen.arguments import as_tuple
 from unseen.corpus.storage.shard import name_of
 from unseen.corpus.storage.staging import whole_file
 from unseen.errors import UnseenError
-from unseen.guard.auditing import causes
 from unseen.guard.auditing.checks import (
     dominant,
     duplicates,
@@ -26,7 +25,7 @@ from unseen.guard.auditing.checks import (
     times,
 )
 from unseen.guard.auditing.roles import assign
-from unseen.guard.auditing.splits import TEST, TRAIN, VALIDATION, Splits
+from unseen.guard.auditing.splits import TEST, TRAIN, VALIDATION, Splits, rank
 from unseen.guard.tables.columns import typed
 from unseen.guard.tables.dates import DateOrder
 from unseen.guard.tables.sources import read_cells
@@ -103,7 +102,7 @@ def audit(
         not_checked += [each for each in outcomes if isinstance(each, NotChecked)]
     not_checked.sort(key=lambda each: get_args(Pattern).index(each.pattern))
     result = AuditResult(
-        findings=sorted(splits.findings, key=causes.rank),
+        findings=sorted(splits.findings, key=rank),
         not_checked=list(dict.fromkeys(not_checked)),
         passed=not table.unchecked and all(each.severity != "error" for each in splits.findings),
         target=roles.target.name if roles.target else None,

@@ -1,19 +1,19 @@
-"""What every check is given."""
+"""What every check is given, and how its findings become one for each cause."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import combinations
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 
-from unseen.guard.auditing.leak_impact import MAX_CLASSES, QuickModel, bounded
+from unseen.guard.auditing.models import MAX_CLASSES, QuickModel, bounded, column_skill
 from unseen.guard.auditing.roles import Roles
 from unseen.guard.auditing.similar_rows import sample_of
-from unseen.guard.auditing.single_column import column_skill
 from unseen.guard.tables.columns import Column, Rows, Table
+from unseen.phrases import some_of
 from unseen.results.audit import Finding, NotChecked, Pattern, Severity
 
 TRAIN, VALIDATION, TEST = "train", "validation", "test"
@@ -21,6 +21,8 @@ EXAMPLES = 5  # in a finding
 _SAMPLE_ROWS = 6000
 
 Outcomes = Iterator[Finding | NotChecked]
+
+_MAX_EXAMPLES = 12
 
 
 @dataclass(frozen=True)
@@ -89,3 +91,32 @@ class Splits:
             labels = bounded(self.roles.target.values[self.sample])
             self._skills[column] = column_skill(column, self.sample, labels, self.roles.is_classes)
         return self._skills.get(column, 0.0)
+
+
+def rank(finding: Finding) -> tuple[int, float, int]:
+    """By severity, then by what the leak is worth."""
+    cost = finding.worth.with_leak - finding.worth.without_leak if finding.worth else 0.0
+    severity = get_args(Severity).index(finding.severity)
+    return severity, -max(cost, 0), get_args(Pattern).index(finding.pattern)
+
+
+def as_one(findings: Sequence[Finding]) -> Finding:
+    """The first speaks for all, and the evidence of the others joins its examples."""
+    first, *others = findings
+    columns = list(dict.fromkeys(name for each in findings for name in each.columns))
+    more = columns[len(first.columns) :]
+    evidence = first.evidence + f" The same cause shows in {some_of(more)}." * bool(more)
+    examples = [*first.examples, *(each.evidence for each in others)][:_MAX_EXAMPLES]
+    return replace(first, columns=columns, evidence=evidence, examples=examples)
+
+
+def of_columns(splits: Splits, findings: Iterable[Finding]) -> Iterator[Finding]:
+    """Columns that need the same fix are one finding. They are worth what they are together,
+    since each can stand in for another."""
+    columns, causes = splits.table.columns, dict[tuple[str, str], list[Finding]]()
+    for each in sorted(findings, key=lambda each: -splits.skill(columns[each.columns[0]])):
+        causes.setdefault((each.severity, each.fix), []).append(each)
+    for finding in map(as_one, causes.values()):
+        named = [columns[name] for name in finding.columns]
+        worth = None if finding.severity == "info" else splits.model.of_columns(named)
+        yield replace(finding, worth=worth)

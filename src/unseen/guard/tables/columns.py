@@ -8,7 +8,7 @@ from typing import Literal, get_args
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from unseen.errors import UnseenError
 from unseen.guard.tables import dates, numbers
@@ -47,6 +47,10 @@ class Column:
     def is_whole(self) -> bool:
         return self.kind == "number" and not (np.floor(self.values) < self.values).any()
 
+    def by_row(self, of_levels: ArrayLike, missing: float) -> np.ndarray:
+        """For strings: each row's entry of an array that has one for each of `levels`."""
+        return np.append(of_levels, missing)[np.nan_to_num(self.values, nan=-1).astype(int)]
+
     def keys(self) -> NDArray[np.uint64]:
         """Equal for equal values, and for missing ones."""
         bits = np.where(np.isnan(self.values), np.nan, self.values + 0.0).view(np.uint64)
@@ -78,9 +82,7 @@ class Table:
     names: dict[str, str]  # of each part's file
     absent: dict[str, set[str]]  # by part, the columns that it does not have
     notes: list[str] = field(default_factory=list)
-    unchecked: list[str] = field(
-        default_factory=list
-    )  # what should have been searched, and was not
+    unchecked: list[str] = field(default_factory=list)  # what was to be searched, and was not
 
     def __len__(self) -> int:
         return max(part.stop for part in self.parts.values())

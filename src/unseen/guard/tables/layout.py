@@ -41,12 +41,16 @@ def numbered(width: int) -> tuple[str, ...]:
     return tuple(str(place + 1) for place in range(width))
 
 
+def is_wanted(name: str, wanted: Collection[str]) -> bool:
+    """A number is no sign of a header: it may be a column's place, and is often a cell."""
+    return plain(name) in wanted and not plain(name).isdecimal()
+
+
 class TableReader(ShardReader):
     """Reads any text that is laid out as a table, whatever its extension."""
 
     def __init__(self, shard: Shard, wanted: Collection[str]) -> None:
-        # A number is no sign of a header: it may be a column's place, and is often a cell.
-        super().__init__(shard, lambda name: plain(name) in wanted and not plain(name).isdecimal())
+        super().__init__(shard, lambda name: is_wanted(name, wanted))
         self._wanted, self.delimiter, self.has_header = wanted, ",", True
 
     def text_format(self, opened: Opened) -> str:
@@ -113,8 +117,7 @@ def is_header(
     first = [cell.strip() for cell in first]
     rows = [[cell.strip() for cell in cells] for cells in below if len(cells) == len(first)]
     rows = [cells for cells in rows if cells != first]
-    is_named = any(plain(cell) in wanted and not plain(cell).isdecimal() for cell in first)
-    if is_named or not rows or _is_series(first):
+    if any(is_wanted(cell, wanted) for cell in first) or not rows or _is_series(first):
         return True
     alike = 0
     for cell, column in zip(first, zip(*rows, strict=True), strict=True):

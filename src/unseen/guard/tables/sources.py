@@ -5,7 +5,7 @@ import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date
-from functools import reduce
+from functools import partial, reduce
 from typing import Any
 
 import numpy as np
@@ -19,8 +19,8 @@ from unseen.corpus.records.tables import python_values
 from unseen.corpus.storage.encoding import without_surrogates
 from unseen.corpus.storage.listing import list_shards
 from unseen.corpus.storage.shard import Shard
-from unseen.errors import UnseenError
-from unseen.guard.tables.layout import TableReader, is_header, numbered, plain
+from unseen.errors import UnseenError, reading
+from unseen.guard.tables.layout import TableReader, is_header, is_wanted, numbered, plain
 from unseen.guard.tables.numbers import as_numbers, decimal_mark, mark_for
 
 # A table is held in memory, at about 8 to 30 bytes a cell.
@@ -124,12 +124,9 @@ def as_strings(values: pa.ChunkedArray) -> pa.ChunkedArray:
 
 
 def _from_file(shard: Shard, wanted: set[str], with_records: bool) -> Cells:
-    try:
-        with shard.open() as file:
-            if file.read(4) in _WORKBOOKS:
-                return _without_margins(_from_workbook(shard, wanted))
-    except OSError as error:
-        raise UnseenError(f"cannot read {shard.name}: {error.strerror}") from None
+    with reading(shard.name), shard.open() as file:
+        if file.read(4) in _WORKBOOKS:
+            return _without_margins(_from_workbook(shard, wanted))
     reader, records = TableReader(shard, wanted), list[bytes]()
 
     def tables() -> Iterator[pa.Table]:
@@ -190,10 +187,7 @@ def _from_workbook(shard: Shard, wanted: set[str]) -> Cells:
     except CalamineError as error:
         raise UnseenError(f"cannot read {shard.name} as a workbook: {error}") from None
 
-    def is_known(name: str) -> bool:
-        return plain(name) in wanted and not plain(name).isdecimal()
-
-    found = []
+    found, is_known = [], partial(is_wanted, wanted=wanted)
     for sheet, rows in sheets.items():
         if rows := [row for row in rows if any(cell != "" for cell in row)]:
             top = [[as_text(cell) or "" for cell in row] for row in rows[:HEADER_SEARCH_ROWS]]

@@ -6,8 +6,7 @@ import numpy as np
 from scipy.special import gammaln
 from scipy.stats import chi2_contingency
 
-from unseen.guard.auditing.leak_impact import bounded
-from unseen.guard.auditing.single_column import skill_of
+from unseen.guard.auditing.models import bounded, skill_of
 from unseen.guard.tables.columns import Rows, codes_of
 from unseen.guard.tables.numbers import Floats
 

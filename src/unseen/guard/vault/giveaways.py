@@ -1,6 +1,7 @@
 """Which of the fields that a vault would publish give its labels away."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from statistics import median
 from typing import Any
@@ -11,9 +12,10 @@ from unseen.guard.auditing.roles import names_an_entity
 from unseen.guard.tables.columns import Rows
 from unseen.guard.tables.layout import words
 from unseen.guard.tables.numbers import Floats
+from unseen.guard.tables.sources import as_text
 from unseen.guard.vault import coded_labels
+from unseen.guard.vault.answers import parsed
 from unseen.guard.vault.coded_labels import coded
-from unseen.guard.vault.fields import LISTED, Field, fields_in, option_lists, text_of
 from unseen.guard.vault.spelled_labels import places_in, spellings, spells
 
 _SAMPLE_ROWS = 2000  # more would find a leak in fewer rows, and take longer
@@ -25,6 +27,13 @@ _INPUTS = set(
     "paragraph paragraphs document documents article story text sentence sentences tokens table "
     "choices options candidates code".split()
 )
+
+
+Field = dict[int, Any]  # by row, where it is filled
+
+_MAX_OPTIONS = 26
+_FEW_GROUPS = 3  # of like columns. Among more, only those named as options are worth the time
+_LISTED = re.compile(r"(?:^|\s)\(?[A-J][).:]\s+|\s*\|\s*")  # before each option, in one text
 
 
 def giveaways(
@@ -41,7 +50,7 @@ def giveaways(
     sample = {name: [values[n] for n in rows] for name, values in columns.items()}
     search = _Search(sample, [labels[n] for n in rows], numbers[rows])
     causes = {name: search.cause(name, is_sole=len(columns) == 2) for name in columns}
-    for ranks in _sortings([text_of(columns[key][n]) for n in order]):
+    for ranks in _sortings([_text_of(columns[key][n]) for n in order]):
         if coded_labels.is_in_order(classes[ranks]) or coded_labels.is_smooth(
             numbers[order][ranks]
         ):
@@ -69,10 +78,10 @@ class _Search:
     def __init__(
         self, columns: dict[str, list[Any]], labels: list[list[str]], numbers: Floats
     ) -> None:
-        self._columns = {name: fields_in(name, values) for name, values in columns.items()}
+        self._columns = {name: _fields_in(name, values) for name, values in columns.items()}
         self._rows, self._numbers = range(len(labels)), numbers
         self._classes = coded([each[0] for each in labels])
-        lists = [each for each in option_lists(self._columns) if len(each) > len(labels) / 2]
+        lists = [each for each in _option_lists(self._columns) if len(each) > len(labels) / 2]
         self._lists, self._spellings = lists, list(spellings(labels, lists))
         # Where the label is an option's text, the option's place is as good as the label.
         places = filter(None, (places_in(each, labels) for each in lists))
@@ -83,7 +92,7 @@ class _Search:
         for path, field in self._columns[name].items():
             if path.endswith("]") and not self._classes.any():
                 continue  # if all labels are the same, some option is always the right one
-            texts = {row: text_of(value) for row, value in field.items()}
+            texts = {row: _text_of(value) for row, value in field.items()}
             is_prose = median(len(each.split()) for each in texts.values()) >= _PROSE_WORDS
             is_named = not _INPUTS.isdisjoint(words(name)[-1:] + words(path)[-1:])
             is_input = is_prose and (is_named or (is_sole and path == name))
@@ -125,7 +134,7 @@ class _Search:
             for options in (field, *self._lists):
                 yield {row: _ticked(options.get(row)) for row in self._rows}
         if all(isinstance(each, list) for each in field.values()):  # a score for each option
-            scores = {row: [_number(text_of(a)) for a in each] for row, each in field.items()}
+            scores = {row: [_number(_text_of(a)) for a in each] for row, each in field.items()}
             yield {row: np.argmax(each) for row, each in scores.items() if each}
         elif not is_prose and any(np.isnan(_number(each)) for each in texts.values()):
             # Such as the folder or the prefix of a file.
@@ -137,9 +146,9 @@ class _Search:
 
 def _ticked(value: Any) -> int:
     """Where among its options the first tick is, or -1."""
-    text = "|".join(map(text_of, value)) if isinstance(value, list) else text_of(value)
+    text = "|".join(map(_text_of, value)) if isinstance(value, list) else _text_of(value)
     before, *after = _TICK.split(text)
-    return len(LISTED.findall(before)) if after else -1
+    return len(_LISTED.findall(before)) if after else -1
 
 
 def _number(text: str | None) -> float:
@@ -147,3 +156,59 @@ def _number(text: str | None) -> float:
         return float((text or "").replace(",", "."))
     except ValueError:
         return np.nan
+
+
+def _fields_in(name: str, values: list[Any]) -> dict[str, Field]:
+    """The column itself, and each path into its lists and records."""
+    fields = defaultdict[str, Field](dict)
+    for row, value in enumerate(values):
+        for path, inner in _paths(name, value):
+            fields[path][row] = inner
+    return {path: field for path, field in fields.items() if path == name or len(field) > 1}
+
+
+def _paths(path: str, value: Any) -> Iterator[tuple[str, Any]]:
+    value = parsed(value) if isinstance(value, str) else value
+    if isinstance(value, dict):
+        value = {str(key): inner for key, inner in value.items() if inner is not None}
+        for key, inner in value.items():
+            yield from _paths(f"{path}.{key}", inner)
+        yield f"{path} (its keys)", list(value)
+        yield path, list(value.values())
+    elif isinstance(value, list) and value:
+        if all(isinstance(each, dict) for each in value):
+            for key in dict.fromkeys(key for each in value for key in each):
+                yield from _paths(f"{path}[].{key}", [each.get(key) for each in value])
+        elif len(value) <= _MAX_OPTIONS:
+            for place in (*range(len(value)), -1):
+                yield from _paths(f"{path}[{place}]", value[place])
+        yield path, value
+    elif _text_of(value):
+        yield path, value
+
+
+def _text_of(value: Any) -> str:
+    if isinstance(value, dict | list):
+        return " ".join(map(_text_of, value.values() if isinstance(value, dict) else value))
+    return (as_text(value) or "").strip()
+
+
+def _option_lists(columns: dict[str, dict[str, Field]]) -> Iterator[dict[int, list[str]]]:
+    """Options lie in a list, in a text, or in columns whose names differ only at the end."""
+    siblings = defaultdict[str, list[Field]](list)
+    for name, fields in columns.items():
+        siblings[re.sub(r"(\d+|.)$", "", name)].append(fields.get(name, {}))
+        for field in fields.values():
+            if options := {row: some for row, each in field.items() if (some := _options(each))}:
+                yield options
+    groups = {stem: each for stem, each in siblings.items() if 1 < len(each) <= _MAX_OPTIONS}
+    for stem, group in groups.items():
+        if len(groups) <= _FEW_GROUPS or re.match(r"(?i)$|op|choice|ending|ans", stem):
+            yield {row: [_text_of(each.get(row)) for each in group] for row in group[0]}
+
+
+def _options(value: Any) -> list[str]:
+    if isinstance(value, str):
+        value = _LISTED.split(value)[0 if "|" in value else 1 :]
+    is_list = isinstance(value, list) and 1 < len(value) <= _MAX_OPTIONS
+    return list(map(_text_of, value)) if is_list else []

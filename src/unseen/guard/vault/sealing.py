@@ -11,7 +11,7 @@ from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 from cryptography.hazmat.primitives.kdf.scrypt import Scrypt
 
 from unseen.corpus.storage.encoding import as_utf8
-from unseen.errors import UnseenError, writing_to
+from unseen.errors import UnseenError, reading, writing_to
 
 VARIABLE = "UNSEEN_VAULT_KEY"
 _NONCE_BYTES, _MAX_KEY_BYTES = 12, 4096
@@ -24,11 +24,8 @@ def find_key(key: str | None, file: str | Path | None) -> bytes | None:
     if key is not None:
         found = os.fsencode(key)
     elif file is not None:
-        try:
-            with Path(file).expanduser().open("rb") as opened:
-                found = b"".join(as_utf8(opened.read(_MAX_KEY_BYTES), iter(())))
-        except OSError as error:
-            raise UnseenError(f"cannot read the key file {file}: {error.strerror}") from None
+        with reading(f"the key file {file}"), Path(file).expanduser().open("rb") as opened:
+            found = b"".join(as_utf8(opened.read(_MAX_KEY_BYTES), iter(())))
         if not found.strip():
             raise UnseenError(
                 f"the key file {file} is empty", fix="its key; for a new vault, delete it"

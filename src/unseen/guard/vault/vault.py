@@ -3,7 +3,7 @@
 import getpass
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -13,7 +13,7 @@ import orjson
 from unseen.arguments import as_tuple
 from unseen.corpus.storage.encoding import without_surrogates
 from unseen.corpus.storage.staging import whole_file, whole_folder
-from unseen.errors import UnseenError
+from unseen.errors import UnseenError, reading
 from unseen.guard.vault import manifest as files
 from unseen.guard.vault import sealing
 from unseen.guard.vault.answers import (
@@ -22,14 +22,13 @@ from unseen.guard.vault.answers import (
     misses_the_classes,
     predictions_in,
     read_table,
+    replies_in,
 )
 from unseen.guard.vault.creating import KEY_CHECK, read_holdout, write_vault
-from unseen.guard.vault.free_text import math_library
 from unseen.guard.vault.ladder import Ladder
 from unseen.guard.vault.ledger import BrokenLedgerError, Entry, Ledger, open_ledger
-from unseen.guard.vault.log_replies import replies_in
 from unseen.guard.vault.manifest import digest, read_manifest
-from unseen.guard.vault.metrics import METRICS, metric_name
+from unseen.guard.vault.metrics import METRICS, math_library, metric_name
 from unseen.guard.vault.sealing import Seal
 from unseen.items.final_answers import choice_in
 from unseen.phrases import some_of
@@ -136,10 +135,8 @@ class Vault:
                 ledger.append(seal, "score", who, tuning, submission, score, int(improved))
                 queries.append(ledger.entries[-1])
         number = earlier.index(submission) + 1 if is_repeat else len(queries)
-        answer, holder = (
-            queries[number - 1],
-            [each for each in queries[:number] if each.improved][-1],
-        )
+        answer = queries[number - 1]
+        holder = [each for each in queries[:number] if each.improved][-1]
         if holder.who != who:
             notes.append(
                 f"this score is {holder.who}'s: a vault with no --submitter has one ladder"
@@ -289,12 +286,9 @@ class Vault:
         return seal
 
     def _read(self, name: str) -> bytes:
-        try:
+        with reading(self.folder / name), suppress(FileNotFoundError):
             return (self.folder / name).read_bytes()
-        except FileNotFoundError:
-            return b""
-        except OSError as error:
-            raise UnseenError(f"cannot read {self.folder / name}: {error.strerror}") from None
+        return b""
 
     def _labels(self, seal: Seal) -> bytes:
         labels = seal.open(self._read(files.LABELS), self._origin)

@@ -9,8 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from unseen.corpus.storage.buckets import writable
-from unseen.corpus.storage.locking import locked
-from unseen.corpus.storage.staging import refuse_file, refuse_others, write_whole
+from unseen.corpus.storage.staging import locked, refuse_file, refuse_others, write_whole
 from unseen.engine.progress import silent
 from unseen.errors import UnseenError, writing_to
 from unseen.inference.cache import DiskCache

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from unseen import boundary
 from unseen.corpus.fields.choosing import CorpusFields
-from unseen.corpus.parsing import check_text_field
+from unseen.corpus.reader import check_text_field
 from unseen.errors import UnseenError
 from unseen.items.item import Item
 from unseen.lab.config.files import under

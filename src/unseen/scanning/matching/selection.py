@@ -9,8 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from unseen.corpus.batch import TextBatch
-from unseen.corpus.fields.documents import Documents
+from unseen.corpus.batch import Documents, TextBatch
 
 _SAME_ROLE = {
     **dict.fromkeys(("gpt", "model", "bot", "chatgpt"), "assistant"),

@@ -10,12 +10,10 @@ from pathlib import Path
 from typing import Any
 
 from unseen.arguments import Paths
-from unseen.corpus.batch import TextBatch
+from unseen.corpus.batch import Documents, Reading, TextBatch
 from unseen.corpus.fields.choosing import CorpusFields
-from unseen.corpus.fields.documents import Documents, Reading
 from unseen.corpus.formats.format import extension
-from unseen.corpus.parsing import parse
-from unseen.corpus.reader import ShardReader
+from unseen.corpus.reader import ShardReader, parse
 from unseen.corpus.records.chunk import Skipped
 from unseen.items.cores import cores_of
 from unseen.items.item import Benchmark

@@ -9,8 +9,7 @@ from numpy.typing import NDArray
 
 import unseen
 from unseen.corpus.fields.choosing import CorpusFields
-from unseen.corpus.parsing import check_text_field
-from unseen.corpus.reader import corpus_reader
+from unseen.corpus.reader import check_text_field, corpus_reader
 from unseen.corpus.storage.shard import printable
 from unseen.engine.cluster import import_ray
 from unseen.engine.journal import Commit, Journal

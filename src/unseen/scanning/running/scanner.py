@@ -12,7 +12,7 @@ import orjson
 import unseen
 from unseen.arguments import Paths, as_tuple
 from unseen.corpus.memory import memory_reader
-from unseen.corpus.parsing import missing_text_field, parse
+from unseen.corpus.reader import missing_text_field, parse
 from unseen.errors import UnseenError
 from unseen.items.duplicates import read_texts, with_forms
 from unseen.items.item import Benchmark

@@ -13,12 +13,10 @@ from itertools import chain, groupby
 
 import orjson
 
-from unseen.corpus.batch import TextBatch
+from unseen.corpus.batch import Reading, TextBatch
 from unseen.corpus.fields.choosing import CorpusFields
-from unseen.corpus.fields.documents import Reading
 from unseen.corpus.formats.plain import Section
-from unseen.corpus.parsing import parse
-from unseen.corpus.reader import ShardReader
+from unseen.corpus.reader import ShardReader, parse
 from unseen.corpus.records.chunk import Chunk, Skipped
 from unseen.engine.processes import in_processes
 from unseen.engine.progress import Progress

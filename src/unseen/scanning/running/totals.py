@@ -14,9 +14,9 @@ from typing import Any, TypeVar
 
 import msgspec
 
+from unseen.corpus.batch import TOKEN_IDS, Reading
 from unseen.corpus.fields.choosing import CorpusFields, dotted
-from unseen.corpus.fields.documents import TOKEN_IDS, Reading
-from unseen.corpus.parsing import missing_text_field
+from unseen.corpus.reader import missing_text_field
 from unseen.corpus.records.chunk import NO_TEXT, Skipped
 from unseen.engine.journal import Journal
 from unseen.engine.units import changed

@@ -4,9 +4,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from unseen.guard.auditing import causes
 from unseen.guard.auditing.roles import is_named_entity
-from unseen.guard.auditing.splits import EXAMPLES, Outcomes, Sides, Splits
+from unseen.guard.auditing.splits import EXAMPLES, Outcomes, Sides, Splits, as_one, rank
 from unseen.guard.tables.columns import Column, codes_of
 from unseen.results.audit import Finding, NotChecked, Severity
 
@@ -28,9 +27,9 @@ def check(splits: Splits) -> Outcomes:
                 found += _check(splits, column, sides)
     # Each entity that must be new is a cause of its own. Those that only may be are one question.
     kinds = dict[str, list[Finding]]()
-    for each in sorted(found, key=causes.rank):
+    for each in sorted(found, key=rank):
         kinds.setdefault(each.fix if each.severity == "error" else "", []).append(each)
-    yield from map(causes.as_one, kinds.values())
+    yield from map(as_one, kinds.values())
 
 
 def _check(splits: Splits, column: Column, sides: Sides) -> Iterator[Finding]:

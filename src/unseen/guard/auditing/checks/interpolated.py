@@ -9,7 +9,7 @@ import numpy as np
 from sklearn.neighbors import NearestNeighbors
 from sklearn.preprocessing import StandardScaler
 
-from unseen.guard.auditing.leak_impact import bounded
+from unseen.guard.auditing.models import bounded
 from unseen.guard.auditing.similar_rows import sample_of
 from unseen.guard.auditing.splits import EXAMPLES, Outcomes, Sides, Splits
 from unseen.guard.tables.columns import Column, Rows, codes_of

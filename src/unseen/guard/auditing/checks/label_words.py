@@ -6,9 +6,8 @@ from collections.abc import Iterator
 import numpy as np
 from sklearn.feature_extraction.text import CountVectorizer
 
-from unseen.guard.auditing import causes
-from unseen.guard.auditing.single_column import MIN_CLASS, MIN_ROWS
-from unseen.guard.auditing.splits import EXAMPLES, Outcomes, Splits
+from unseen.guard.auditing.models import MIN_CLASS, MIN_ROWS
+from unseen.guard.auditing.splits import EXAMPLES, Outcomes, Splits, of_columns
 from unseen.guard.tables.columns import Column
 from unseen.results.audit import Finding, Severity
 
@@ -35,7 +34,7 @@ def check(splits: Splits) -> Outcomes:
     for column in (*roles.features, *roles.keys):
         if column.levels is not None and column.distinct > roles.target.distinct:
             found += [] if column.name in known else _check(splits, roles.target, column)
-    yield from causes.of_columns(splits, found)
+    yield from of_columns(splits, found)
 
 
 def _check(splits: Splits, target: Column, column: Column) -> Iterator[Finding]:

@@ -3,11 +3,10 @@
 import numpy as np
 from scipy.stats import poisson
 
-from unseen.guard.auditing import causes
 from unseen.guard.auditing.checks.duplicates import FIX
-from unseen.guard.auditing.overlaps.kinship import Kinship, kinships
-from unseen.guard.auditing.overlaps.windows import Windows, windows_in
-from unseen.guard.auditing.splits import EXAMPLES, Outcomes, Sides, Splits
+from unseen.guard.auditing.kinship import Kinship, kinships
+from unseen.guard.auditing.splits import EXAMPLES, Outcomes, Sides, Splits, as_one, rank
+from unseen.guard.auditing.windows import Windows, windows_in
 from unseen.phrases import some_of
 from unseen.results.audit import Finding
 
@@ -21,8 +20,8 @@ def check(splits: Splits) -> Outcomes:
     for sides in splits.sides():
         of_windows = [_of_windows(splits, sides, each) for each in windows]
         for kind in (of_windows, [_of_kin(splits, sides, each) for each in kin]):
-            if found := sorted(filter(None, kind), key=causes.rank):
-                yield causes.as_one(found)
+            if found := sorted(filter(None, kind), key=rank):
+                yield as_one(found)
 
 
 def _of_windows(splits: Splits, sides: Sides, windows: Windows) -> Finding | None:

@@ -5,11 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from unseen.guard.auditing import causes
 from unseen.guard.auditing.checks.targets import FIX
+from unseen.guard.auditing.models import MIN_ROWS
 from unseen.guard.auditing.similar_rows import sample_of
-from unseen.guard.auditing.single_column import MIN_ROWS
-from unseen.guard.auditing.splits import Outcomes, Splits
+from unseen.guard.auditing.splits import Outcomes, Splits, of_columns, rank
 from unseen.guard.tables.columns import Column, Rows
 from unseen.guard.tables.numbers import Floats
 from unseen.results.audit import Finding, Severity
@@ -52,7 +51,7 @@ def check(splits: Splits) -> Outcomes:
     with np.errstate(all="ignore"):
         search = _class_rules if splits.roles.is_classes else _formulas
         found = list(search(splits, target, columns))
-    yield from causes.of_columns(splits, sorted(found, key=causes.rank)[:1])
+    yield from of_columns(splits, sorted(found, key=rank)[:1])
 
 
 def _class_rules(splits: Splits, target: Column, columns: list[Column]) -> Iterator[Finding]:

@@ -10,11 +10,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from unseen.guard.auditing import causes
 from unseen.guard.auditing.checks.duplicates import FIX, is_excess
 from unseen.guard.auditing.roles import Roles, is_named_as_key
 from unseen.guard.auditing.similar_rows import sample_of
-from unseen.guard.auditing.splits import EXAMPLES, Outcomes, Splits
+from unseen.guard.auditing.splits import EXAMPLES, Outcomes, Splits, as_one, rank
 from unseen.guard.tables.columns import Column, Rows, codes_of
 from unseen.results.audit import Finding, Severity
 
@@ -55,7 +54,7 @@ def check(splits: Splits) -> Outcomes:
             names = [each.name for each in shown]
             found.append(Finding("duplicate", severity, names, evidence, FIX, examples, worth))
         if found:
-            yield causes.as_one(sorted(found, key=causes.rank))
+            yield as_one(sorted(found, key=rank))
 
 
 def _cells(columns: list[Column], row: int) -> str:
@@ -77,15 +76,13 @@ def swaps(roles: Roles, known: Rows, new: Rows) -> Iterator[Swap]:
 
 def _ends(a: Column, b: Column) -> Rows | None:
     """None if the two have no value in common."""
-    first, second = a.values, b.values
     if a.levels is not None and b.levels is not None:
         shared = pc.index_in(b.levels, a.levels).cast(pa.float64()).to_numpy(zero_copy_only=False)
         if np.isnan(shared).all():
             return None
         places = np.where(np.isnan(shared), a.distinct + np.arange(b.distinct), shared)
-        second = np.append(places, np.nan)[np.nan_to_num(second, nan=-1).astype(int)]
-        return np.nan_to_num([first, second], nan=-1).astype(np.int64)
-    both = np.concatenate([first, second])
+        return np.nan_to_num([a.values, b.by_row(places, -1)], nan=-1).astype(np.int64)
+    both = np.concatenate([a.values, b.values])
     return np.where(np.isnan(both), -1, codes_of(both)).reshape(2, -1)
 
 

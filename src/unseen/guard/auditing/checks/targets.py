@@ -2,11 +2,9 @@
 
 import numpy as np
 
-from unseen.guard.auditing import causes
-from unseen.guard.auditing.leak_impact import MAX_CLASSES, bounded
+from unseen.guard.auditing.models import MAX_CLASSES, MIN_CLASS, MIN_ROWS, bounded, skill_of
 from unseen.guard.auditing.roles import is_counter, is_named_entity
-from unseen.guard.auditing.single_column import MIN_CLASS, MIN_ROWS, skill_of
-from unseen.guard.auditing.splits import TEST, TRAIN, Outcomes, Splits
+from unseen.guard.auditing.splits import TEST, TRAIN, Outcomes, Splits, of_columns
 from unseen.guard.tables.columns import Column, Rows
 from unseen.guard.tables.numbers import Floats
 from unseen.results.audit import Finding, NotChecked, Severity
@@ -55,7 +53,7 @@ def check(splits: Splits) -> Outcomes:
         if found:
             severity, evidence, fix = found
             findings.append(Finding("target", severity, [column.name], evidence, fix))
-    yield from causes.of_columns(splits, findings)
+    yield from of_columns(splits, findings)
     yield from _order(splits, target)
 
 

@@ -6,9 +6,18 @@ import numpy as np
 import pyarrow as pa
 
 from unseen.errors import UnseenError
-from unseen.guard.auditing import causes
-from unseen.guard.auditing.splits import EXAMPLES, TEST, TRAIN, Outcomes, Sides, Splits
-from unseen.guard.auditing.time_columns import as_flags, ordered, parts_of
+from unseen.guard.auditing.roles import as_flags, ordered, parts_of
+from unseen.guard.auditing.splits import (
+    EXAMPLES,
+    TEST,
+    TRAIN,
+    Outcomes,
+    Sides,
+    Splits,
+    as_one,
+    of_columns,
+    rank,
+)
 from unseen.guard.tables.columns import Column, Table
 from unseen.guard.tables.dates import DateOrder, as_dates
 from unseen.guard.tables.layout import plain, words
@@ -51,7 +60,7 @@ def check_order(splits: Splits) -> Outcomes:
             finding = replace(finding, worth=worth)
         findings.append(finding)
     if findings:
-        yield causes.as_one(sorted(findings, key=causes.rank))
+        yield as_one(sorted(findings, key=rank))
 
 
 def gravest_reading(readings: list[Splits]) -> Splits:
@@ -128,7 +137,7 @@ def check_as_of(splits: Splits) -> Outcomes:
             fix = "leave out what is recorded after prediction time, or take its value as of then"
             names = [each.name for each in columns]
             findings.append(Finding("feature", severity, names, evidence, fix, examples))
-    yield from causes.of_columns(splits, findings)
+    yield from of_columns(splits, findings)
 
 
 def check_filled(splits: Splits) -> Outcomes:
@@ -145,4 +154,4 @@ def check_filled(splits: Splits) -> Outcomes:
         severity: Severity = "error" if test <= train / 20 else "warning"
         fix = "leave the column out, since prediction time does not have it"
         findings.append(Finding("feature", severity, [column.name], evidence, fix))
-    yield from causes.of_columns(splits, findings)
+    yield from of_columns(splits, findings)
