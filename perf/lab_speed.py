@@ -15,7 +15,7 @@ from perf.exposure.inputs import write_inputs
 from perf.exposure.training import config_of
 from perf.tables import machine, markdown
 from unseen import lab
-from unseen.engine.progress import silent
+from unseen.engine.control import silent
 from unseen.items.layout import ItemFields
 from unseen.lab.detection import job as detection
 from unseen.lab.examples import example_of

@@ -7,7 +7,7 @@ from typing import Any
 from perf import benchmarks, data
 from perf.rows import Case, Row
 from perf.tool import Hit
-from unseen import intervals
+from unseen.results import intervals
 
 Hits = Mapping[Case, list[Hit]]
 CALIBRATION_BINS = 10

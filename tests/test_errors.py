@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from unseen.errors import install_command
+from unseen.common.messages import install_command
 
 ROOT = Path(__file__).parents[1]
 EXTRAS = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["optional-dependencies"]

@@ -13,8 +13,8 @@ from unseen.boundary.model import built_in, to_bytes
 from unseen.boundary.rules import read_phrases, read_ratings
 from unseen.boundary.stages.word_counts import Phrases
 from unseen.boundary.text.lexicon import english
+from unseen.common.messages import UnseenError
 from unseen.corpus.fields.choosing import CorpusFields
-from unseen.errors import UnseenError
 
 _LARGEST_SEED = 1 << 14  # libFuzzer's inputs grow to the size of its largest seed
 _LISTS = [

@@ -13,7 +13,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from perf.fuzz.target import Target, by_file, files_in, with_file, zipped
-from unseen.errors import UnseenError
+from unseen.common.messages import UnseenError
 from unseen.guard.tables.columns import typed
 from unseen.guard.tables.sources import read_cells
 from unseen.guard.vault.answers import predictions_in, read_table

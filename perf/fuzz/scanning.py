@@ -14,6 +14,7 @@ import numpy as np
 
 import unseen
 from perf.fuzz.target import Target
+from unseen.common.messages import UnseenError
 from unseen.corpus import limits
 from unseen.corpus.batch import TextBatch
 from unseen.corpus.fields.choosing import CorpusFields
@@ -24,9 +25,7 @@ from unseen.corpus.rewriting.copies import Changes, keep_rows, rewrite
 from unseen.corpus.storage.shard import Shard
 from unseen.corpus.storage.streams import zstd
 from unseen.engine.journal import Journal
-from unseen.errors import UnseenError
-from unseen.eval_logs.logs import read_logs
-from unseen.eval_logs.tables import LogFields
+from unseen.eval_logs.logs import LogFields, read_logs
 from unseen.inference.judge import read_opinion
 from unseen.items.reading import read_benchmarks
 from unseen.results.review import REVIEW_FORMAT, read_review

@@ -1,8 +1,8 @@
 from . import boundary as boundary
 from . import lab as lab
 from .cleaning.job import clean as clean
-from .errors import UnseenError as UnseenError
-from .errors import UnseenWarning as UnseenWarning
+from .common.messages import UnseenError as UnseenError
+from .common.messages import UnseenWarning as UnseenWarning
 from .guard.auditing.job import audit as audit
 from .guard.fit_watcher import watch_fits as watch_fits
 from .guard.splitting import split as split
@@ -11,9 +11,9 @@ from .items.layout import ItemFields as ItemFields
 from .reporting.differences import diff as diff
 from .reporting.job import report as report
 from .rescoring.job import rescore as rescore
+from .results.folder import ScanResult as ScanResult
+from .results.folder import read_result as read_result
 from .results.match import Match as Match
-from .results.reading import ScanResult as ScanResult
-from .results.reading import read_result as read_result
 from .scanning.checks.expand import expand as expand
 from .scanning.index.against import index as index
 from .scanning.running.demo import demo as demo

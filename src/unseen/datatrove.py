@@ -4,8 +4,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from unseen.arguments import Paths
-from unseen.errors import UnseenError, install_command
+from unseen.common.arguments import Paths
+from unseen.common.messages import UnseenError, install_command
 from unseen.results.match import Match
 from unseen.scanning.running.scanner import Scanner
 

@@ -7,7 +7,7 @@ import unseen.boundary
 from tests.boundary.texts import COLLEGE, HARD_FICTION, LESSON, STORY, decisions, topical
 from tests.support import jsonl
 from unseen.boundary.model import read_boundary, to_bytes
-from unseen.errors import UnseenError
+from unseen.common.messages import UnseenError
 
 
 @pytest.fixture

@@ -11,8 +11,8 @@ from tests.boundary.texts import COLLEGE, STORY, decisions
 from tests.support import NESTED_FORMATS, delimited, jsonl
 from unseen.boundary.rules import Rules
 from unseen.boundary.stages.cascade import Cascade
+from unseen.common.messages import UnseenError
 from unseen.corpus.batch import TextBatch
-from unseen.errors import UnseenError
 
 FORMATS = NESTED_FORMATS | {"csv": delimited, "csv.gz": lambda rows: gzip.compress(delimited(rows))}
 

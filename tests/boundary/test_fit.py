@@ -11,8 +11,8 @@ from tests.support import delimited, jsonl
 from unseen.boundary import leak_bounds
 from unseen.boundary.labels import read_labelled
 from unseen.boundary.training.stage_fits import solve
+from unseen.common.messages import UnseenError
 from unseen.corpus.fields.choosing import CorpusFields
-from unseen.errors import UnseenError
 
 
 def saved(path, rows):

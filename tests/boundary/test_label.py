@@ -6,7 +6,7 @@ import unseen.boundary
 from tests.boundary.texts import topical
 from tests.serving import asked, serving
 from tests.support import jsonl
-from unseen.errors import UnseenError
+from unseen.common.messages import UnseenError
 from unseen.inference.grading import bands_for
 
 pytestmark = pytest.mark.usefixtures("own_cache")

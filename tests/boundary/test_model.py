@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from unseen.boundary.model import from_bytes
-from unseen.errors import UnseenError
+from unseen.common.messages import UnseenError
 
 
 def saved(array):

@@ -14,8 +14,8 @@ from unseen.boundary.stages.cascade import Cascade
 from unseen.boundary.stages.notation import NOTATIONS, beyond_grade, find_notation
 from unseen.boundary.text.lexicon import english
 from unseen.boundary.text.tokens import Text
+from unseen.common.messages import UnseenError
 from unseen.corpus.batch import TextBatch
-from unseen.errors import UnseenError
 
 CHEAP = ("audience", "classifier", "transformer")
 SYMBOLS = {

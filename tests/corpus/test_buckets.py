@@ -14,10 +14,10 @@ from s3fs import S3FileSystem
 
 from tests.engine import test_gcs
 from tests.s3 import ENVIRONMENT
+from unseen.common.messages import UnseenError
 from unseen.corpus.storage import buckets
 from unseen.corpus.storage.listing import list_shards
 from unseen.corpus.storage.remote import address_of
-from unseen.errors import UnseenError
 
 OBJECTS = test_gcs.OBJECTS
 REGION = "eu-west-3"

@@ -4,13 +4,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.support import NESTED_FORMATS, Read, jsonl, open_shard, read, write
+from unseen.common.messages import UnseenError
 from unseen.corpus.fields.choosing import CorpusFields
 from unseen.corpus.fields.from_columns import from_columns
 from unseen.corpus.fields.from_rows import from_rows
 from unseen.corpus.reader import check_text_field, parse
 from unseen.corpus.records.tables import TableChunk
 from unseen.corpus.storage.listing import list_shards
-from unseen.errors import UnseenError
 
 PROSE = "a sentence that is long enough to be text"
 LAYOUTS = {

@@ -4,8 +4,8 @@ import errno
 import fcntl
 import os
 
+from unseen.common.messages import UnseenError
 from unseen.corpus.storage.staging import locked
-from unseen.errors import UnseenError
 
 
 def is_free(path, shared=False):

@@ -4,8 +4,8 @@ import pyarrow as pa
 import pytest
 
 from tests.support import read_all, write
+from unseen.common.messages import UnseenError
 from unseen.corpus.memory import paths_or_reader
-from unseen.errors import UnseenError
 
 TEXTS = [f"text number {n} of many" for n in range(200)]
 CORPORA = {

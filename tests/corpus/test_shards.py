@@ -3,8 +3,8 @@ import os
 import pytest
 
 from tests.support import write
+from unseen.common.messages import UnseenError
 from unseen.corpus.storage.listing import list_shards
-from unseen.errors import UnseenError
 
 
 @pytest.fixture

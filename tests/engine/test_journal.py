@@ -1,8 +1,8 @@
 import pytest
 
+from unseen.common.messages import UnseenError
 from unseen.engine.journal import Journal
 from unseen.engine.units import Unit
-from unseen.errors import UnseenError
 
 SETTINGS = {"--depth": "lexical"}
 

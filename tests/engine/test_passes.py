@@ -3,11 +3,11 @@
 import pytest
 
 from tests.support import write
+from unseen.common.messages import UnseenError
 from unseen.corpus.storage.listing import list_shards
+from unseen.engine.control import Workers
 from unseen.engine.parts import Part
 from unseen.engine.passes import Plan, layout, open_work
-from unseen.engine.workers import Workers
-from unseen.errors import UnseenError
 
 
 class Shouting:

@@ -7,8 +7,8 @@ from concurrent.futures import ThreadPoolExecutor
 import psutil
 import pytest
 
+from unseen.common.messages import UnseenError
 from unseen.engine.processes import in_processes
-from unseen.errors import UnseenError
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="workers are forked only on Linux")
 

@@ -125,8 +125,8 @@ def test_a_worker_with_another_install_is_named(nodes, tmp_path, monkeypatch):
 def test_a_private_cluster_listens_on_loopback_alone_and_has_no_api_server():
     program = """
 import os, ray, psutil
-from unseen.engine import cluster, workers
-with cluster.connected(workers.Workers(1, "ray")):
+from unseen.engine import cluster, control
+with cluster.connected(control.Workers(1, "ray")):
     ray.get(ray.remote(lambda: 0).remote())
     for each in [psutil.Process(), *psutil.Process().children(recursive=True)]:
         print("command", *" ".join(each.cmdline()[:3]).split()[:3])

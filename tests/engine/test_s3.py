@@ -17,7 +17,7 @@ from tests.support import FORMATS, jsonl, write
 from unseen.corpus.storage import remote
 from unseen.corpus.storage.buckets import Location
 from unseen.corpus.storage.listing import list_shards
-from unseen.engine import backups, stores
+from unseen.engine import stores
 
 pytestmark = pytest.mark.slow
 
@@ -83,7 +83,7 @@ def test_wrong_addresses_and_keys_are_explained(s3, run, monkeypatch):
 
 @pytest.mark.usefixtures("small_units")
 def test_another_machine_goes_on_and_notices_a_changed_object(s3, tmp_path, own_cache, monkeypatch):
-    monkeypatch.setattr(backups, "SECONDS_A_SEGMENT", 0)
+    monkeypatch.setattr(stores, "SECONDS_A_SEGMENT", 0)
     corpus, out = s3.upload(mixed_corpus(tmp_path / "corpus")), s3 / "corpus/out"
     with pytest.raises(KeyboardInterrupt):
         scan(corpus, out, progress=stop_at(250))
@@ -180,7 +180,7 @@ def test_dropped_connections_change_nothing(s3, tmp_path, monkeypatch):
 
     for name in ("PATIENCE_SECONDS", "FIRST_PATIENCE_SECONDS"):
         monkeypatch.setattr(remote, name, 0.2)
-    monkeypatch.setattr(backups, "SECONDS_A_SEGMENT", 0.05)
+    monkeypatch.setattr(stores, "SECONDS_A_SEGMENT", 0.05)
     traffic = s3.relay.passed
     for number in range(DROPS):
         end, out = s3.relay.passed + rng.randrange(traffic * 3 // 4), f"out-{number}"

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.serving import serving
-from unseen.errors import UnseenError
+from unseen.common.messages import UnseenError
 from unseen.inference.embedders import cached_vectors, open_embedder
 
 pytestmark = pytest.mark.usefixtures("own_cache")

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from tests.support import FORMATS, NESTED_FORMATS, delimited, jsonl, write
-from unseen.errors import UnseenError
+from unseen.common.messages import UnseenError
 from unseen.items import reading
 from unseen.items.item import Item
 from unseen.items.reading import ItemFields, read_benchmarks

@@ -114,7 +114,7 @@ def test_intervene_runs_every_arm_from_the_bounded_model(tmp_path):
 def test_grpo_makes_the_rewarded_answer_likelier(tiny_model, contaminated, tmp_path):
     from dataclasses import replace
 
-    from unseen.engine.progress import silent
+    from unseen.engine.control import silent
     from unseen.items.item import Item
     from unseen.lab.config.presets import preset
     from unseen.lab.config.sections import Grpo

@@ -2,9 +2,9 @@
 
 import pytest
 
-from unseen.intervals import wilson
 from unseen.lab.detection.conclusion import conclude, outcomes_of
 from unseen.results.detection import Figure
+from unseen.results.intervals import wilson
 
 EXPOSED, NONE, UNSURE = "evidence of exposure", "no evidence", "cannot tell"
 

@@ -11,7 +11,7 @@ from scipy import stats
 import unseen
 from tests.lab.configs import read_rows
 from unseen import lab
-from unseen.errors import UnseenError
+from unseen.common.messages import UnseenError
 from unseen.items.item import Item
 from unseen.lab.detection import texts
 from unseen.results.records import to_lines

@@ -15,7 +15,7 @@ from tests.lab.test_detect import Plain, outcome, written
 from tests.s3 import free_ports
 from tests.serving import serving
 from unseen import lab
-from unseen.errors import UnseenError
+from unseen.common.messages import UnseenError
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("own_cache")]
 

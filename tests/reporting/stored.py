@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from tests.support import a_match
 from unseen.items.item import Benchmark, Item
+from unseen.results.folder import BORDERLINE, MATCHES, write_results
 from unseen.results.match import Judgement
 from unseen.results.summary import (
     FORMAT,
@@ -14,7 +15,6 @@ from unseen.results.summary import (
     UsedSettings,
 )
 from unseen.results.tally import Tally
-from unseen.results.writing import BORDERLINE, MATCHES, write_results
 
 FILES = ("web/a.jsonl", "web/b.jsonl", "chat/c.jsonl")
 QUIZ = Benchmark(

@@ -8,7 +8,7 @@ import unseen
 from tests.reporting.stored import WIDE, likely, store
 from tests.reporting.test_report import embedded
 from tests.support import a_match, write_review
-from unseen.intervals import of_population
+from unseen.results.intervals import of_population
 
 
 @pytest.fixture

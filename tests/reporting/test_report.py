@@ -8,10 +8,10 @@ from markdown_it import MarkdownIt
 import unseen
 from tests.reporting.stored import FILES, FOUND, HOSTILE, likely, store, store_hostile
 from tests.support import jsonl, write
+from unseen.common.messages import UnseenError
 from unseen.corpus.records.chunk import Skipped
-from unseen.errors import UnseenError
-from unseen.results.checks import Canary, Place, Recall, Sample, SelfTest
 from unseen.results.seen import Seen
+from unseen.results.summary import Canary, Place, Recall, Sample, SelfTest
 from unseen.scanning.running.demo import EXAMPLE
 
 QUIZ = EXAMPLE / "quiz.jsonl"

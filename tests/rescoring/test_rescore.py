@@ -9,7 +9,7 @@ import pytest
 
 import unseen
 from tests.support import FORMATS, jsonl, parquet, write
-from unseen.corpus.formats.inspect_logs import from_archive
+from unseen.corpus.storage.streams import zipfile
 from unseen.eval_logs.joining import Joiner
 from unseen.eval_logs.samples import Sample
 from unseen.items.item import Benchmark, Item
@@ -66,7 +66,8 @@ def test_filters_are_kept_apart(scan, name):
 
 @pytest.mark.parametrize("extension", ["eval", "json"])
 def test_inspect_epochs_are_averaged_to_its_own_total(scan, extension):
-    header = from_archive(next(LOGS.glob("inspect/*.eval"))).header
+    with zipfile.ZipFile(next(LOGS.glob("inspect/*.eval"))) as archive:
+        header = json.loads(archive.read("header.json"))
     total = header["results"]["scores"][0]["metrics"]["accuracy"]["value"]
     result = unseen.rescore(scan, LOGS / "inspect" / f"*.{extension}")
     (score,) = result.results

@@ -3,13 +3,12 @@ import json
 import pytest
 
 from tests.support import a_match, write
+from unseen.common.messages import UnseenError
 from unseen.corpus.records.chunk import Skipped
-from unseen.errors import UnseenError
 from unseen.items.item import Benchmark, Item
-from unseen.results.reading import read_result
+from unseen.results.folder import MATCHES, read_result, write_results
 from unseen.results.summary import FORMAT, FORMAT_VERSION, Summary, Timing, UsedSettings
 from unseen.results.tally import Tally
-from unseen.results.writing import MATCHES, write_results
 
 QUIZ = Benchmark("quiz", (Item("1", "Which?", "P", ("x", "y"), "y", 1, "t", ("w",), {"level": 2}),))
 SUMMARY = Summary(

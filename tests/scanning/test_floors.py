@@ -6,8 +6,8 @@ import pytest
 import unseen
 from perf import data, maths
 from tests.support import jsonl
+from unseen.common.messages import UnseenError
 from unseen.corpus.batch import TextBatch
-from unseen.errors import UnseenError
 from unseen.inference.fitted import fitted_arrays
 from unseen.items.reading import read_benchmarks
 from unseen.scanning.index.tables import build_index

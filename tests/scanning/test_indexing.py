@@ -6,8 +6,8 @@ import pytest
 
 import unseen
 from tests.scanning.test_scan import QUIZ
+from unseen.common.messages import UnseenError
 from unseen.corpus.batch import TextBatch
-from unseen.errors import UnseenError
 from unseen.items.item import Benchmark, Item
 from unseen.scanning.index.saved import MANIFEST, is_index_file, load_benchmarks, save_index
 from unseen.scanning.index.tables import build_index

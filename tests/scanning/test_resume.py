@@ -13,7 +13,7 @@ from tests.support import FORMATS, jsonl, write
 from unseen.cli.progress import LogLines
 from unseen.corpus.storage.shard import Shard
 from unseen.engine import units
-from unseen.engine.progress import Progress
+from unseen.engine.control import Progress
 from unseen.scanning.running import stream
 
 pytestmark = pytest.mark.usefixtures("small_units")

@@ -8,8 +8,8 @@ import pytest
 import unseen
 from tests.scanning.test_scan import QUIZ
 from tests.support import jsonl, write
+from unseen.common.messages import UnseenError
 from unseen.corpus.batch import TextBatch
-from unseen.errors import UnseenError
 from unseen.inference.runtime import has_gpu
 from unseen.items.forms import Role
 from unseen.items.item import Item

@@ -5,8 +5,8 @@ import pytest
 
 import unseen
 from tests.support import jsonl, write
+from unseen.common.messages import UnseenError
 from unseen.corpus.batch import TextBatch
-from unseen.errors import UnseenError
 from unseen.inference import bi_encoders
 from unseen.items.item import Benchmark, Item
 from unseen.scanning.index.tables import build_index

@@ -7,16 +7,16 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from unseen.arguments import Paths, as_tuple
 from unseen.boundary.labels import BEYOND, LAST_GRADE_FIELD, WITHIN, read_batches, text_of
 from unseen.boundary.rules import DEFAULT_GRADE
+from unseen.common.arguments import Paths, as_tuple
+from unseen.common.messages import UnseenError
 from unseen.corpus.batch import TextBatch
 from unseen.corpus.fields.choosing import CorpusFields
 from unseen.corpus.records.chunk import Skipped
 from unseen.corpus.storage.shard import name_of
 from unseen.corpus.storage.staging import starts_with, whole_file
-from unseen.engine.progress import OnProgress, Progress
-from unseen.errors import UnseenError
+from unseen.engine.control import OnProgress, Progress
 from unseen.inference import grading
 from unseen.inference.chat import Chat
 from unseen.results.boundary import FORMAT, LabelResult, expected_cost

@@ -6,8 +6,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from unseen.arguments import Paths, as_tuple
 from unseen.boundary.rules import plain_name
+from unseen.common.arguments import Paths, as_tuple
+from unseen.common.messages import UnseenError
 from unseen.corpus.batch import TextBatch
 from unseen.corpus.fields.choosing import CorpusFields, Field
 from unseen.corpus.fields.from_rows import from_rows
@@ -15,7 +16,6 @@ from unseen.corpus.reader import ShardReader, check_text_field, parse
 from unseen.corpus.records.chunk import Record, Skipped
 from unseen.corpus.storage.listing import list_shards
 from unseen.corpus.storage.shard import Shard
-from unseen.errors import UnseenError
 
 WITHIN, BEYOND = "within", "beyond"
 

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from unseen.boundary.stages.notation import NOTATIONS
 from unseen.boundary.text.lexicon import DATA, english
-from unseen.errors import UnseenError
+from unseen.common.messages import UnseenError
 from unseen.inference.encoders import WIDTHS
 from unseen.kernels.boundary.grams import BITS, FORMS, MEASURES
 

@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, TypedDict, get_args
 
-from unseen.arguments import as_tuple
+from unseen.common.arguments import as_tuple
+from unseen.common.messages import UnseenError
 from unseen.corpus.reader import ShardReader
 from unseen.corpus.storage.encoding import text_of
 from unseen.corpus.storage.listing import list_shards
-from unseen.errors import UnseenError
 
 Preset = Literal["default", "paper"]
 Transformer = Literal["auto", "minilm", "modernbert"]

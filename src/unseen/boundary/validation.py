@@ -7,7 +7,6 @@ from typing import Unpack
 
 import numpy as np
 
-from unseen.arguments import Paths, as_tuple
 from unseen.boundary.labels import (
     BEYOND,
     NAME_THE_SIDES,
@@ -22,10 +21,11 @@ from unseen.boundary.stages.cascade import Cascade
 from unseen.boundary.stages.word_counts import Phrases
 from unseen.boundary.text.lexicon import DATA
 from unseen.boundary.text.tokens import Text
+from unseen.common.arguments import Paths, as_tuple
+from unseen.common.messages import UnseenError
 from unseen.corpus.batch import TextBatch
 from unseen.corpus.fields.choosing import CorpusFields
 from unseen.corpus.records.chunk import Skipped
-from unseen.errors import UnseenError
 from unseen.results.boundary import DECISIONS, KEPT, Gain, PhraseHits, Retention, Validation
 
 _BATCH_TEXTS = 2000

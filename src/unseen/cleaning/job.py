@@ -9,22 +9,20 @@ from tempfile import TemporaryDirectory
 from typing import Unpack, get_args
 
 from unseen.cleaning import sources, unseen_items
-from unseen.cleaning.findings import Scanned, by_shard
 from unseen.cleaning.shard import REMOVED, REMOVED_TEXT, Cleaner, Mode, as_line
+from unseen.cleaning.sources import Scanned, by_shard
+from unseen.common.messages import UnseenError, counted, warn, writing_to
 from unseen.corpus.fields.choosing import CorpusFields
 from unseen.corpus.storage.buckets import writable
 from unseen.corpus.storage.remote import as_path
 from unseen.corpus.storage.shard import Shard, name_of
 from unseen.corpus.storage.staging import whole_file
+from unseen.engine.control import Engine, OnProgress, Workers, silent
 from unseen.engine.copying import digest
 from unseen.engine.passes import Plan, is_unfinished, layout, open_work
-from unseen.engine.progress import OnProgress, silent
 from unseen.engine.stores import store_at
-from unseen.engine.workers import Engine, Workers
-from unseen.errors import UnseenError, warn, writing_to
 from unseen.inference.downloads import cache_folder
-from unseen.phrases import counted
-from unseen.results.reading import ScanResult, result_of
+from unseen.results.folder import ScanResult, result_of
 from unseen.results.seen import Seen, SeenOptions
 from unseen.results.sources import SourceTally, row_name
 from unseen.scanning.running.scanner import scanner_like

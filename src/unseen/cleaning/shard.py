@@ -1,6 +1,7 @@
 """Cleans one shard, and lists all that it removes."""
 
 import base64
+import hashlib
 import json
 from collections import Counter
 from collections.abc import Sequence
@@ -9,13 +10,15 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any, BinaryIO, Literal
 
-from unseen.cleaning import descriptions
+import orjson
+
 from unseen.cleaning.cuts import Place, Trimmed, cut_out, quotes
-from unseen.cleaning.findings import Found, Key, Scanned
-from unseen.cleaning.sources import changed
+from unseen.cleaning.sources import Found, Key, Scanned, changed
+from unseen.common.messages import UnseenError
 from unseen.corpus.fields.choosing import UNPARSED, CorpusFields, is_prose, size_of
 from unseen.corpus.reader import corpus_reader
 from unseen.corpus.rewriting.copies import Changes, Row, rewrite
+from unseen.corpus.storage.shard import Shard
 from unseen.engine.passes import Task
 from unseen.items.item import Item
 from unseen.results.seen import Seen
@@ -27,6 +30,8 @@ REMOVED, REMOVED_TEXT, REMOVED_VERSION = "removed.jsonl", "text.jsonl", 2
 # A plain text of this size is a book or many documents, and is cut rather than dropped.
 BOOK_BYTES = 20_000
 _UNCHECKED = "it could not be checked"
+
+_SIZES = ("splits", "dataset_size", "size_in_bytes")
 
 
 @dataclass(frozen=True)
@@ -44,7 +49,7 @@ class Cleaner:
         """How many documents were dropped, cut or tagged, in all and as `action/source`."""
         new_field = TAG_FIELD if self.mode == "tag" else None
         if isinstance(task.given, str):  # a description, given the run's digest
-            task.copy.write_bytes(descriptions.updated(task.shard, task.given, new_field))
+            task.copy.write_bytes(_description(task.shard, task.given, new_field))
             return {}
         scanned: Scanned = task.given
         if task.fingerprint != scanned.fingerprint:  # so row numbers mean nothing
@@ -149,3 +154,21 @@ def _is_json(text: str) -> bool:
 
 def as_line(value: Any) -> bytes:
     return json.dumps(value, default=str).encode() + b"\n"
+
+
+def _description(shard: Shard, run: str, new_field: str | None) -> bytes:
+    """A file that `datasets`' `save_to_disk` leaves beside its shards, without what is out of date.
+    `run` tells this cleaning from any other."""
+    with shard.open() as file:
+        data = file.read()
+    try:
+        stored: dict[str, Any] = orjson.loads(data)
+        if "_fingerprint" in stored:  # `datasets` would take the old rows' caches for these
+            stored["_fingerprint"] = hashlib.sha256(data + run.encode()).hexdigest()[:16]
+        elif "features" in stored:
+            stored = {name: value for name, value in stored.items() if name not in _SIZES}
+            if new_field:
+                stored["features"][new_field] = {"dtype": "string", "_type": "Value"}
+    except (ValueError, TypeError, AttributeError) as error:
+        raise UnseenError(f"cannot read {shard.name}: {error}", fix="remove it") from None
+    return orjson.dumps(stored, option=orjson.OPT_INDENT_2)

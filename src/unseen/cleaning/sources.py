@@ -1,16 +1,25 @@
-"""The files that a scan read, and whether they are still as it read them."""
+"""The files that a scan read, whether they are still as it read them, and what it found there."""
 
-from dataclasses import replace
+from collections import defaultdict
+from dataclasses import dataclass, field, replace
+from itertools import chain, islice
 from pathlib import Path
+from typing import Any
 
-from unseen.arguments import as_tuple
+from unseen.common.arguments import as_tuple
+from unseen.common.messages import UnseenError
+from unseen.corpus.records.chunk import Skipped
 from unseen.corpus.storage.listing import list_shards
 from unseen.corpus.storage.remote import address_of, as_path
 from unseen.corpus.storage.shard import Shard, printable, unprintable
-from unseen.errors import UnseenError
 from unseen.items.duplicates import read_texts
+from unseen.results.folder import ScanResult
 from unseen.results.gaps import check_had_its_models
-from unseen.results.reading import ScanResult
+from unseen.results.match import Span
+from unseen.results.seen import Seen
+from unseen.results.sources import SourceTally
+
+Key = tuple[str, str]  # benchmark, item id
 
 
 def check_is_whole(result: ScanResult) -> None:
@@ -79,3 +88,49 @@ def scan_folder(result: ScanResult) -> Path:
         if not address_of(shard.file) and not Path(shard.file).is_absolute():
             return _path(shard.path).parents[len(Path(shard.file).parts) - 1]
     return Path.cwd()
+
+
+@dataclass
+class Found:
+    """In one document."""
+
+    doc_id: str | None = None
+    source: str = ""
+    places: dict[Key, tuple[Span, ...]] = field(default_factory=dict)
+    is_certain: bool = False
+    spared: list[Key] = field(default_factory=list)  # pairs that a review or a judge set aside
+
+
+@dataclass(frozen=True)
+class Scanned:
+    """A shard as the scan met it."""
+
+    fingerprint: str
+    rows: dict[int, Found]
+    format: Any
+    unread: list[Skipped]  # what may hold text
+    is_all_unread: bool
+
+
+def by_shard(result: ScanResult, seen: Seen) -> list[Scanned]:
+    found: dict[str, dict[int, Found]] = defaultdict(lambda: defaultdict(Found))
+    sources = SourceTally.of(result.summary)
+    for match in seen.matches(result):
+        document = found[match.file][match.row]
+        document.doc_id, document.source = match.doc_id, sources.name_of(match)
+        document.places[match.benchmark, match.item_id] = match.spans
+        document.is_certain |= match.certainty == "certain"
+    summary = result.summary
+    if seen.review or summary.judge or "max_false_share" in summary.settings.options:
+        for pair in chain(result.iter_matches(), result.iter_borderline()):
+            key, rows = (pair.benchmark, pair.item_id), found[pair.file]
+            if pair.row in rows and key not in rows[pair.row].places:
+                rows[pair.row].spared.append(key)
+    skipped, shards = result.iter_skipped(), []
+    for shard in summary.shards:
+        unread = [each for each in islice(skipped, shard.skipped) if each.may_hold_text]
+        is_all = not shard.documents and any(s.row is None and s.file == shard.file for s in unread)
+        shards.append(
+            Scanned(shard.fingerprint, dict(found[shard.file]), shard.format, unread, is_all)
+        )
+    return shards

@@ -4,15 +4,15 @@ from pathlib import Path
 from typing import Any
 
 from unseen.cleaning.sources import scan_folder
+from unseen.common.messages import UnseenError
 from unseen.corpus.reader import ShardReader
 from unseen.corpus.records.chunk import Record, Skipped
 from unseen.corpus.storage.shard import Shard
-from unseen.errors import UnseenError
 from unseen.items.item import Benchmark
 from unseen.items.layout import is_item_field
-from unseen.results.clusters import Clusters
-from unseen.results.reading import ScanResult
+from unseen.results.folder import ScanResult
 from unseen.results.seen import Seen
+from unseen.results.tally import Clusters
 
 
 def destinations(result: ScanResult, path: Path) -> dict[str, Path]:

@@ -1,4 +1,4 @@
 """The command line. Arguments come in, and printed results and exit codes go out.
 
-Start at `app.py`. Each command has a file, which calls the function of the same name.
+Start at `app.py`. Each command calls the function of the same name.
 """

@@ -8,38 +8,42 @@ import re
 import sys
 import traceback
 import warnings
-from typing import Annotated
+from collections import Counter
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
 import unseen
-from unseen.cli import (
-    audit,
-    boundary,
-    clean,
-    demo,
-    diff,
-    expand,
-    index,
-    lab,
-    merge,
-    report,
-    rescore,
-    scan,
-    split,
-    vault,
-)
-from unseen.cli.exits import BAD_INPUT
-from unseen.cli.groups import with_groups
+from unseen.cli import benchmarks, boundary, lab, rescore, results, scan, splits, vault
+from unseen.cli.options import with_groups
 from unseen.cli.project import ProjectCommand
-from unseen.cli.repeats import RefusesRepeats
-from unseen.cli.terminal import safe
-from unseen.errors import UnseenError, UnseenWarning
+from unseen.cli.terminal import BAD_INPUT, safe
+from unseen.common.messages import UnseenError, UnseenWarning
 
 # How the system, its loader and native libraries say it.
 _NO_MEMORY = re.compile(
     "(cannot|failed to) allocate|bad_alloc|failed to map segment|can't start new thread", re.I
 )
+
+
+class RefusesRepeats(TyperGroup):
+    """Of a repeated flag that takes one value, the parser would keep only the last."""
+
+    def resolve_command(self, ctx: Any, args: list[str]) -> Any:
+        command: Any = self
+        rest = list(args)
+        while rest and rest[0] in getattr(command, "commands", ()):
+            command = command.commands[rest.pop(0)]
+        lenient = command.context_class(command, resilient_parsing=True)
+        _, _, given = command.make_parser(lenient).parse_args(rest)
+        for option, count in Counter(given).items():
+            is_switch = getattr(option, "is_flag", False) and not option.secondary_opts
+            if count > 1 and not option.multiple and not is_switch:
+                name = " or ".join([*option.opts, *option.secondary_opts])
+                raise UnseenError(f"{name} is given {count} times", fix="give it once")
+        return super().resolve_command(ctx, args)
+
 
 app = typer.Typer(
     cls=RefusesRepeats,
@@ -51,18 +55,13 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 app.command("scan", cls=ProjectCommand)(with_groups(scan.command))
-app.command("merge", cls=ProjectCommand)(with_groups(merge.command))
-app.command("report", cls=ProjectCommand)(with_groups(report.command))
-app.command("diff", cls=ProjectCommand)(with_groups(diff.command))
-app.command("clean", cls=ProjectCommand)(with_groups(clean.command))
+for each in (scan.merge, results.report, results.diff, results.clean):
+    app.command(cls=ProjectCommand)(with_groups(each))
 app.command("rescore", cls=ProjectCommand)(with_groups(rescore.command))
-app.command("index")(with_groups(index.command))
-app.command("expand")(with_groups(expand.command))
-app.command("demo")(demo.command)
+for command in (benchmarks.index, benchmarks.expand, scan.demo, splits.audit, splits.split):
+    app.command()(with_groups(command))
 app.add_typer(boundary.app, name="boundary")
 app.add_typer(lab.app, name="lab")
-app.command("audit")(audit.command)
-app.command("split")(split.command)
 app.add_typer(vault.app, name="vault")
 
 
@@ -115,9 +114,8 @@ def main() -> None:
     if arguments[:1] == ["scan"]:
         arguments[1:] = scan.spread_against(arguments[1:])
     try:
-        with warnings.catch_warnings(
-            action="ignore", category=UnseenWarning
-        ):  # commands print these
+        # Commands print these themselves.
+        with warnings.catch_warnings(action="ignore", category=UnseenWarning):
             if arguments[:1] in (["scan"], ["clean"]) and not {"-h", "--help"} & {*arguments}:
                 _forestall_imports()
             app(arguments, prog_name="unseen")

@@ -9,12 +9,18 @@ import typer
 
 import unseen
 from unseen.cli import options
-from unseen.cli.exits import UNCHECKED
-from unseen.cli.groups import Group, Keywords, with_groups
-from unseen.cli.options import passed_on, switch, valued
+from unseen.cli.options import Flags, Keywords, passed_on, switch, valued, with_groups
 from unseen.cli.progress import how_to_go_on, watching
-from unseen.cli.terminal import console, counted, print_errors, print_json, print_lines, safe
-from unseen.errors import UnseenError
+from unseen.cli.terminal import (
+    UNCHECKED,
+    console,
+    counted,
+    print_errors,
+    print_json,
+    print_lines,
+    safe,
+)
+from unseen.common.messages import UnseenError
 from unseen.results import boundary as results
 
 app = typer.Typer(help="Bound a corpus to a school grade.", no_args_is_help=True)
@@ -56,7 +62,7 @@ def _rules(
     return passed_on(locals())
 
 
-Rules = Annotated[Keywords, Group(_rules)]
+Rules = Annotated[Keywords, Flags(_rules)]
 
 
 def _command(function: Callable[..., None]) -> object:
@@ -79,7 +85,7 @@ def filter(
     text_fields: TextFields = None,
     doc_id_field: Annotated[str | None, valued("NAME", "The documents' id field.")] = None,
     workers: options.Workers = None,
-    engine: options.EngineOption = options.Engine.local,
+    engine: options.EngineOption = "local",
     ray_address: options.RayAddress = None,
     shard: Annotated[
         str | None, valued("I/N", "Do one part of a job array; then run once without it.")

@@ -4,13 +4,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Unpack
 
-from unseen.cli.exits import GATE_FAILED, UNCHECKED
 from unseen.cli.options import valued
-from unseen.cli.terminal import print_errors
-from unseen.errors import UnseenError
+from unseen.cli.terminal import GATE_FAILED, UNCHECKED, print_errors
+from unseen.common.messages import UnseenError
 
 if TYPE_CHECKING:
-    from unseen.results.reading import ScanResult
+    from unseen.results.folder import ScanResult
     from unseen.results.seen import SeenOptions
 
 FailAbove = Annotated[
@@ -32,8 +31,8 @@ class Gate:
         out: Path | None = None,
         **options: "Unpack[SeenOptions]",
     ) -> None:
+        from unseen.results.folder import read_result
         from unseen.results.pairing import Side
-        from unseen.results.reading import read_result
         from unseen.results.seen import Seen
 
         if limit is not None and not 0 <= limit <= 1:
@@ -52,6 +51,7 @@ class Gate:
         """Says why, for each benchmark. A gate passes only if everything was checked."""
         from unseen.results import gaps
         from unseen.results.pairing import Side
+        from unseen.results.tally import Tally
 
         if self._limit is None:
             return UNCHECKED if any(gaps.failures(result.summary)) else 0
@@ -64,20 +64,13 @@ class Gate:
                 "to make it last, save it again from `unseen report DIR --review FILE`"
             )
             print_errors([note])
-        found: dict[str, dict[str, bool]] = {each.name: {} for each in result.summary.benchmarks}
-        same: dict[str, set[str]] = {name: set() for name in found}
         matches, how = seen.matches(result), "seen"
         if self._baseline is not None:
             matches, how = Side(result, seen).beyond(self._baseline), "seen in new matches"
-        for match in matches:
-            if match.problem == "same":
-                same[match.benchmark].add(match.item_id)
-            items = found[match.benchmark]
-            items[match.item_id] = items.get(match.item_id) or match.certainty == "certain"
-        has_failed = False
+        tally, has_failed = Tally(matches), False
         for benchmark in result.summary.benchmarks:
-            items = found[benchmark.name]
-            share = len(items) / benchmark.items
+            found = tally.all[benchmark.name].found(benchmark.items)
+            certain = len(tally.certain[benchmark.name].kinds)
             if 2 * (lost := len(benchmark.unscannable)) > benchmark.items:
                 has_failed = True
                 line = (
@@ -86,16 +79,16 @@ class Gate:
                 )
                 print_errors([line])
                 continue
-            is_over = share > self._limit
+            is_over = found.share > self._limit
             has_failed |= is_over
             verdict = "failed" if is_over else "undecided" if unchecked else "passed"
             line = (
-                f"gate {verdict}: {benchmark.name}: {len(items):,} of "
-                f"{benchmark.items:,} items {how} ({share:.2%}; {sum(items.values()):,} certain), "
+                f"gate {verdict}: {benchmark.name}: {found.items:,} of "
+                f"{benchmark.items:,} items {how} ({found.share:.2%}; {certain:,} certain), "
                 f"and the limit is {self._limit * 100:g}%"
             )
-            if variants := len(items) - len(same[benchmark.name]):
-                line += f"; {variants:,} only as variants, which --same-only leaves out"
+            if found.variant:
+                line += f"; {found.variant:,} only as variants, which --same-only leaves out"
             if benchmark.unscannable:
                 line += f"; {len(benchmark.unscannable):,} unscannable, so not checked"
             print_errors([line])

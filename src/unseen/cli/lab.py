@@ -14,16 +14,22 @@ import typer
 
 from unseen import lab
 from unseen.cli import options
-from unseen.cli.exits import INTERRUPTED, UNCHECKED
-from unseen.cli.groups import Fields, with_groups
-from unseen.cli.options import passed_on, switch, valued
+from unseen.cli.options import Fields, passed_on, switch, valued, with_groups
 from unseen.cli.progress import SECONDS_A_LINE
-from unseen.cli.terminal import console, print_errors, print_json, print_lines, safe
-from unseen.errors import UnseenError
+from unseen.cli.terminal import (
+    INTERRUPTED,
+    UNCHECKED,
+    console,
+    print_errors,
+    print_json,
+    print_lines,
+    safe,
+)
+from unseen.common.messages import UnseenError
 
 if TYPE_CHECKING:
     from unseen.lab.progress import OnProgress, Progress
-    from unseen.reporting.lab_tables import Table
+    from unseen.reporting.lab_page import Table
 
 app = typer.Typer(help="Measure what exposure does to a model.", no_args_is_help=True)
 
@@ -69,7 +75,7 @@ def run(
     json: options.Json = False,
 ) -> None:
     """Run an experiment, or go on with one that was stopped."""
-    from unseen.reporting.lab_tables import overlap_table, score_table
+    from unseen.reporting.lab_page import overlap_table, score_table
 
     if dry_run:
         _show_plan(file, json)
@@ -149,7 +155,7 @@ def probe(
     if json:
         print_json(result)
         return
-    from unseen.reporting.lab_tables import measure_table
+    from unseen.reporting.lab_page import measure_table
 
     _print_table(measure_table(result.measures))
     if out:

@@ -5,7 +5,8 @@ from difflib import SequenceMatcher
 
 from rich.filesize import decimal
 
-from unseen.cli.terminal import counted, print_lines
+from unseen.cli.terminal import print_lines
+from unseen.common.messages import counted
 from unseen.items.layout_hints import layout_note, roles_of
 from unseen.scanning.running.preview import BenchmarkPreview, CorpusPreview, Preview, ShownItem
 

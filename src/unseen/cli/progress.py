@@ -10,11 +10,12 @@ from typing import TYPE_CHECKING
 
 import typer
 
-from unseen.cli.exits import INTERRUPTED
-from unseen.cli.terminal import counted, progress_bar, safe
+from unseen.cli.terminal import INTERRUPTED, console, safe
+from unseen.common.messages import counted as counted
 
 if TYPE_CHECKING:
-    from unseen.engine.progress import OnProgress, Progress
+    from unseen.engine.control import OnProgress, Progress
+
 
 SECONDS_A_LINE = 10
 
@@ -79,3 +80,42 @@ class LogLines:
         if now.stage == "scanning":
             parts.append(counted(now.matches, "match", "matches"))
         return f"{now.stage}: {', '.join(parts)}"
+
+
+@contextmanager
+def progress_bar() -> Iterator["OnProgress | None"]:
+    """On stderr, and only if that is a terminal."""
+    if not sys.stderr.isatty():
+        yield None
+        return
+    from rich import progress as rp
+
+    from unseen.kernels.compiling import on_compiling
+
+    columns = (
+        rp.TextColumn("{task.description}"),
+        rp.BarColumn(),
+        rp.DownloadColumn(),
+        rp.TransferSpeedColumn(),
+        rp.TimeRemainingColumn(),
+        rp.TextColumn("{task.fields[matches]}"),
+    )
+    with rp.Progress(
+        *columns, console=console(stderr=True), transient=True, refresh_per_second=4
+    ) as bar:
+        task = bar.add_task("Starting", total=None, matches="")
+
+        def show(now: "Progress") -> None:
+            bar.update(
+                task,
+                description=now.stage.capitalize(),
+                completed=now.bytes_done,
+                total=now.bytes_total,
+                matches=f"{now.matches:,} matches" * (now.matches > 0 or now.stage == "scanning"),
+            )
+
+        def show_compiling(done: int) -> None:
+            bar.update(task, description=f"Compiling, for the first run only: {done} functions")
+
+        with on_compiling(show_compiling):
+            yield show

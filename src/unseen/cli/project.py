@@ -10,10 +10,9 @@ import typer
 from typer.core import TyperCommand
 
 from unseen.cli import scan
-from unseen.cli.groups import seen_flags, with_groups
-from unseen.cli.options import valued
+from unseen.cli.options import seen_flags, valued, with_groups
 from unseen.cli.terminal import print_errors
-from unseen.errors import UnseenError, under
+from unseen.common.messages import UnseenError, under
 from unseen.items.layout import ItemFields
 from unseen.results.records import refuse_unknown, setting_of
 

@@ -8,14 +8,14 @@ import typer
 
 import unseen
 from unseen.cli import options
-from unseen.cli.groups import Seen
-from unseen.cli.options import passed_on, valued
-from unseen.cli.terminal import console, counted, print_errors, print_json, print_lines, safe
+from unseen.cli.options import Seen, passed_on, valued
+from unseen.cli.terminal import console, print_errors, print_json, print_lines, safe
+from unseen.common.messages import counted
+from unseen.results.rescoring import Estimate, Gap, ModelScore, RescoreResult
 
 if TYPE_CHECKING:
     from rich.table import Table
 
-    from unseen.results.rescoring import Estimate, Gap, ModelScore, RescoreResult
 
 _WARNINGS_SHOWN = 12
 
@@ -55,7 +55,7 @@ def command(
     print_errors(f"warning: {each}" for each in warnings)
 
 
-def _table(score: "ModelScore", is_weak: bool) -> "Table":
+def _table(score: ModelScore, is_weak: bool) -> "Table":
     from rich import box
     from rich.table import Table
 
@@ -85,13 +85,13 @@ def _table(score: "ModelScore", is_weak: bool) -> "Table":
     return table
 
 
-def _estimate(each: "Estimate") -> tuple[str, ...]:
+def _estimate(each: Estimate) -> tuple[str, ...]:
     if each.low is None or each.high is None:
         return "0", "-"
     return f"{each.n:,}", f"{each.score:.1%}", f"{100 * each.low:.1f} to {100 * each.high:.1f}"
 
 
-def _gap(gap: "Gap | None") -> tuple[str, ...]:
+def _gap(gap: Gap | None) -> tuple[str, ...]:
     if gap is None:
         return "", "-"
     interval = f"{100 * gap.low:+.1f} to {100 * gap.high:+.1f}"
@@ -99,7 +99,7 @@ def _gap(gap: "Gap | None") -> tuple[str, ...]:
     return "", f"{100 * gap.difference:+.1f}", interval, p_value
 
 
-def _lines(result: "RescoreResult") -> Iterator[str]:
+def _lines(result: RescoreResult) -> Iterator[str]:
     for order in result.orders:
         verb = "changes" if order.changed else "holds"
         yield f"{order.benchmark}: the order {verb} on unseen items: {', '.join(order.unseen)}"

@@ -1,4 +1,4 @@
-"""unseen scan"""
+"""The commands that give a scan's result: scan, merge and demo."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, get_args
@@ -8,15 +8,16 @@ import typer
 import unseen
 from unseen.cli import options
 from unseen.cli.gate import Baseline, FailAbove, Gate
-from unseen.cli.groups import Fields, Seen, group_of, with_groups
-from unseen.cli.options import switch, valued
-from unseen.cli.progress import how_to_go_on, watching
-from unseen.cli.terminal import counted, print_errors, print_json, print_lines
+from unseen.cli.options import Fields, Seen, group_of, switch, valued, with_groups
+from unseen.cli.progress import how_to_go_on, progress_bar, watching
+from unseen.cli.terminal import print_errors, print_json, show
+from unseen.common.messages import counted
+from unseen.scanning.matching import Depth
 from unseen.scanning.running.settings import ScanSettings
 
 if TYPE_CHECKING:
-    from unseen.results.reading import ScanResult
-    from unseen.scanning.running.job_array import PartResult
+    from unseen.results.folder import ScanResult
+
 
 # The sections of --help, by parameter.
 GROUPS = {
@@ -93,21 +94,18 @@ def command(
         else:
             result = unseen.scan(paths, against, out, progress=report, **keywords)
     if shard is None:
-        conclude(result, out, gate, json)
+        _conclude(result, out, gate, json)
     else:
-        (print_json if json else _print_part)(part)
+        found = counted(part.matches, "match", "matches")
+        line = (
+            f"Part {part.part} is done: {counted(part.shards, 'shard')}, "
+            f"{counted(part.documents, 'document')}, {found}. "
+            "When all parts are, `unseen merge` gives the result."
+        )
+        show(part, json, [line])
 
 
-def _print_part(part: "PartResult") -> None:
-    line = (
-        f"Part {part.part} is done: {counted(part.shards, 'shard')}, "
-        f"{counted(part.documents, 'document')}, {counted(part.matches, 'match', 'matches')}. "
-        "When all parts are, `unseen merge` gives the result."
-    )
-    print_lines([line])
-
-
-def conclude(result: "ScanResult", out: Path | None, gate: Gate, json: bool) -> None:
+def _conclude(result: "ScanResult", out: Path | None, gate: Gate, json: bool) -> None:
     from unseen.cli import tables
 
     if json:
@@ -148,3 +146,51 @@ def spread_against(arguments: list[str]) -> list[str]:
             has_corpus = True
         spread.append(argument)
     return spread
+
+
+def merge(
+    *,
+    parts: Annotated[
+        list[Path], typer.Argument(metavar="DIR...", help="The --out folders of the parts.")
+    ],
+    out: Annotated[
+        Path | None, options.valued("DIR", "Where to keep the result; by default the one DIR.")
+    ] = None,
+    fail_above: FailAbove = None,
+    baseline: Baseline = None,
+    seen: Seen,
+    progress: options.LogProgress = False,
+    json: options.Json = False,
+) -> None:
+    """Join the parts of `scan --shard I/N` into one result."""
+    gate = Gate(fail_above, baseline, out or parts[0], **seen)
+    with watching(progress, "The parts are unchanged: run the same command again.") as report:
+        result = unseen.merge(parts, out, progress=report)
+    _conclude(result, result.folder, gate, json)
+
+
+def demo(
+    out: Annotated[Path | None, options.valued("DIR", "Where to keep matches and summary.")] = None,
+    depth: Annotated[Depth, typer.Option(help="As for scan.")] = "semantic",
+    json: options.Json = False,
+) -> None:
+    """Scan a small built-in example, beside a 13-gram rule."""
+    from unseen.cli import tables
+
+    with progress_bar() as progress:
+        result = unseen.demo(out, depth=depth, progress=progress)
+    summary = result.scan.summary
+    if json:
+        extra = {"found": result.scan.matches, "ngram_item_ids": result.ngram_item_ids}
+        print_json({**vars(summary), **extra})
+        return
+    print(
+        "A model-written example: a quiz, and a corpus with copies, rewordings and look-alikes.\n"
+    )
+    tables.print_scan(result.scan, out, hint=False)
+    quiz = summary.benchmarks[0]
+    print(
+        f"\nOf {quiz.items} items, unseen found {quiz.seen.items}. "
+        f"A 13-gram rule finds {len(result.ngram_item_ids)}."
+    )
+    print("On your own data: unseen scan CORPUS --against BENCHMARK --out DIR")

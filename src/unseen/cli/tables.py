@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import astuple
 from itertools import islice, zip_longest
 from pathlib import Path
@@ -12,20 +12,18 @@ from rich.filesize import decimal
 from rich.table import Table
 from rich.text import Text
 
-from unseen.cli import checks
-from unseen.cli.terminal import console, counted, print_errors, print_lines, safe
-from unseen.phrases import some_of
+from unseen.cli.terminal import console, print_errors, print_lines, safe
+from unseen.common.messages import counted, some_of
 from unseen.reporting.differences import DiffResult
 from unseen.reporting.study import TITLE, Studied, Study, as_table
 from unseen.results import gaps
-from unseen.results.clusters import in_words
+from unseen.results.folder import ScanResult
 from unseen.results.match import Match
-from unseen.results.reading import ScanResult
 from unseen.results.review import Keys
 from unseen.results.seen import Seen
 from unseen.results.sources import MOST_SHOWN, SourceTally
-from unseen.results.summary import Summary
-from unseen.results.tally import KINDS
+from unseen.results.summary import BenchmarkSummary, SelfTest, Summary
+from unseen.results.tally import KINDS, in_words
 
 _EXAMPLES = 4
 _EXAMPLE_CHARS = 280
@@ -48,12 +46,12 @@ def print_scan(result: ScanResult, out: str | Path | None, hint: bool = True) ->
             study.add(pair)
         print_study(study.rows())
     if summary.self_test:
-        screen.print(checks.recall_table(summary.self_test))
+        screen.print(_recall_table(summary.self_test))
         if summary.self_test.limit:
             screen.print(summary.self_test.limit, markup=False)
     seconds = summary.timing.streaming_seconds
     lines = [
-        *checks.lines(summary),
+        *_checks(summary),
         f"Read {counted(summary.documents, 'document')} ({decimal(summary.bytes)} of text) "
         f"in {seconds:.1f} s, after {summary.timing.setup_seconds:.1f} s of set-up.",
         f"Fields read: {some_of(summary.fields_read, 8)}",
@@ -207,3 +205,72 @@ def _cell(heading: str, text: str, other: str) -> Text:
         if word[0].lower() in shared:
             body.stylize("cyan", *word.span())
     return Text.assemble((safe(heading), "bold"), "\n", body)
+
+
+def _checks(summary: Summary) -> Iterator[str]:
+    """How far the scan can be trusted."""
+    if sample := summary.sample:
+        yield (
+            f"This was a sample: {summary.documents:,} of {sample.of_documents:,} documents "
+            f"(seed {sample.seed}). The rest was not scanned, and may hold more items."
+        )
+    yield from _likely(summary.benchmarks)
+    if rules := [each.ngram for each in summary.benchmarks if each.ngram]:
+        items, extra, missed = (
+            sum(getattr(r, n) for r in rules) for n in ("items", "extra", "missed")
+        )
+        yield (
+            f"The {rules[0].n}-gram rule finds {counted(items, 'item')}"
+            + (f" ({extra:,} not counted here)" if extra else "")
+            + f" and would have missed {missed:,}."
+        )
+    if share := summary.settings.options.get("max_false_share"):
+        threshold = summary.settings.threshold
+        chosen = f"the threshold is {threshold:.3f}" if threshold <= 1 else "no likely match counts"
+        yield f"For a false share of {share}, {chosen}."
+    if judge := summary.judge:
+        yield (
+            f"The judge confirmed {counted(judge.confirmed, 'pair')}, rejected {judge.rejected:,} "
+            f"and left {judge.undecided:,} undecided, in {counted(judge.calls, 'call')}."
+        )
+    for canary in summary.canaries:
+        for first in canary.places[:1]:
+            yield (
+                f"Canary {canary.text} is in {counted(canary.documents, 'document')}, "
+                f"first in {first.file}, row {first.row}."
+            )
+
+
+def _likely(benchmarks: list[BenchmarkSummary]) -> Iterator[str]:
+    """One line for all. The report has each benchmark's own."""
+    if likely := sum(each.seen.matches - each.seen_certain.matches for each in benchmarks):
+        certain = sum(each.seen_certain.items for each in benchmarks)
+        only = sum(each.seen.items for each in benchmarks) - certain
+        line = f"{counted(certain, 'item')} certain, {only:,} likely."
+        if false := [each.false_matches for each in benchmarks if each.false_matches]:
+            expected = sum(each.expected for each in false)
+            high = sum(each.high for each in false if each.likely)
+            line += (
+                f" Of {counted(likely, 'likely match', 'likely matches')}, expect "
+                f"{expected:,.0f} to be false (up to {high:,.0f})."
+            )
+        yield line
+
+
+def _recall_table(test: SelfTest) -> Table:
+    title = f"Self-test, in {counted(test.documents, 'document')} of this corpus"
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, title=title, title_justify="left")
+    table.add_column("kind")
+    for name in ("planted", "found", "recall", "95% interval"):
+        table.add_column(name, justify="right")
+    for each in test.kinds:
+        if each.recall is None:
+            table.add_row(each.kind, "0", "", "unmeasured", "")
+        else:
+            interval = f"{each.low:.0%} to {each.high:.0%}"
+            table.add_row(
+                each.kind, str(each.probes), str(each.found), f"{each.recall:.0%}", interval
+            )
+    if test.indexed_probes:
+        table.caption = f"{counted(test.indexed_probes, 'duplicate')} left out as indexed forms"
+    return table

@@ -1,17 +1,14 @@
 """unseen vault"""
 
-import sys
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 import unseen
-from unseen.cli.exits import GATE_FAILED
-from unseen.cli.options import TABLE, Json, valued
-from unseen.cli.terminal import counted, print_json, print_lines, safe
-
-if TYPE_CHECKING:
-    from unseen.results.vault import VaultStatus
+from unseen.cli.options import TABLE, Json, passed_on, valued
+from unseen.cli.terminal import GATE_FAILED, print_errors, show
+from unseen.common.messages import counted
+from unseen.results.vault import VaultStatus
 
 app = typer.Typer(help="Keep a private holdout honest.", no_args_is_help=True)
 
@@ -43,19 +40,12 @@ def create(
 ) -> None:
     """Encrypt a test set's labels, and export its questions. A new --key-file gets a random key."""
     vault = unseen.Vault.create(
-        data,
-        out,
-        id_field=id_field,
-        label_field=label_field,
-        metric=metric,
-        budget=budget,
+        **passed_on(locals(), "drop_field", "keep_field", "submitter", "json"),
         drop_fields=drop_field or (),
         keep_fields=keep_field or (),
         submitters=submitter or (),
-        key_file=key_file,
     )
-    for note in vault.notes:
-        print("warning:", safe(note), file=sys.stderr)
+    print_errors(f"warning: {note}" for note in vault.notes)
     _show(vault.status(), json)
 
 
@@ -75,10 +65,7 @@ def score(
     result = unseen.Vault(vault, key_file=key_file).score(predictions, who=who, tuning=tuning)
     if result.unanswered:
         empty = counted(result.unanswered, "prediction is", "predictions are")
-        print(f"warning: {empty} null or empty, and counted as wrong", file=sys.stderr)
-    if json:
-        print_json(result)
-        return
+        print_errors([f"warning: {empty} null or empty, and counted as wrong"])
     lines = [f"{result.metric}: {_with_interval(result.score, result.interval)}"]
     lines += [f"note: {note}" for note in result.notes]
     if result.repeated:
@@ -88,7 +75,7 @@ def score(
     elif not result.improved:
         lines.append("That is the earlier best: these predictions do not clearly beat it.")
     left = counted(result.budget_left, "query", "queries")
-    print_lines([*lines, f"{left} left. Ledger head: {result.head}"])
+    show(result, json, [*lines, f"{left} left. Ledger head: {result.head}"])
 
 
 @app.command()
@@ -111,11 +98,8 @@ def verify(
 ) -> None:
     """Check that the labels, the questions and the ledger are as they were written."""
     result = unseen.Vault(vault, key_file=key_file).verify(head=head)
-    if json:
-        print_json(result)
-    else:
-        whole = f"Whole: {counted(result.entries, 'entry', 'entries')}, up to {result.head}"
-        print_lines([f"failed: {problem}" for problem in result.problems] or [whole])
+    whole = f"Whole: {counted(result.entries, 'entry', 'entries')}, up to {result.head}"
+    show(result, json, [f"failed: {problem}" for problem in result.problems] or [whole])
     if not result.ok:
         raise typer.Exit(GATE_FAILED)
 
@@ -136,10 +120,7 @@ def _with_interval(value: float, interval: tuple[float, float]) -> str:
     return f"{value:g} (95% interval {interval[0]:g} to {interval[1]:g})"
 
 
-def _show(result: "VaultStatus", json: bool) -> None:
-    if json:
-        print_json(result)
-        return
+def _show(result: VaultStatus, json: bool) -> None:
     lines = [f"{result.items:,} items. Budget left: {result.budget_left:,} of {result.budget:,}."]
     if result.score is not None and result.interval:
         lines.append(f"Best {result.metric}: {_with_interval(result.score, result.interval)}")
@@ -153,4 +134,4 @@ def _show(result: "VaultStatus", json: bool) -> None:
     refresh = "; ".join(result.refresh)
     lines.append(f"Refresh the set: {refresh}." if refresh else "No refresh is due.")
     lines += [f"Questions: {result.questions}", f"Card: {result.card}"]
-    print_lines([*lines, f"Canary: {result.canary}", f"Commitment: {result.commitment}"])
+    show(result, json, [*lines, f"Canary: {result.canary}", f"Commitment: {result.commitment}"])

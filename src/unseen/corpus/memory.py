@@ -9,11 +9,11 @@ from typing import Any
 
 import pyarrow as pa
 
+from unseen.common.messages import UnseenError
 from unseen.corpus import limits
 from unseen.corpus.fields.choosing import ROLE_NAMES
 from unseen.corpus.records.chunk import Chunk, Record, Skipped, record_chunks
 from unseen.corpus.records.tables import table_chunks
-from unseen.errors import UnseenError
 
 _DATA_FILE = re.compile(r".*\.(jsonl?|ndjson|parquet|arrow|[ct]sv|txt|gz|zst)", re.IGNORECASE)
 _STRINGS_EXAMINED = 100

@@ -7,6 +7,7 @@ from contextlib import closing
 from dataclasses import replace
 from typing import Any
 
+from unseen.common.messages import UnseenError
 from unseen.corpus import limits
 from unseen.corpus.batch import TOKEN_IDS, Documents, Reading
 from unseen.corpus.fields.choosing import CorpusFields
@@ -23,7 +24,6 @@ from unseen.corpus.records.headers import Dialect
 from unseen.corpus.storage.encoding import as_utf8
 from unseen.corpus.storage.shard import Shard
 from unseen.corpus.storage.streams import DamagedError, RawFile, peek, read_blocks
-from unseen.errors import UnseenError
 
 # A shard is checked for a text field in small steps, since nearly all show one at once.
 _CHECK_STEP_BYTES = 1 << 16

@@ -11,9 +11,9 @@ from pathlib import Path
 from typing import Any, TypeVar
 from unittest import mock
 
-from unseen.engine.workers import Workers
-from unseen.errors import UnseenError, cause_of, install_command
-from unseen.release import release
+from unseen.common.messages import UnseenError, cause_of, install_command
+from unseen.common.release import release
+from unseen.engine.control import Workers
 
 S = TypeVar("S")
 T = TypeVar("T")

@@ -13,13 +13,13 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from unseen.common.messages import writing_to
 from unseen.corpus.storage.shard import Shard
 from unseen.engine.cluster import check_is_here
-from unseen.engine.progress import Progress
+from unseen.engine.control import Progress
 from unseen.engine.running import Sink
 from unseen.engine.stores import Store
 from unseen.engine.units import Pending, Unit, changed
-from unseen.errors import writing_to
 
 _SECONDS_A_REPORT = 0.25
 

@@ -18,9 +18,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from unseen.engine.backups import Backup
+from unseen.common.messages import UnseenError, reading, writing_to
+from unseen.engine.stores import Backup
 from unseen.engine.units import Unit
-from unseen.errors import UnseenError, reading, writing_to
 
 _VERSION = b"unseen-journal 1\n"
 _FRAME = struct.Struct("<cQI")  # kind, length, checksum

@@ -5,9 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from unseen.common.messages import UnseenError, some_of
 from unseen.engine.journal import Journal, differences
-from unseen.errors import UnseenError
-from unseen.phrases import some_of
 
 PART_FILE = re.compile(r"\.unseen-part-(\d+)-of-([1-9]\d*)")
 _MAX_NAMED = 50

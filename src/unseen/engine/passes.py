@@ -21,21 +21,17 @@ from functools import partial
 from pathlib import Path
 from typing import Any, BinaryIO
 
+from unseen.common.messages import UnseenError, some_of, writing_to
+from unseen.common.release import release
 from unseen.corpus.storage.listing import DESKTOP_FILES, UNFINISHED
 from unseen.corpus.storage.shard import Shard
 from unseen.corpus.storage.staging import locked
-from unseen.engine.backups import Backup
+from unseen.engine.control import OnProgress, Progress, Workers
 from unseen.engine.copying import Copier, Copying, Done, ShardJob, Task, digest, layout
 from unseen.engine.journal import Commit, Journal
 from unseen.engine.parts import Part
-from unseen.engine.progress import OnProgress, Progress
-from unseen.engine.resume import are_same_settings, what_is_left
-from unseen.engine.running import run_job
-from unseen.engine.stores import Bucket, Disk, Lease, Store, leased, publish, store_at
-from unseen.engine.workers import Workers
-from unseen.errors import UnseenError, writing_to
-from unseen.phrases import some_of
-from unseen.release import release
+from unseen.engine.running import are_same_settings, run_job, what_is_left
+from unseen.engine.stores import Backup, Bucket, Disk, Lease, Store, leased, publish, store_at
 
 __all__ = ["Done", "Plan", "Task", "Work", "is_unfinished", "layout", "open_work"]
 

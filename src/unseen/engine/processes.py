@@ -17,7 +17,7 @@ from multiprocessing.connection import Connection
 from queue import SimpleQueue
 from typing import NoReturn, TypeVar
 
-from unseen.errors import UnseenError
+from unseen.common.messages import UnseenError
 
 T = TypeVar("T")
 R = TypeVar("R")

@@ -5,7 +5,6 @@ is reading. So one large file keeps every worker busy, and many compressed ones 
 side by side. Work that holds Python's lock goes on from a thread to `processes`.
 """
 
-import os
 import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterator, Sequence
@@ -21,10 +20,6 @@ Source = Generator[T, None, None]
 # Bytes of results that may wait for their turn. More lets workers get further past a slow shard.
 MAX_WAITING_BYTES = 32 << 20
 _RESULT_OVERHEAD_BYTES = 4096
-
-
-def available_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def map_in_order(

@@ -5,12 +5,12 @@ from contextlib import closing
 from dataclasses import dataclass
 from typing import Any
 
+from unseen.common.messages import UnseenError
 from unseen.corpus.formats.plain import Section
 from unseen.corpus.memory import MemoryReader
 from unseen.corpus.reader import ShardReader
 from unseen.corpus.records.chunk import Chunk, Skipped
 from unseen.corpus.storage.shard import Shard
-from unseen.errors import UnseenError
 
 Reader = ShardReader | MemoryReader
 Turn = tuple[int, int]  # (i, n) is every nth unit from the ith, where n workers share a shard

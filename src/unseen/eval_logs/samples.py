@@ -7,7 +7,8 @@ from dataclasses import dataclass, field
 from statistics import fmean
 from typing import Any
 
-from unseen.errors import UnseenError
+from unseen.common.messages import UnseenError
+from unseen.items.layout_hints import leaves
 
 # C, I, P and N are Inspect's: correct, incorrect, partly correct and no answer.
 _WORDS = {
@@ -115,14 +116,8 @@ def as_id(value: Any) -> str | None:
     return text[:-2] if text.endswith(".0") and text[:-2].isdecimal() else text or None
 
 
-def flattened(values: dict[str, Any], prefix: str = "") -> dict[str, Any]:
-    flat: dict[str, Any] = {}
-    for name, value in values.items():
-        if isinstance(value, dict):
-            flat |= flattened(value, f"{prefix}{name}.")
-        else:
-            flat[prefix + name] = value
-    return flat
+def flattened(values: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in leaves(values) if value != {}}
 
 
 def strings_in(value: Any) -> tuple[str, ...]:

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 from sklearn.base import BaseEstimator
 
-from unseen.errors import UnseenError
+from unseen.common.messages import UnseenError
 from unseen.guard.auditing.similar_rows import row_hashes
 from unseen.guard.tables.columns import typed
 from unseen.guard.tables.sources import read_cells

@@ -10,9 +10,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from unseen.arguments import as_tuple
+from unseen.common.arguments import as_tuple
+from unseen.common.messages import UnseenError
 from unseen.corpus.storage.staging import whole_folder
-from unseen.errors import UnseenError
 from unseen.guard.auditing.roles import Roles, as_flags, assign
 from unseen.guard.auditing.windows import Windows, windows_in
 from unseen.guard.clusters import at_random, by_time, clusters_of, with_gaps, with_series

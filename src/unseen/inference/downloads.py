@@ -4,7 +4,7 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
-from unseen.errors import UnseenError, cause_of
+from unseen.common.messages import UnseenError, cause_of
 
 
 @dataclass(frozen=True)

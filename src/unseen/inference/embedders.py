@@ -11,7 +11,7 @@ from typing import Any, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from unseen.errors import UnseenError, cause_of, install_command
+from unseen.common.messages import UnseenError, cause_of, install_command
 from unseen.inference.bi_encoders import english, unit
 from unseen.inference.cache import DiskCache, key_of
 from unseen.inference.endpoint import Endpoint, NoAnswerError

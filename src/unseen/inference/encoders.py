@@ -9,7 +9,7 @@ from importlib.util import find_spec
 import numpy as np
 from numpy.typing import NDArray
 
-from unseen.errors import UnseenError, install_command
+from unseen.common.messages import UnseenError, install_command
 from unseen.inference import runtime
 from unseen.inference.bi_encoders import unit
 from unseen.inference.downloads import PinnedModel, model_folder

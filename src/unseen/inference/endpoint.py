@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 from urllib.parse import parse_qsl, urlencode, urlsplit, urlunsplit
 
-from unseen.errors import UnseenError, install_command
+from unseen.common.messages import UnseenError, install_command
 
 T = TypeVar("T")
 

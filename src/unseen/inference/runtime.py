@@ -7,7 +7,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, Literal
 
-from unseen.errors import UnseenError
+from unseen.common.messages import UnseenError
 
 Device = Literal["auto", "cpu", "cuda"]
 

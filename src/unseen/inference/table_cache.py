@@ -18,9 +18,9 @@ from typing import TypeVar
 import msgspec
 import numpy as np
 
+from unseen.common.release import release
 from unseen.inference.cache import key_of
 from unseen.inference.downloads import cache_folder
-from unseen.release import release
 
 T = TypeVar("T")
 

@@ -6,8 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
 from unseen.items import dressing
-from unseen.items.answer_keys import AnswerKey, with_right_choices
-from unseen.items.item import Item
+from unseen.items.item import AnswerKey, Item, with_right_choices
 
 _ANNOUNCED_PASSAGE = re.compile(
     r"\W*(?:(?:this|the|these) questions? .{0,40}refers? to the following information\.?\s*"

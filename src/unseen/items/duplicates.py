@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from unseen.common.messages import UnseenError, check_version
 from unseen.corpus.reader import ShardReader
 from unseen.corpus.storage.listing import list_shards
-from unseen.errors import UnseenError, check_version
 from unseen.items.item import Benchmark
 from unseen.items.layout import plain_name
 

@@ -9,8 +9,7 @@ from functools import lru_cache
 from typing import Any
 
 from unseen.corpus.fields.choosing import is_prose
-from unseen.items.answer_keys import AnswerKey
-from unseen.items.item import Item
+from unseen.items.item import AnswerKey, Item
 
 _CHATS = ("turns", "messages", "conversations", "conversation")
 # For each role, the fields that can fill it, best first. Case, spaces and hyphens do not count.

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from unseen.errors import UnseenError
+from unseen.common.messages import UnseenError
 from unseen.items.layout import ItemFields, is_item_field, plain_name
 
 GUESSED = "guessed"  # a key of `Benchmark.fields`, so that indexes and summaries keep it

@@ -12,7 +12,7 @@ import torch
 from accelerate import PartialState
 
 from unseen.boundary.model import read_boundary
-from unseen.errors import UnseenError
+from unseen.common.messages import UnseenError
 from unseen.lab.config.files import under
 from unseen.lab.config.presets import SECTIONS
 from unseen.lab.config.sections import Config, Hardware, Steps

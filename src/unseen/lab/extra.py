@@ -5,7 +5,7 @@ import platform
 from importlib.metadata import version
 from importlib.util import find_spec
 
-from unseen.errors import UnseenError, install_command
+from unseen.common.messages import UnseenError, install_command
 
 _LIBRARIES = ("torch", "transformers", "accelerate", "peft", "trl", "datasets", "matplotlib")
 

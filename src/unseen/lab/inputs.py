@@ -10,12 +10,12 @@ from typing import Any, TypeVar
 
 import msgspec
 
+from unseen.common.messages import UnseenError, reading
 from unseen.corpus.fields.choosing import UNPARSED, CorpusFields
 from unseen.corpus.formats.plain import Section
 from unseen.corpus.reader import ShardReader, parse
 from unseen.corpus.storage.listing import list_shards
 from unseen.corpus.storage.shard import Shard
-from unseen.errors import UnseenError, reading
 from unseen.items.catalogue import known_name
 from unseen.items.item import Benchmark, Item
 from unseen.items.layout import ItemFields

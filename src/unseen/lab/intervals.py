@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import stats
 
-from unseen.intervals import Z_95
+from unseen.results.intervals import Z_95
 
 Interval = tuple[float, float | None, float | None]  # a value, and its bounds if it has any
 

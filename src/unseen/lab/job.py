@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from unseen.engine.progress import silent
+from unseen.engine.control import silent
 from unseen.lab.config.files import read_config
 from unseen.lab.extra import require_extra
 from unseen.lab.progress import OnProgress

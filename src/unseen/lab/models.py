@@ -12,8 +12,8 @@ from huggingface_hub import try_to_load_from_cache
 from jinja2 import TemplateError
 from transformers import AutoConfig, AutoModelForCausalLM, AutoTokenizer, GenerationConfig
 
-from unseen.engine.threads import available_cores
-from unseen.errors import UnseenError, cause_of
+from unseen.common.messages import UnseenError, cause_of
+from unseen.engine.control import available_cores
 from unseen.lab.examples import Example, Turn, plain_prompt
 from unseen.lab.inputs import digest
 

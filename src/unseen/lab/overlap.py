@@ -10,9 +10,9 @@ from unseen.corpus.fields.choosing import UNPARSED
 from unseen.lab.inputs import documents_in, shards_of
 from unseen.lab.sources import Items, item_rows
 from unseen.lab.workspace import Workspace
+from unseen.results.folder import ScanResult
 from unseen.results.lab import Overlap, OverlapExample
 from unseen.results.match import Match
-from unseen.results.reading import ScanResult
 
 _EXAMPLES, _EXCERPT = 5, 300
 

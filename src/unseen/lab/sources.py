@@ -6,7 +6,7 @@ from pathlib import Path
 from random import Random
 from typing import Any, Literal
 
-from unseen.errors import UnseenError
+from unseen.common.messages import UnseenError
 from unseen.items.item import Benchmark, Item
 from unseen.items.layout import ItemFields
 from unseen.lab.config.files import under

@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 import orjson
 from accelerate import PartialState
 
+from unseen.common.messages import UnseenError, writing_to
 from unseen.corpus.storage.staging import (
     locked,
     refuse_file,
@@ -18,15 +19,14 @@ from unseen.corpus.storage.staging import (
     whole_folder,
     write_whole,
 )
-from unseen.errors import UnseenError, writing_to
 from unseen.lab.config.presets import preset
 from unseen.lab.config.sections import Config
 from unseen.lab.inputs import digest
 from unseen.lab.progress import OnProgress, Progress
 from unseen.reporting.lab_page import PLOTS
+from unseen.results.folder import REPORT
 from unseen.results.lab import FORMAT_VERSION, RESULTS, RUN_FORMAT, Filtering, Overlap, Training
 from unseen.results.records import from_json, to_document, to_lines
-from unseen.results.writing import REPORT
 
 T = TypeVar("T")
 

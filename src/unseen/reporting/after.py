@@ -5,21 +5,22 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import PurePath
 
-from unseen.errors import UnseenError
+from unseen.common.messages import UnseenError
 from unseen.items.layout_hints import roles_of
 from unseen.results import gaps, sketch
-from unseen.results.reading import ScanResult
+from unseen.results.folder import ScanResult
 from unseen.results.review import Review
 from unseen.results.seen import Seen
 from unseen.results.summary import Summary
+from unseen.results.tally import Tally
 
 _DEPTHS = ("lexical", "semantic", "deep")
 # A sample of the documents may differ this many times more than cleaning explains, by chance.
 _SLACK = 4
 
 
-def seen_after(before: ScanResult, after: ScanResult, seen: Seen) -> dict[str, set[str]]:
-    """By benchmark, the items that a scan of the cleaned corpus saw."""
+def seen_after(before: ScanResult, after: ScanResult, seen: Seen) -> Tally:
+    """The items that a scan of the cleaned corpus saw."""
     gaps.check_had_its_models(after.summary, after.folder)
     if causes := [
         *_weaker(before.summary, after.summary),
@@ -27,11 +28,8 @@ def seen_after(before: ScanResult, after: ScanResult, seen: Seen) -> dict[str, s
     ]:
         cause = f"the scan in {after.folder} cannot show what cleaning left"
         raise UnseenError(cause, *causes, fix="scan the cleaned corpus with the first scan's flags")
-    found: dict[str, set[str]] = {each.name: set() for each in after.summary.benchmarks}
     # A mark by place names a document of the first scan.
-    for match in replace(seen, review=Review(seen.review.by_key)).matches(after):
-        found[match.benchmark].add(match.item_id)
-    return found
+    return Tally(replace(seen, review=Review(seen.review.by_key)).matches(after))
 
 
 def _weaker(before: Summary, after: Summary) -> Iterator[str]:

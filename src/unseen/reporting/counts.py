@@ -2,31 +2,38 @@
 
 import os
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import accumulate
 
+from unseen.common.messages import UnseenError
 from unseen.items.item import Benchmark
-from unseen.reporting.card import ItemSets
 from unseen.reporting.estimate import Sample
-from unseen.reporting.fields import breakdown
 from unseen.reporting.figures import (
     COSINE_BINS,
     SCORE_BINS,
     STEPS,
     BenchmarkFigures,
+    Breakdown,
+    Group,
     Judged,
     Origin,
     Origins,
+    Row,
     Scores,
 )
-from unseen.results.clusters import Clusters
 from unseen.results.review import Keys
 from unseen.results.seen import Seen, Weighed
 from unseen.results.summary import BenchmarkSummary, ShardSummary, Summary
-from unseen.results.tally import Tally
+from unseen.results.tally import Clusters, Tally
 
 ORIGINS_SHOWN = 15  # more bars than this cannot be read at a glance
+
+# The first of these fields that an item has names its subtask.
+SUBTASK_FIELDS = ("task", "subtask", "subject", "subject_name", "category", "subset", "type")
+MOST_SUBTASKS = 100
+
+GROUPS_SHOWN = 60  # MMLU has 57 subjects
 
 
 @dataclass(slots=True)
@@ -47,8 +54,6 @@ class Counts:
         self.sample = Sample(benchmark.name, seen, keys)
         self.numbers = {item.id: number for number, item in enumerate(benchmark.items)}
         self._tally = Tally()
-        self._certain: set[str] = set()
-        self._same: set[str] = set()
         self._files: defaultdict[str, _Held] = defaultdict(_Held)
         self._scores = {name: [0] * SCORE_BINS for name in ("certain", "likely", None)}
         self._reach: dict[str, float] = {}
@@ -69,13 +74,10 @@ class Counts:
             return
         self._tally.add([pair.counted])
         self._clusters.add(match)
-        if pair.counted.problem == "same":
-            self._same.add(item)
         held, bit = self._files[match.file], 1 << self.numbers[item]
         held.matches += 1
         held.items |= bit
         if certainty == "certain":
-            self._certain.add(item)
             held.certain_matches += 1
             held.certain_items |= bit
 
@@ -87,16 +89,33 @@ class Counts:
             judged = None if isinstance(cosine, str) else cosine, is_duplicate
             self._judged.setdefault((match.item_id, match.file, match.row), judged)
 
-    def item_sets(self, stored: BenchmarkSummary, seen_after: set[str] | None) -> ItemSets:
+    def rows(self, stored: BenchmarkSummary, after: Tally | None, by_subtask: bool) -> list[Row]:
+        """Of the card: the whole; each subtask with an item seen; and then the others as one."""
+        benchmark, seen = self._benchmark, self._tally.seen_ids(stored.name)
         unscannable = {each.item_id for each in stored.unscannable}
-        seen = set(self._tally.seen_ids(stored.name))
-        return ItemSets(unscannable, self._same, seen, self._certain, seen_after)
+        sets = self._tally.all[stored.name].same, seen, self._tally.certain[stored.name].kinds
+
+        def row(name: str, ids: set[str], is_subtask: bool = True) -> Row:
+            checked = ids - unscannable
+            same, found, certain = (len(ids.intersection(each)) for each in sets)
+            still = len(ids & after.seen_ids(stored.name)) if after else None
+            left = len(checked - seen)
+            return Row(name, is_subtask, len(ids), len(checked), same, found, certain, left, still)
+
+        rows = [row(benchmark.name, set(self.numbers), is_subtask=False)]
+        subtasks = _subtasks(benchmark) if by_subtask and seen else {}
+        rows += [row(name, ids) for name, ids in sorted(subtasks.items()) if ids & seen]
+        if clean := {name: ids for name, ids in subtasks.items() if not ids & seen}:
+            name = next(iter(clean)) if len(clean) == 1 else f"{len(clean)} other subtasks"
+            rows.append(row(name, set().union(*clean.values())))
+        return rows
 
     def figures(
         self, stored: BenchmarkSummary, summary: Summary, fields: Iterable[str]
     ) -> BenchmarkFigures:
         benchmark, shards = self._benchmark, summary.shards
         counted, seen = self._tally.summary(benchmark, []), self._tally.seen_ids(benchmark.name)
+        certain = set(self._tally.certain[benchmark.name].kinds)
         stages = self._origins(shards, lambda shard: shard.stage or "")
         order = [*summary.settings.stages, ""] if summary.settings.stages else []
         folders = self._origins(shards, lambda shard: os.path.split(shard.file)[0] or ".")
@@ -114,7 +133,7 @@ class Counts:
             by_stage=[stages[name] for name in order if name in stages],
             by_folder=_most(folders, len(folders)),
             by_file=_most(self._origins(files, lambda shard: shard.file), len(shards)),
-            by_field=[breakdown(benchmark, name, seen, self._certain) for name in fields],
+            by_field=[_breakdown(benchmark, name, seen, certain) for name in fields],
             scores=Scores(self._scores["certain"], self._scores["likely"], self._scores[None]),
             judged=self._judged_by_cosine(),
             seen_from=_at_least(self._reach.values()),
@@ -173,3 +192,50 @@ def _at_least(scores: Iterable[float]) -> list[int]:
 def _most(origins: dict[str, Origin], count: int) -> Origins:
     ranked = sorted(origins.values(), key=lambda origin: -origin.matches)
     return Origins(ranked[:ORIGINS_SHOWN], max(0, count - ORIGINS_SHOWN))
+
+
+def _subtasks(benchmark: Benchmark) -> dict[str, set[str]]:
+    ids = defaultdict(set)
+    for item in benchmark.items:
+        fields = {name.lower(): value for name, value in item.metadata.items()}
+        ids[next((str(fields[n]) for n in SUBTASK_FIELDS if n in fields), "other")].add(item.id)
+    return ids if 1 < len(ids) <= MOST_SUBTASKS else {}
+
+
+def fields_of(
+    benchmarks: Sequence[Benchmark], named: Sequence[str], redact: bool
+) -> list[list[str]]:
+    """For each benchmark, the fields to plot. Any field may give an item or its answer away, so a
+    redacted report has only those that were named."""
+    present = [
+        list(dict.fromkeys(name for item in each.items for name in item.metadata))
+        for each in benchmarks
+    ]
+    known = {name for names in present for name in names}
+    if unknown := set(named) - known:
+        listed = ", ".join(sorted(known)) or "none"
+        raise UnseenError(f"no item has the field {min(unknown)!r}", f"fields present: {listed}")
+    if named or redact:
+        return [[name for name in dict.fromkeys(named) if name in names] for names in present]
+    return [
+        [name for name in names if _groups_items(each, name)]
+        for each, names in zip(benchmarks, present, strict=True)
+    ]
+
+
+def _groups_items(benchmark: Benchmark, field: str) -> bool:
+    """Not so if all items have one value, or nearly each its own, as with a title."""
+    values = len({item.metadata.get(field) for item in benchmark.items})
+    return 1 < values <= max(len(benchmark.items) // 2, 12)
+
+
+def _breakdown(benchmark: Benchmark, field: str, seen: set[str], certain: set[str]) -> Breakdown:
+    ids = defaultdict(set)
+    for item in benchmark.items:
+        ids[str(item.metadata.get(field, ""))].add(item.id)
+    groups = [
+        Group(value, len(each), len(each & seen), len(each & certain))
+        for value, each in ids.items()
+    ]
+    groups.sort(key=lambda group: (-group.seen / group.items, -group.items, group.value))
+    return Breakdown(field, groups[:GROUPS_SHOWN], len(groups[GROUPS_SHOWN:]))

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from unseen.reporting.lab_tables import Table
+from unseen.reporting.lab_page import Table
 from unseen.reporting.page import static_page
 from unseen.results.detection import DetectResult, Figure, Outcome, Tally
 from unseen.results.records import to_document

@@ -7,14 +7,14 @@ from functools import partial
 from pathlib import Path
 from typing import Any, Unpack
 
+from unseen.common.messages import warn, writing_to
 from unseen.corpus.storage.staging import starts_with, whole_file
 from unseen.engine.journal import differences
-from unseen.errors import warn, writing_to
-from unseen.reporting.command import flags_of
+from unseen.reporting.notes import flags_of
 from unseen.results import gaps
+from unseen.results.folder import ScanResult, result_of
 from unseen.results.match import Match
 from unseen.results.pairing import Side, paired
-from unseen.results.reading import ScanResult, result_of
 from unseen.results.records import to_lines
 from unseen.results.seen import Seen, SeenOptions
 from unseen.results.summary import Summary

@@ -7,9 +7,9 @@ likely matches. Marks outside it tell nothing of the rest, since a reader chose 
 from collections import defaultdict
 from itertools import takewhile
 
-from unseen.intervals import of_population
 from unseen.reporting.evidence import shortened
 from unseen.reporting.figures import Estimate
+from unseen.results.intervals import of_population
 from unseen.results.review import Keys
 from unseen.results.seen import Seen, Weighed
 

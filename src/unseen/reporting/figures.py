@@ -2,8 +2,7 @@
 
 from dataclasses import dataclass
 
-from unseen.results.checks import FalseMatches
-from unseen.results.summary import Found
+from unseen.results.summary import FalseMatches, Found
 
 # Each from 0 to 1. Judged pairs are few, so their bins are wider.
 SCORE_BINS, COSINE_BINS = 50, 20

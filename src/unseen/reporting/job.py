@@ -10,27 +10,23 @@ from typing import Unpack
 
 import orjson
 
+from unseen.common.messages import UnseenError
 from unseen.corpus.storage.shard import name_of
 from unseen.corpus.storage.staging import starts_with, whole_file
-from unseen.errors import UnseenError
 from unseen.items.item import Benchmark
 from unseen.reporting import markdown, page
 from unseen.reporting.after import seen_after
-from unseen.reporting.card import rows_of
-from unseen.reporting.command import command_of
-from unseen.reporting.counts import Counts
+from unseen.reporting.counts import Counts, fields_of
 from unseen.reporting.evidence import MAX_PAIRS, Evidence
-from unseen.reporting.fields import fields_of
 from unseen.reporting.figures import BenchmarkFigures, Row
 from unseen.reporting.notes import Note, benchmark_notes, method, scan_notes
 from unseen.reporting.study import TITLE, Studied, Study, as_table
-from unseen.results.reading import ScanResult, result_of
+from unseen.results.folder import ITEMS, REPORT, REPORT_SUMMARY, ResultWriter, ScanResult, result_of
 from unseen.results.review import REVIEW_FORMAT, REVIEW_VERSION, Keys
 from unseen.results.seen import Seen, SeenOptions
 from unseen.results.sources import SourceTally
 from unseen.results.summary import SourceSummary, Summary
 from unseen.results.tally import KINDS
-from unseen.results.writing import ITEMS, REPORT, REPORT_SUMMARY, ResultWriter
 
 
 @dataclass(frozen=True)
@@ -53,13 +49,6 @@ class ReportResult:
     benchmarks: list[BenchmarkFigures]
     sources: list[SourceSummary]
     nearest: list[Studied]  # of a scan with `top_k`
-
-
-@dataclass(frozen=True)
-class _Made:
-    page: bytes
-    summary: bytes
-    result: ReportResult  # with no paths yet
 
 
 def report(
@@ -87,30 +76,33 @@ def report(
     limit = MAX_PAIRS if max_pairs is None else max_pairs
     cleaned = None if after is None else result_of(after)
     settings = ReportSettings(Seen.of(seen), redact, fields, limit, cleaned)
-    made = _make(result, result.benchmarks, settings)
+    made, whole, text = _make(result, result.benchmarks, settings)
 
     html, summary = (
         (None, path) if path.suffix.lower() == ".md" else (path, path.with_suffix(".md"))
     )
     files = (
-        (html, made.page, partial(page.is_page, page.SCAN_KIND)),
-        (summary, made.summary, partial(starts_with, mark=markdown.SIGNATURE)),
+        (html, whole, partial(page.is_page, page.SCAN_KIND)),
+        (summary, text, partial(starts_with, mark=markdown.SIGNATURE)),
     )
     with ExitStack() as stack:
         for file, data, is_report in files:
             if file:
                 stack.enter_context(whole_file(file, "a report", is_report)).write_bytes(data)
-    return replace(made.result, html=name_of(html) if html else None, markdown=name_of(summary))
+    return replace(made, html=name_of(html) if html else None, markdown=name_of(summary))
 
 
 def add_report(writer: ResultWriter, summary: Summary) -> None:
     """To a scan that is about to be committed."""
-    made = _make(ScanResult(writer.drafts(), summary), writer.benchmarks, ReportSettings())
-    writer.write(REPORT, made.page)
-    writer.write(REPORT_SUMMARY, made.summary)
+    _, html, text = _make(ScanResult(writer.drafts(), summary), writer.benchmarks, ReportSettings())
+    writer.write(REPORT, html)
+    writer.write(REPORT_SUMMARY, text)
 
 
-def _make(result: ScanResult, benchmarks: list[Benchmark], settings: ReportSettings) -> _Made:
+def _make(
+    result: ScanResult, benchmarks: list[Benchmark], settings: ReportSettings
+) -> tuple[ReportResult, bytes, bytes]:
+    """The result, with no paths yet; the page; and the Markdown."""
     summary, seen, redact = result.summary, settings.seen, settings.redact
     tally = SourceTally.of(summary)
     evidence = Evidence(settings.max_pairs, tally.name_of)
@@ -118,16 +110,7 @@ def _make(result: ScanResult, benchmarks: list[Benchmark], settings: ReportSetti
     sources = tally.table([each.name for each in benchmarks])
     notes = list(scan_notes(summary, seen, redact, list(evidence.marked.values())))
     remarks = [list(benchmark_notes(each, seen)) for each in figures]
-    text = markdown.to_markdown(
-        figures,
-        card,
-        sources,
-        studied,
-        remarks,
-        notes,
-        method(summary),
-        command_of(summary, redact),
-    )
+    text = markdown.to_markdown(summary, redact, figures, card, sources, studied, remarks, notes)
     shown = evidence.for_page(benchmarks, sources, redact)
     marks = list({**seen.review.by_key, **evidence.marked}.values())
     # The browser keeps unsaved marks under this name, apart from those of other scans and reviews.
@@ -150,7 +133,7 @@ def _make(result: ScanResult, benchmarks: list[Benchmark], settings: ReportSetti
     made = ReportResult(
         None, "", redact, pairs, len(shown["pairs"]), notes, figures, sources, studied
     )
-    return _Made(html, text.encode(), made)
+    return made, html, text.encode()
 
 
 def _count(
@@ -180,9 +163,8 @@ def _count(
         study.add(pair)
     evidence.sample = [pair for each in counts.values() for pair in each.sample.pairs()]
     figures, card = [], []
-    after = seen_after(result, settings.after, settings.seen) if settings.after else {}
+    after = seen_after(result, settings.after, settings.seen) if settings.after else None
     for stored, read, names in zip(summary.benchmarks, benchmarks, fields, strict=True):
         figures.append(counts[read.name].figures(stored, summary, names))
-        sets = counts[read.name].item_sets(stored, after.get(read.name))
-        card += rows_of(read, sets, with_subtasks=not settings.redact)
+        card += counts[read.name].rows(stored, after, by_subtask=not settings.redact)
     return figures, card, study.rows()

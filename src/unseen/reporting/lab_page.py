@@ -1,19 +1,101 @@
-"""The report of a run or a probe: one file, with no script."""
+"""The report of a run or a probe, as one file with no script, and its tables for the terminal."""
 
 import base64
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from unseen.corpus.storage.staging import write_whole
-from unseen.reporting import lab_tables as tables
-from unseen.reporting.lab_plots import to_svg
-from unseen.reporting.lab_tables import Table
+from unseen.reporting.lab_plots import is_share, to_svg
 from unseen.reporting.page import static_page
-from unseen.results.lab import RESULTS, Filtering, ProbeResult, RunResult
+from unseen.results.folder import REPORT
+from unseen.results.lab import (
+    RESULTS,
+    Filtering,
+    Measure,
+    Overlap,
+    ProbeResult,
+    RunResult,
+    Score,
+    Training,
+)
 from unseen.results.records import to_document
-from unseen.results.writing import REPORT
 
 PLOTS = "plots"
+
+
+class Table(NamedTuple):
+    header: Sequence[str]
+    rows: Sequence[Sequence[str]]
+
+    def __bool__(self) -> bool:
+        return bool(self.rows)
+
+
+def _figure(metric: str, value: float, low: float | None, high: float | None, sign: str) -> str:
+    def show(number: float) -> str:
+        return f"{100 * number:{sign}.1f}" if is_share(metric) else f"{number:{sign}.3f}"
+
+    unit = "%" if is_share(metric) and not sign else ""
+    interval = "" if low is None or high is None else f" ({show(low)} to {show(high)})"
+    return show(value) + unit + interval
+
+
+def score_table(scores: Sequence[Score], metric: str = "accuracy") -> Table:
+    """An arm to a row, and a test to a column. Scores by grade or group are left to the plots."""
+    scores = [score for score in scores if score.metric == metric and ": " not in score.test]
+    tests = list(dict.fromkeys(score.test for score in scores))
+    rows: dict[str, dict[str, str]] = {}
+    for each in scores:
+        name = each.arm if each.step is None else f"{each.arm}, step {each.step}"
+        name += f" minus {each.baseline}" if each.baseline else ""
+        figure = _figure(metric, each.mean, each.low, each.high, "+" if each.baseline else "")
+        rows.setdefault(name, {})[each.test] = figure
+    cells = [[name, *(row.get(test, "") for test in tests)] for name, row in rows.items()]
+    return Table([metric, *tests], cells)
+
+
+def measure_table(measures: Sequence[Measure]) -> Table:
+    rows = [
+        [
+            m.source,
+            m.metric,
+            "all" if m.field is None else f"{m.field}: {m.group}" if m.group else m.field,
+            f"{m.items:,}",
+            _figure(m.metric, m.value, m.low, m.high, "+" if m.metric.startswith("gap") else ""),
+        ]
+        for m in measures
+    ]
+    return Table(["file", "metric", "group", "items", "value (95% interval)"], rows)
+
+
+def overlap_table(overlaps: Sequence[Overlap]) -> Table:
+    rows = [
+        [
+            o.training_data,
+            o.test,
+            *(f"{n:,}" for n in (o.documents, o.intended, o.same_generator, o.unintended)),
+            f"{o.unscannable_items:,}",
+        ]
+        for o in overlaps
+    ]
+    header = ["training data", "test", "documents", "intended", "same generator", "unintended"]
+    return Table([*header, "unscannable items"], rows)
+
+
+def training_table(trainings: Sequence[Training]) -> Table:
+    rows = [
+        [
+            t.model,
+            f"{t.parameters:,}",
+            f"{t.steps:,}",
+            "" if t.tokens is None else f"{t.tokens:,}",
+            "" if t.passes is None else f"{t.passes:.2f}",
+            f"{t.final_loss:.4f}",
+        ]
+        for t in trainings
+    ]
+    return Table(["model", "parameters", "steps", "tokens", "passes", "last loss"], rows)
 
 
 def write_report(result: RunResult | ProbeResult, out: Path) -> None:
@@ -43,15 +125,15 @@ def _run_page(result: RunResult) -> dict[str, Any]:
         for each in overlap.examples
     ]
     sections = {
-        "Scores": [tables.score_table(result.scores, each) for each in metrics],
-        "Differences, seed by seed": [tables.score_table(result.differences, m) for m in metrics],
+        "Scores": [score_table(result.scores, each) for each in metrics],
+        "Differences, seed by seed": [score_table(result.differences, m) for m in metrics],
         "What the paper found": [result.paper],
         "Overlap of training data and test items": [
-            tables.overlap_table(result.overlap),
+            overlap_table(result.overlap),
             Table(["test", "item", "kind", "unintended match", "text"], examples),
         ],
         "Filter and tokenizer": _filtering(result.filtering) if result.filtering else [],
-        "Training": [tables.training_table(result.trainings)],
+        "Training": [training_table(result.trainings)],
     }
     seeds = ", ".join(map(str, result.seeds))
     lead = f"Seeds {seeds}. Means with 95% intervals over seeds; a dot on a bar is one seed."
@@ -72,6 +154,6 @@ def _filtering(done: Filtering) -> list[str | Table]:
 
 
 def _probe_page(result: ProbeResult) -> dict[str, Any]:
-    title, sections = f"Lab: probe of {result.model}", [tables.measure_table(result.measures)]
+    title, sections = f"Lab: probe of {result.model}", [measure_table(result.measures)]
     lead = "With 95% intervals over items."
     return {"title": title, "lead": lead, "sections": {"Measures": sections}}

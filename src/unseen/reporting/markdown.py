@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterable, Sequence
 
 from unseen.reporting.figures import BenchmarkFigures, Estimate, Row
-from unseen.reporting.notes import Note
+from unseen.reporting.notes import Note, command_of, method
 from unseen.reporting.study import TITLE, Studied, as_table
-from unseen.results.summary import SourceSummary
+from unseen.results.summary import SourceSummary, Summary
 
 HEADING = "## Benchmark contamination"
 SIGNATURE = "<!-- unseen-report -->"
@@ -26,14 +26,14 @@ def escaped(text: str) -> str:
 
 
 def to_markdown(
+    summary: Summary,
+    redact: bool,
     benchmarks: Sequence[BenchmarkFigures],
     card: Sequence[Row],
     sources: Sequence[SourceSummary],
     studied: Sequence[Studied],
     remarks: Sequence[Sequence[str]],
     notes: Sequence[Note],
-    method: str,
-    command: str,
 ) -> str:
     blocks = [SIGNATURE, HEADING, _card(card, {each.name: each.estimate for each in benchmarks})]
     if len(sources) > 1:
@@ -52,8 +52,9 @@ def to_markdown(
     points += [(note.topic, note.text) for note in notes]
     blocks.append("\n".join(f"- **{escaped(topic)}**: {escaped(text)}" for topic, text in points))
     # Indented code, which no text in it can close.
-    settings = ["These settings make the scan again:", f"    {_INVISIBLE.sub(' ', command)}"]
-    return "\n\n".join([*blocks, escaped(method), *settings]) + "\n"
+    command = f"    {_INVISIBLE.sub(' ', command_of(summary, redact))}"
+    blocks += [escaped(method(summary)), "These settings make the scan again:", command]
+    return "\n\n".join(blocks) + "\n"
 
 
 def _card(card: Sequence[Row], estimates: dict[str, Estimate | None]) -> str:

@@ -1,22 +1,24 @@
-"""The sentences that qualify a report's figures, the same on the page and in Markdown."""
+"""The sentences that qualify a report's figures, and the command that makes its scan again."""
 
+import shlex
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 from rich.filesize import decimal
 
+from unseen.common.messages import counted, some_of
 from unseen.items.layout_hints import roles_of
-from unseen.phrases import counted, some_of
 from unseen.reporting.figures import BenchmarkFigures
-from unseen.results.clusters import in_words
 from unseen.results.gaps import missing_models
 from unseen.results.review import Marked
 from unseen.results.seen import Seen
 from unseen.results.summary import Summary
-from unseen.results.tally import KINDS
+from unseen.results.tally import KINDS, in_words
 
 NAMED = 3  # places or fields that a note spells out
+
+_FLAGS = {"canaries": "--canary"}
 
 
 @dataclass(frozen=True)
@@ -151,3 +153,27 @@ def _definition(seen: Seen, threshold: float) -> str:
     if set(seen.kinds) != set(KINDS):
         text += f" of the kinds {', '.join(seen.kinds)}"
     return f"{text}, at a threshold of {least:.3g}."
+
+
+def flags_of(summary: Summary) -> dict[str, object]:
+    used = summary.settings
+    options = {
+        "against": used.against,
+        "depth": used.depth,
+        "stage": [f"{name}={path}" for name, paths in used.stages.items() for path in paths],
+        "text_field": used.text_fields,
+        "doc_id_field": used.doc_id_field,
+        **used.options,
+    }
+    return {_FLAGS.get(n, "--" + n.replace("_", "-")): value for n, value in options.items()}
+
+
+def command_of(summary: Summary, redact: bool) -> str:
+    words = ["unseen", "scan", *summary.settings.corpus]
+    for flag, value in flags_of(summary).items():
+        if isinstance(value, bool):
+            words.append(flag if value else flag.replace("--", "--no-"))
+        elif value is not None and not (redact and flag == "--canary"):
+            for each in value if isinstance(value, list) else [value]:
+                words += [flag, str(each)]
+    return shlex.join(words)

@@ -9,6 +9,8 @@ import jinja2
 import orjson
 
 from unseen.corpus.storage.staging import starts_with
+from unseen.results.audit import AuditResult
+from unseen.results.boundary import FilterResult
 
 SCAN_KIND = "unseen-report"
 
@@ -23,6 +25,30 @@ _TEMPLATES = jinja2.Environment(
     lstrip_blocks=True,
 )
 _TEMPLATES.filters |= {"count": "{:,}".format, "percent": "{:.1%}".format}
+
+AUDIT_KIND = "unseen-audit"
+_PATTERNS = {
+    "duplicate": "Test rows that are in training",
+    "group": "One entity on both sides",
+    "temporal": "Training on the future",
+    "target": "A column that holds the label",
+    "feature": "Values known only later",
+    "preprocessing": "Fitted on both splits",
+    "leaderboard": "A holdout scored too often",
+    "benchmark": "Test texts in a corpus",
+}
+
+_STAGES = {
+    "input": "Empty, not English, or unreadable",
+    "phrases": "Has a phrase that was carved out",
+    "vocabulary": "Too many words that are learned late, or unknown",
+    "notation": "Symbols from a later grade",
+    "frequency": "Words and ideas that are typical beyond the boundary",
+    "audience": "Not meant for a child: adult themes, adverts, boilerplate, chatter or news",
+    "classifier": "The linear model is sure that it is beyond",
+    "transformer": "The linear model was unsure, and the transformer put it beyond",
+    "budget": "Within the boundary, and over the token budget",
+}
 
 
 def scan_page(data: dict[str, Any], fallback: str) -> bytes:
@@ -59,3 +85,14 @@ def _asset(name: str) -> str:
 
 def _digest(text: str) -> str:
     return f"'sha256-{base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()}'"
+
+
+def audit_page(result: AuditResult) -> bytes:
+    title = "No error found" if result.passed else "Undecided"
+    title = "The splits leak" if result.has_errors else title
+    return static_page("audit", AUDIT_KIND, title, result=result, meanings=_PATTERNS)
+
+
+def funnel_page(result: FilterResult) -> bytes:
+    title = f"Boundary: {result.boundary}"
+    return static_page("funnel", "unseen-boundary", title, result=result, meanings=_STAGES)

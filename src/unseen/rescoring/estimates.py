@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.stats import fisher_exact
 
-from unseen.intervals import Z_95, wilson
+from unseen.results.intervals import Z_95, wilson
 from unseen.results.rescoring import Estimate, Gap
 
 Scores = NDArray[np.float64]

@@ -7,13 +7,13 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from unseen.errors import UnseenError
+from unseen.common.messages import UnseenError
 from unseen.items.item import Benchmark
 from unseen.results.detection import is_detection, read_detection
+from unseen.results.folder import ScanResult, result_of
 from unseen.results.gaps import check_had_its_models
-from unseen.results.reading import ScanResult, result_of
 from unseen.results.seen import Seen
-from unseen.results.tally import KINDS
+from unseen.results.tally import KINDS, Tally
 
 NOT_SEEN, _GUESSED = len(KINDS), -1
 
@@ -63,25 +63,14 @@ def _guessed(folder: Path, counted: Seen) -> Exposure:
 
 
 def _status(result: ScanResult, counted: Seen) -> dict[str, Status]:
-    kinds: dict[tuple[str, str], int] = {}
-    same, certain = set(), set()
-    for match in counted.matches(result):
-        key = match.benchmark, match.item_id
-        kinds[key] = min(kinds.get(key, NOT_SEEN), KINDS.index(match.kind))
-        if match.problem == "same":
-            same.add(key)
-        if match.certainty == "certain":
-            certain.add(key)
-    status = {}
+    tally, status = Tally(counted.matches(result)), {}
     for benchmark, summary in zip(result.benchmarks, result.summary.benchmarks, strict=True):
-        keys = [(benchmark.name, item.id) for item in benchmark.items]
+        seen, ids = tally.all[benchmark.name], [item.id for item in benchmark.items]
+        kinds = [KINDS.index(seen.kinds[each]) if each in seen.kinds else NOT_SEEN for each in ids]
         unscannable = {each.item_id for each in summary.unscannable}
-        status[benchmark.name] = Status(
-            np.array([kinds.get(key, NOT_SEEN) for key in keys]),
-            np.array([key in same for key in keys]),
-            np.array([key in certain for key in keys]),
-            np.array([item.id in unscannable for item in benchmark.items]),
-        )
+        sets = seen.same, tally.certain[benchmark.name].kinds, unscannable
+        same, certain, lost = (np.array([each in some for each in ids]) for some in sets)
+        status[benchmark.name] = Status(np.array(kinds), same, certain, lost)
     return status
 
 

@@ -8,15 +8,14 @@ from typing import Unpack
 import numpy as np
 from numpy.typing import NDArray
 
-from unseen.arguments import Paths, as_tuple
-from unseen.errors import UnseenError
+from unseen.common.arguments import Paths, as_tuple
+from unseen.common.messages import UnseenError
 from unseen.eval_logs.joining import Joiner
-from unseen.eval_logs.logs import read_logs
-from unseen.eval_logs.tables import LogFields
+from unseen.eval_logs.logs import LogFields, read_logs
 from unseen.rescoring.estimates import Scores, estimate, gap, paired_p_value
 from unseen.rescoring.exposure import NOT_SEEN, Status, read_exposure
 from unseen.rescoring.runs import ModelRun, Runs
-from unseen.results.reading import ScanResult
+from unseen.results.folder import ScanResult
 from unseen.results.rescoring import (
     FORMAT,
     FORMAT_VERSION,

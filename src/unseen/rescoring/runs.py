@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from statistics import fmean
 
-from unseen.errors import UnseenError
+from unseen.common.messages import UnseenError
 from unseen.eval_logs.joining import Joined, Joiner, Twins
 from unseen.eval_logs.samples import Log, Sample, score_of
 from unseen.results.rescoring import JoinedLog

@@ -1,4 +1,4 @@
 """What jobs return and store: typed, versioned records, and the folder of a scan.
 
-Start at `match.py` and `summary.py`. `writing.py` stores a scan, and `reading.py` opens one.
+Start at `match.py` and `summary.py`. `folder.py` stores a scan, and opens one.
 """

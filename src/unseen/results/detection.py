@@ -6,11 +6,11 @@ from typing import Any, Literal
 
 import orjson
 
+from unseen.common.messages import UnseenError, check_version, reading
 from unseen.corpus.storage.staging import starts_with
-from unseen.errors import UnseenError, check_version, reading
 from unseen.items.item import Benchmark, Item
+from unseen.results.folder import read_lines
 from unseen.results.lab import RESULTS
-from unseen.results.reading import read_lines
 from unseen.results.records import from_json
 
 FORMAT, FORMAT_VERSION = "unseen-lab-detect", 1

@@ -2,12 +2,10 @@
 
 from collections.abc import Iterator
 
+from unseen.common.messages import UnseenError, counted, some_of
 from unseen.corpus.fields.choosing import UNPARSED
-from unseen.errors import UnseenError
 from unseen.items.layout_hints import layout_note
-from unseen.phrases import counted, some_of
-from unseen.results.checks import OVER_BUDGET
-from unseen.results.summary import Summary
+from unseen.results.summary import OVER_BUDGET, Summary
 
 _PLACES_NAMED = 5
 

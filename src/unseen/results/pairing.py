@@ -9,12 +9,11 @@ from itertools import compress
 import numpy as np
 from numpy.typing import NDArray
 
+from unseen.results.folder import MATCHES, ScanResult, read_lines
 from unseen.results.match import Match
-from unseen.results.reading import ScanResult, read_lines
 from unseen.results.review import Keys
 from unseen.results.seen import Seen
 from unseen.results.sources import SourceTally
-from unseen.results.writing import MATCHES
 
 # What two matches must share, in turn, to be one. So a row that has not moved keeps its partner,
 # and one that was cleaned around, re-sharded or renamed still finds its own.

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 import msgspec
 import orjson
 
-from unseen.errors import UnseenError
+from unseen.common.messages import UnseenError
 
 T = TypeVar("T")
 

@@ -9,7 +9,7 @@ from typing import Literal
 import msgspec
 import orjson
 
-from unseen.errors import UnseenError, check_version
+from unseen.common.messages import UnseenError, check_version
 from unseen.items.item import Benchmark, Item
 from unseen.results.match import Match
 

@@ -6,13 +6,13 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple, TypedDict
 
-from unseen.errors import UnseenError
-from unseen.results.match import Match, Neighbour
-from unseen.results.nearest import as_pair
-from unseen.results.reading import ScanResult
+from unseen.common.messages import UnseenError
+from unseen.items.cores import is_programming_task
+from unseen.items.item import Item
+from unseen.results.folder import NEAREST, ScanResult
+from unseen.results.match import Match, Neighbour, Span
 from unseen.results.review import Keys, Mark, Pair, Review, pair_of, read_review
 from unseen.results.tally import KINDS
-from unseen.results.writing import NEAREST
 
 
 class SeenOptions(TypedDict, total=False):
@@ -157,3 +157,19 @@ class Seen:
         if self.min_score is None or (is_match and verdict == "confirmed"):
             return is_match
         return match.score >= self.min_score and (is_match or verdict != "rejected")
+
+
+def as_pair(near: Neighbour, item: Item) -> Match:
+    """An item's nearest window, which the judge or a review can make a match."""
+    shared = {name: value for name, value in vars(near).items() if name not in ("rank", "cosine")}
+    judge = near.judge if near.judge and near.judge.verdict == "confirmed" else None
+    return Match(
+        **shared,
+        spans=(Span(near.field, near.start, near.end, "question"),),
+        kind="code" if is_programming_task(item) else "paraphrase",
+        certainty="certain" if judge else "likely",
+        score=(judge and judge.confidence) or 0.0,
+        signals={"tier": "judge" if judge else "nearest", "cosine": near.cosine},
+        answer_seen=None if item.answer is None else False,
+        problem="variant" if judge and judge.relation == "subset" else "same",
+    )

@@ -10,16 +10,16 @@ from pathlib import Path
 import msgspec
 import numpy as np
 
+from unseen.common.messages import UnseenError, cause_of
 from unseen.corpus.fields.choosing import CorpusFields
 from unseen.corpus.reader import ShardReader
 from unseen.corpus.rewriting.copies import keep_rows
 from unseen.corpus.storage.listing import list_shards
 from unseen.corpus.storage.shard import name_of
 from unseen.corpus.storage.staging import whole_folder
-from unseen.errors import UnseenError, cause_of
 from unseen.results.boundary import DECISIONS, KEPT, Decision, DialResult, FilterResult, Input
+from unseen.results.folder import SUMMARY
 from unseen.results.records import to_document, to_lines
-from unseen.results.writing import SUMMARY
 
 _AGAIN = "run unseen boundary filter again"
 

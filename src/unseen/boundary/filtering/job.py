@@ -8,28 +8,27 @@ from typing import Any, Unpack
 
 import numpy as np
 
-from unseen.arguments import Paths, as_tuple
 from unseen.boundary.filtering.coverage import coverage_of
 from unseen.boundary.filtering.decisions import EXAMPLES
 from unseen.boundary.filtering.shard import MAX_SKIPPED, ShardFilter, Tally, Weight, allowances
 from unseen.boundary.model import NOTCHES
 from unseen.boundary.rules import RuleOptions, Rules
 from unseen.boundary.stages.cascade import SCORED, Cascade
+from unseen.common.arguments import Paths, as_tuple
+from unseen.common.messages import UnseenError, writing_to
 from unseen.corpus.fields.choosing import CorpusFields
 from unseen.corpus.reader import check_text_field
 from unseen.corpus.storage.listing import list_shards
 from unseen.corpus.storage.shard import Shard, name_of
+from unseen.engine.control import Engine, OnProgress, Workers
 from unseen.engine.parts import Part
 from unseen.engine.passes import Done, Plan, is_unfinished, layout, open_work
-from unseen.engine.progress import OnProgress
 from unseen.engine.stores import store_at
-from unseen.engine.workers import Engine, Workers
-from unseen.errors import UnseenError, writing_to
 from unseen.inference.downloads import cache_folder
-from unseen.reporting.funnel import funnel_page
+from unseen.reporting.page import funnel_page
 from unseen.results.boundary import DECISIONS, KEPT, FilterResult, Input, Notch, Sample, Step
+from unseen.results.folder import REPORT, SUMMARY
 from unseen.results.records import from_json, to_document
-from unseen.results.writing import REPORT, SUMMARY
 
 _WORK = ".unseen-boundary"
 

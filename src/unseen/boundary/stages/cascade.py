@@ -14,8 +14,8 @@ from unseen.boundary.stages import audience, notation, word_counts
 from unseen.boundary.stages.classifier import Classifier
 from unseen.boundary.text.lexicon import Lexicon, english
 from unseen.boundary.text.tokens import Mask, Reasons, Text
+from unseen.common.messages import UnseenError
 from unseen.corpus.batch import TextBatch
-from unseen.errors import UnseenError
 from unseen.inference.encoders import has_gpu
 from unseen.kernels.boundary.grams import LINE, PARAGRAPH, PASSAGE
 

@@ -11,7 +11,6 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from unseen.arguments import Paths, as_tuple
 from unseen.boundary import leak_bounds
 from unseen.boundary.labels import BEYOND, NAME_THE_SIDES, Labelled, read_labelled
 from unseen.boundary.model import Boundary, Floats, Head, Level, from_bytes, to_bytes
@@ -22,12 +21,13 @@ from unseen.boundary.stages.classifier import Features, head_scores, highest_by_
 from unseen.boundary.text.lexicon import english
 from unseen.boundary.text.tokens import Text
 from unseen.boundary.training.stage_fits import STAGE_LOSS, Example, Training, sentences
+from unseen.common.arguments import Paths, as_tuple
+from unseen.common.messages import UnseenError
 from unseen.corpus.batch import TextBatch
 from unseen.corpus.fields.choosing import CorpusFields
 from unseen.corpus.storage.shard import name_of, printable
 from unseen.corpus.storage.staging import whole_file
-from unseen.engine.progress import OnProgress, Progress
-from unseen.errors import UnseenError
+from unseen.engine.control import OnProgress, Progress
 from unseen.inference.encoders import encoder, has_gpu
 from unseen.kernels.boundary.grams import FORMS
 from unseen.results.boundary import FitResult

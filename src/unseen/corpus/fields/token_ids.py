@@ -10,9 +10,9 @@ from typing import Any
 
 import numpy as np
 
+from unseen.common.messages import UnseenError, cause_of
 from unseen.corpus.fields.choosing import holds_token_ids
 from unseen.corpus.records.chunk import Record, Skipped
-from unseen.errors import UnseenError, cause_of
 
 _FILE = "tokenizer.json"
 _SPELLED = re.compile(r"\[[-\d,.\s]+\]")  # as a CSV has them

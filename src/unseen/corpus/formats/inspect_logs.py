@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
+from unseen.common.messages import UnseenError
 from unseen.corpus import limits
 from unseen.corpus.formats.format import Format, Opened, Reader, whole
 from unseen.corpus.formats.json_records import parse_object
@@ -13,7 +14,6 @@ from unseen.corpus.records.chunk import Chunk
 from unseen.corpus.rewriting.copies import Changes, Mask
 from unseen.corpus.storage.shard import Shard
 from unseen.corpus.storage.streams import ZIP_ERRORS, DamagedError, zipfile
-from unseen.errors import UnseenError
 
 _ARCHIVE = re.compile(rb"PK\x03\x04.{26}(_journal/|header\.json|samples/.+_epoch_)", re.DOTALL)
 _OBJECT = re.compile(rb'\s*\{\s*"version"\s*:\s*\d+\s*,[^{]{0,200}"eval"\s*:\s*\{')

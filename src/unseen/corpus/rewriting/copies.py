@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Any, BinaryIO
 import numpy as np
 from numpy.typing import NDArray
 
+from unseen.common.messages import UnseenError
 from unseen.corpus.fields.choosing import UNPARSED
 from unseen.corpus.records.chunk import Skipped, Unparsed
 from unseen.corpus.records.runs import Run, RunChunk
@@ -27,7 +28,6 @@ from unseen.corpus.storage.streams import (
     read_blocks,
     zstd,
 )
-from unseen.errors import UnseenError
 
 if TYPE_CHECKING:
     from unseen.corpus.reader import ShardReader

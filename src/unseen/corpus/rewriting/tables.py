@@ -16,13 +16,13 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
+from unseen.common.messages import UnseenError
 from unseen.corpus.fields.choosing import is_prose
 from unseen.corpus.records.chunk import Record
 from unseen.corpus.records.tables import bounded, row_group, table_chunks
 from unseen.corpus.rewriting.copies import Changes, Mask, Row, opened_copy
 from unseen.corpus.storage.encoding import decode
 from unseen.corpus.storage.streams import RawFile, read_blocks
-from unseen.errors import UnseenError
 
 if TYPE_CHECKING:
     from unseen.corpus.reader import ShardReader

@@ -9,9 +9,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from unseen.common.messages import UnseenError
 from unseen.corpus.storage import remote
 from unseen.corpus.storage.remote import T, retried
-from unseen.errors import UnseenError
 
 _TIMEOUT_SECONDS = 30
 _answered: set[str] = set()  # buckets

@@ -19,9 +19,9 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote, unquote
 
+from unseen.common.messages import UnseenError, cause_of
 from unseen.corpus.storage import remote
 from unseen.corpus.storage.remote import fixed_steps, is_under
-from unseen.errors import UnseenError, cause_of
 
 _ADDRESS = re.compile(
     r"(?P<top>hf://datasets/(?P<repo>[\w.-]+/[\w.-]+)"

@@ -7,11 +7,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from unseen.common.messages import UnseenError
 from unseen.corpus.storage import hub
 from unseen.corpus.storage.buckets import Location
 from unseen.corpus.storage.remote import Remote, address_of, as_path, fixed_steps, is_under
 from unseen.corpus.storage.shard import Shard, printable
-from unseen.errors import UnseenError
 
 UNFINISHED = "_UNFINISHED"  # in a folder of copies that are still being written
 DESKTOP_FILES = (".DS_Store", "Thumbs.db")  # left by looking at a folder, and nobody's work

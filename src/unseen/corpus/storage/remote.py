@@ -11,7 +11,7 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any, Protocol, TypeVar
 
-from unseen.errors import UnseenError, cause_of
+from unseen.common.messages import UnseenError, cause_of
 
 T = TypeVar("T")
 

@@ -11,9 +11,8 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from unseen.common.messages import UnseenError, some_of, writing_to
 from unseen.corpus.storage.buckets import writable
-from unseen.errors import UnseenError, writing_to
-from unseen.phrases import some_of
 
 
 @contextmanager

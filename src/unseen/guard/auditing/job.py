@@ -5,10 +5,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, get_args
 
-from unseen.arguments import as_tuple
+from unseen.common.arguments import as_tuple
+from unseen.common.messages import UnseenError
 from unseen.corpus.storage.shard import name_of
 from unseen.corpus.storage.staging import whole_file
-from unseen.errors import UnseenError
 from unseen.guard.auditing.checks import (
     dominant,
     duplicates,
@@ -29,7 +29,7 @@ from unseen.guard.auditing.splits import TEST, TRAIN, VALIDATION, Splits, rank
 from unseen.guard.tables.columns import typed
 from unseen.guard.tables.dates import DateOrder
 from unseen.guard.tables.sources import read_cells
-from unseen.reporting import audit as page
+from unseen.reporting import page
 from unseen.results.audit import AuditResult, Finding, NotChecked, Pattern
 
 # The gravest first, since only the first few findings have their worth measured. A check may
@@ -115,6 +115,8 @@ def audit(
         return result
     path = Path(out).expanduser()
     path = path if path.suffix.lower() in (".html", ".htm") else path / "report.html"
-    with whole_file(path, "an audit's report", page.is_report) as draft:
-        draft.write_bytes(page.to_page(result))
+    with whole_file(
+        path, "an audit's report", lambda file: page.is_page(page.AUDIT_KIND, file)
+    ) as draft:
+        draft.write_bytes(page.audit_page(result))
     return replace(result, report=name_of(path))

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from unseen.errors import UnseenError
+from unseen.common.messages import UnseenError
 from unseen.guard.auditing.similar_rows import decides, sample_of
 from unseen.guard.tables.columns import Column, Table, codes_of
 from unseen.guard.tables.dates import MONTHS, TIME_WORDS

@@ -9,11 +9,11 @@ from typing import Any, get_args
 
 import numpy as np
 
+from unseen.common.messages import some_of
 from unseen.guard.auditing.models import MAX_CLASSES, QuickModel, bounded, column_skill
 from unseen.guard.auditing.roles import Roles
 from unseen.guard.auditing.similar_rows import sample_of
 from unseen.guard.tables.columns import Column, Rows, Table
-from unseen.phrases import some_of
 from unseen.results.audit import Finding, NotChecked, Pattern, Severity
 
 TRAIN, VALIDATION, TEST = "train", "validation", "test"

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import ArrayLike, NDArray
 
-from unseen.errors import UnseenError
+from unseen.common.messages import UnseenError
 from unseen.guard.tables import dates, numbers
 from unseen.guard.tables.dates import DateOrder, as_dates
 from unseen.guard.tables.layout import plain, words

@@ -12,6 +12,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from unseen.common.messages import UnseenError, reading
 from unseen.corpus.formats.json_records import JsonChunk
 from unseen.corpus.records.chunk import Chunk, Skipped
 from unseen.corpus.records.headers import HEADER_SEARCH_ROWS, column_names, header_row
@@ -19,7 +20,6 @@ from unseen.corpus.records.tables import python_values
 from unseen.corpus.storage.encoding import without_surrogates
 from unseen.corpus.storage.listing import list_shards
 from unseen.corpus.storage.shard import Shard
-from unseen.errors import UnseenError, reading
 from unseen.guard.tables.layout import TableReader, is_header, is_wanted, numbered, plain
 from unseen.guard.tables.numbers import as_numbers, decimal_mark, mark_for
 

@@ -18,9 +18,9 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from unseen.common.messages import UnseenError
 from unseen.corpus.records.tables import python_values
 from unseen.corpus.storage.listing import list_shards
-from unseen.errors import UnseenError
 from unseen.eval_logs.joining import Joiner, as_tokens
 from unseen.eval_logs.logs import harness_logs
 from unseen.eval_logs.samples import Log, Sample, as_id

@@ -12,8 +12,8 @@ from typing import Any
 import numpy as np
 import orjson
 
+from unseen.common.messages import UnseenError
 from unseen.corpus.records.tables import python_values
-from unseen.errors import UnseenError
 from unseen.guard.tables.sources import as_strings, read_cells
 from unseen.guard.vault import manifest as files
 from unseen.guard.vault.answers import Answer, accepted_answers, answers_of, ids_of

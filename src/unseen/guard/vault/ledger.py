@@ -14,7 +14,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from unseen.errors import UnseenError
+from unseen.common.messages import UnseenError
 from unseen.guard.vault.sealing import Seal
 
 _SCHEMA = """

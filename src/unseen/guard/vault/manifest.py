@@ -6,7 +6,7 @@ from pathlib import Path
 
 import orjson
 
-from unseen.errors import UnseenError
+from unseen.common.messages import UnseenError
 from unseen.results.records import from_json
 
 FORMAT, FORMAT_VERSION = "unseen-vault", 2

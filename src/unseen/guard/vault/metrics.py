@@ -14,7 +14,7 @@ from types import ModuleType
 
 import numpy as np
 
-from unseen.errors import UnseenError, install_command
+from unseen.common.messages import UnseenError, install_command
 from unseen.items.final_answers import after_marker, choice_in
 
 # A sign, a point or a fraction's bar, which changes a number.

@@ -10,8 +10,8 @@ from cryptography.exceptions import InvalidTag
 from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 from cryptography.hazmat.primitives.kdf.scrypt import Scrypt
 
+from unseen.common.messages import UnseenError, reading, writing_to
 from unseen.corpus.storage.encoding import as_utf8
-from unseen.errors import UnseenError, reading, writing_to
 
 VARIABLE = "UNSEEN_VAULT_KEY"
 _NONCE_BYTES, _MAX_KEY_BYTES = 12, 4096

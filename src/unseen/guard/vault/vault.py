@@ -10,10 +10,10 @@ from typing import Any
 
 import orjson
 
-from unseen.arguments import as_tuple
+from unseen.common.arguments import as_tuple
+from unseen.common.messages import UnseenError, reading, some_of
 from unseen.corpus.storage.encoding import without_surrogates
 from unseen.corpus.storage.staging import whole_file, whole_folder
-from unseen.errors import UnseenError, reading
 from unseen.guard.vault import manifest as files
 from unseen.guard.vault import sealing
 from unseen.guard.vault.answers import (
@@ -31,7 +31,6 @@ from unseen.guard.vault.manifest import digest, read_manifest
 from unseen.guard.vault.metrics import METRICS, math_library, metric_name
 from unseen.guard.vault.sealing import Seal
 from unseen.items.final_answers import choice_in
-from unseen.phrases import some_of
 from unseen.reporting import vault_card
 from unseen.results.vault import SubmitterStatus, VaultCheck, VaultScore, VaultStatus
 

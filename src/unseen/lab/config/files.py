@@ -13,9 +13,9 @@ from typing import Annotated, Any, Literal, get_args, get_origin
 
 from msgspec import Meta
 
+from unseen.common.messages import UnseenError
 from unseen.corpus.storage.encoding import text_of
 from unseen.corpus.storage.staging import whole_file
-from unseen.errors import UnseenError
 from unseen.items.catalogue import known_name
 from unseen.lab.config.presets import PURPOSES, SECTIONS, preset_names
 from unseen.lab.config.presets import preset as find_preset

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
-from unseen.errors import UnseenError
+from unseen.common.messages import UnseenError
 from unseen.lab.config.sections import Config
 
 _BOUNDED = ("corpus", "boundary", "pretraining", "tests")

@@ -6,10 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import stats
 
-from unseen.intervals import wilson
 from unseen.lab.detection.scoring import Score, Scores
 from unseen.lab.detection.texts import ItemTexts, Texts
 from unseen.results.detection import Figure, Part, Test
+from unseen.results.intervals import wilson
 
 # CoDeC leaves out a text's first tokens, which any context helps to predict.
 _SKIPPED = 10

@@ -8,10 +8,10 @@ from pathlib import Path
 
 import numpy as np
 
+from unseen.common.messages import UnseenError, some_of, writing_to
 from unseen.corpus.storage.buckets import writable
 from unseen.corpus.storage.staging import locked, refuse_file, refuse_others, write_whole
-from unseen.engine.progress import silent
-from unseen.errors import UnseenError, writing_to
+from unseen.engine.control import silent
 from unseen.inference.cache import DiskCache
 from unseen.items.item import Benchmark, Item
 from unseen.items.layout import ItemFields
@@ -24,7 +24,6 @@ from unseen.lab.extra import require_extra, versions
 from unseen.lab.inputs import digest, read_benchmarks
 from unseen.lab.progress import OnProgress, Progress
 from unseen.lab.variants import read_variants
-from unseen.phrases import some_of
 from unseen.reporting.detection import detection_page
 from unseen.results.detection import (
     BENCHMARK,
@@ -36,9 +35,9 @@ from unseen.results.detection import (
     ItemScore,
     is_detection,
 )
+from unseen.results.folder import REPORT
 from unseen.results.lab import RESULTS
 from unseen.results.records import to_document, to_lines
-from unseen.results.writing import REPORT
 
 _CACHE = "log-probabilities"
 

@@ -11,11 +11,10 @@ from typing import Any
 
 import numpy as np
 
-from unseen.errors import UnseenError
+from unseen.common.messages import UnseenError, some_of
 from unseen.inference.endpoint import Endpoint, NoAnswerError
 from unseen.lab.detection.figures import known
 from unseen.lab.detection.scoring import NO_SCORES, Chat, Scores
-from unseen.phrases import some_of
 
 _TRIAL = "The days of the week are Monday, Tuesday, Wednesday,"
 # Added to a token's logit, this makes it certain. The log-probability given is from before that.

@@ -6,10 +6,10 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from unseen.arguments import Paths, as_tuple
+from unseen.common.arguments import Paths, as_tuple
+from unseen.common.messages import UnseenError, writing_to
 from unseen.corpus.storage.staging import refuse_file, refuse_others, starts_with, write_whole
-from unseen.engine.progress import silent
-from unseen.errors import UnseenError, writing_to
+from unseen.engine.control import silent
 from unseen.items.layout import ItemFields
 from unseen.lab.config.sections import Method, Scoring
 from unseen.lab.extra import require_extra, versions
@@ -17,9 +17,9 @@ from unseen.lab.inputs import digest
 from unseen.lab.probes.settings import ProbeSettings, Source, read_sources
 from unseen.lab.progress import OnProgress, Progress
 from unseen.reporting.lab_page import PLOTS, write_report
+from unseen.results.folder import REPORT
 from unseen.results.lab import FORMAT_VERSION, PROBE_FORMAT, RESULTS, Measure, Plot, ProbeResult
 from unseen.results.records import to_lines
-from unseen.results.writing import REPORT
 
 ITEMS = "items.jsonl"
 

@@ -10,8 +10,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from unseen.engine.threads import available_cores
-from unseen.errors import UnseenError
+from unseen.common.messages import UnseenError
+from unseen.engine.control import available_cores
 from unseen.items.item import Item
 from unseen.items.unit_tests import passes_tests
 from unseen.lab.answers import is_right

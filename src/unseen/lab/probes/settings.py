@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import get_args
 
 import unseen
-from unseen.errors import UnseenError, under
+from unseen.common.messages import UnseenError, under
 from unseen.items.item import Benchmark, Item
 from unseen.items.layout import ItemFields
 from unseen.lab.config.sections import Method, Scoring

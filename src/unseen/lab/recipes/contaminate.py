@@ -8,7 +8,7 @@ from random import Random
 import numpy as np
 
 import unseen
-from unseen.errors import UnseenError
+from unseen.common.messages import UnseenError
 from unseen.inference.embedders import open_embedder
 from unseen.lab.config.files import examples_trained
 from unseen.lab.config.sections import Config

@@ -8,9 +8,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from unseen import boundary
+from unseen.common.messages import UnseenError
 from unseen.corpus.fields.choosing import CorpusFields
 from unseen.corpus.reader import check_text_field
-from unseen.errors import UnseenError
 from unseen.items.item import Item
 from unseen.lab.config.files import under
 from unseen.lab.config.sections import Boundary, Corpus

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, fields, replace
 from random import Random
 
-from unseen.errors import UnseenError
+from unseen.common.messages import UnseenError
 from unseen.lab.config.sections import Config, Corpus, Layout, Problems
 from unseen.lab.examples import example_of
 from unseen.lab.inputs import documents, sample

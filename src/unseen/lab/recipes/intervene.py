@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from random import Random
 
-from unseen.errors import UnseenError
+from unseen.common.messages import UnseenError
 from unseen.items.item import Item
 from unseen.lab.answers import final_answer
 from unseen.lab.config.sections import Config, Style

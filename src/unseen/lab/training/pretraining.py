@@ -15,7 +15,7 @@ from transformers import (
     default_data_collator,
 )
 
-from unseen.errors import UnseenError
+from unseen.common.messages import UnseenError
 from unseen.lab.config.sections import SIZES, Pretraining
 from unseen.lab.inputs import documents
 from unseen.lab.models import open_model

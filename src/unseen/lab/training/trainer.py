@@ -13,7 +13,7 @@ import torch
 from accelerate import PartialState
 from transformers import PrinterCallback, TrainerCallback, set_seed
 
-from unseen.errors import UnseenError, writing_to
+from unseen.common.messages import UnseenError, writing_to
 from unseen.lab.config.sections import Hardware, Steps
 from unseen.lab.training.memory import Load, layout_for, memory_of
 from unseen.lab.workspace import Workspace

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from unseen.corpus.batch import TextBatch
-from unseen.results.checks import Canary, Place
+from unseen.results.summary import Canary, Place
 from unseen.scanning.matching.selection import Origin, document_id
 
 BIG_BENCH = "26b5c67b-86ec-44c6-aaee-76f3fc11fcbb"

@@ -8,9 +8,9 @@ from itertools import product
 from pathlib import Path
 
 import unseen
-from unseen.arguments import Paths, as_tuple
+from unseen.common.arguments import Paths, as_tuple
+from unseen.common.messages import UnseenError
 from unseen.corpus.storage.staging import whole_file
-from unseen.errors import UnseenError
 from unseen.inference.chat import Chat, Prompt
 from unseen.inference.variant_prompts import REWRITES, prompt_for
 from unseen.items.cores import is_programming_task

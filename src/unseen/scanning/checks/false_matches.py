@@ -14,8 +14,8 @@ from pathlib import Path
 from unseen.items.item import Benchmark
 from unseen.items.layout import ItemFields
 from unseen.items.reading import read_benchmarks
-from unseen.results.checks import FalseMatches
 from unseen.results.match import Match
+from unseen.results.summary import FalseMatches
 from unseen.scanning.matching.verdict import FLOOR, THRESHOLD, models
 
 HIDDEN = "/decoys"  # a benchmark's name, and no file can have it

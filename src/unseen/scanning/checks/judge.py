@@ -4,12 +4,12 @@ import heapq
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
-from unseen.errors import UnseenError
+from unseen.common.messages import UnseenError
 from unseen.inference.chat import Chat, Prompt
 from unseen.inference.judge import DUPLICATES, Opinion, prompt_for
 from unseen.items.item import Benchmark
-from unseen.results.checks import OVER_BUDGET, Judging
 from unseen.results.match import Judgement, Match, Neighbour
+from unseen.results.summary import OVER_BUDGET, Judging
 
 Pair = Match | Neighbour
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from unseen.corpus.batch import TextBatch
 from unseen.items.item import Benchmark
-from unseen.results.checks import NgramRule
+from unseen.results.summary import NgramRule
 from unseen.scanning.index.vocabulary import Vocabulary
 from unseen.scanning.matching.runs import RunSet, runs_of
 from unseen.scanning.matching.text import Text

@@ -14,11 +14,11 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from unseen.corpus.batch import TextBatch
-from unseen.intervals import wilson
 from unseen.items.duplicates import Duplicate
 from unseen.items.item import Benchmark
 from unseen.items.variant_rules import RULES, Rules
-from unseen.results.checks import Recall, SelfTest
+from unseen.results.intervals import wilson
+from unseen.results.summary import Recall, SelfTest
 from unseen.results.tally import KINDS
 from unseen.scanning.index.tables import Index
 from unseen.scanning.matching.detector import Detector

@@ -8,13 +8,13 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from unseen.arguments import Paths, as_tuple
+from unseen.common.arguments import Paths, as_tuple
+from unseen.common.messages import UnseenError, reading
 from unseen.corpus.memory import MemoryReader, paths_or_reader
 from unseen.corpus.storage.hub import split_files
 from unseen.corpus.storage.listing import list_shards
 from unseen.corpus.storage.shard import Shard
 from unseen.corpus.storage.staging import whole_file
-from unseen.errors import UnseenError, reading
 from unseen.inference.cache import key_of
 from unseen.inference.table_cache import built_once
 from unseen.items.catalogue import CATALOGUE, Known, known_name

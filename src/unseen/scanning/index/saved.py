@@ -9,9 +9,9 @@ from pathlib import Path
 import msgspec
 import orjson
 
+from unseen.common.messages import UnseenError, check_version
 from unseen.corpus.storage.shard import Shard
 from unseen.corpus.storage.streams import ZIP_ERRORS, zipfile
-from unseen.errors import UnseenError, check_version
 from unseen.items.item import Benchmark
 from unseen.results.records import from_json
 from unseen.scanning.index.tables import Index

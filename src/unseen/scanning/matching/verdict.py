@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from unseen.errors import UnseenError
+from unseen.common.messages import UnseenError
 from unseen.inference.fitted import fitted_arrays
 from unseen.kernels.network import Model, log_odds
 from unseen.kernels.scan.bags import RETRIEVED

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from unseen.engine.progress import OnProgress
-from unseen.results.reading import ScanResult
+from unseen.engine.control import OnProgress
+from unseen.results.folder import ScanResult
 from unseen.scanning.running.scan import scan
 from unseen.scanning.running.settings import Depth
 

@@ -6,10 +6,9 @@ from dataclasses import replace
 from itertools import chain, groupby
 
 from unseen.inference.judge import SAME_PROBLEM
+from unseen.results.folder import BORDERLINE, MATCHES, NEAREST, read_lines
 from unseen.results.match import Match, Neighbour
-from unseen.results.nearest import as_pair
-from unseen.results.reading import read_lines
-from unseen.results.writing import BORDERLINE, MATCHES, NEAREST
+from unseen.results.seen import as_pair
 from unseen.scanning.checks.judge import Judge
 from unseen.scanning.running.totals import Totals
 

@@ -6,8 +6,8 @@ from typing import Any
 
 import orjson
 
+from unseen.common.release import release
 from unseen.items.item import Benchmark
-from unseen.release import release
 from unseen.scanning.running.settings import ScanSettings, flag_of
 
 # These act only once the corpus has been read, or are covered by the content that they name.

@@ -10,22 +10,21 @@ from typing import Any
 
 import numpy as np
 
-from unseen.arguments import Paths, as_tuple
+from unseen.common.arguments import Paths, as_tuple
+from unseen.common.messages import UnseenError, warn
 from unseen.corpus.memory import MemoryReader
 from unseen.corpus.storage.remote import address_of
 from unseen.corpus.storage.shard import name_of
+from unseen.engine.control import OnProgress, Progress, silent
 from unseen.engine.journal import Journal, differences
 from unseen.engine.parts import Part, check_alike, whole_array
-from unseen.engine.progress import OnProgress, Progress, silent
-from unseen.errors import UnseenError, warn
 from unseen.inference.endpoint import public_url
 from unseen.items.catalogue import known_name
 from unseen.items.layout import ItemFields
 from unseen.reporting.job import add_report
 from unseen.results import gaps
-from unseen.results.reading import ScanResult
+from unseen.results.folder import ScanResult, write_part, write_results
 from unseen.results.records import from_json
-from unseen.results.writing import write_part, write_results
 from unseen.scanning.checks.false_matches import EVERY_ITEM
 from unseen.scanning.index.against import Described, benchmark_files
 from unseen.scanning.running.identity import digest

@@ -10,11 +10,11 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
+from unseen.common.messages import counted, some_of
+from unseen.engine.control import OnProgress, Progress
 from unseen.engine.journal import Commit, Journal
-from unseen.engine.progress import OnProgress, Progress
-from unseen.engine.resume import what_is_left
+from unseen.engine.running import what_is_left
 from unseen.engine.units import Pending, Unit, still_fit
-from unseen.phrases import counted, some_of
 from unseen.scanning.running.identity import digest
 
 Names = frozenset[str]  # of benchmarks

@@ -6,14 +6,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from unseen.corpus.storage.buckets import writable
-from unseen.engine.backups import Backup
 from unseen.engine.journal import Journal
 from unseen.engine.parts import PART_FILE
-from unseen.engine.stores import LEASES, Bucket, Lease, leased
+from unseen.engine.stores import LEASES, Backup, Bucket, Lease, leased
 from unseen.inference.downloads import cache_folder
-from unseen.results.reading import ScanResult
+from unseen.results.folder import MARK, SUMMARY, ScanResult, check_names, publish_result
 from unseen.results.summary import Summary
-from unseen.results.writing import MARK, SUMMARY, check_names, publish_result
 
 
 @dataclass(frozen=True)

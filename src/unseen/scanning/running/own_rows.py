@@ -4,8 +4,8 @@ import os
 from collections import defaultdict
 from collections.abc import Sequence
 
+from unseen.common.messages import UnseenError
 from unseen.corpus.reader import ShardReader
-from unseen.errors import UnseenError
 from unseen.items.item import Benchmark
 from unseen.items.layout import is_item_field
 from unseen.results.sources import plain_path

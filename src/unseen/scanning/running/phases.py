@@ -4,11 +4,11 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from unseen.arguments import Paths, as_tuple
+from unseen.common.arguments import Paths, as_tuple
+from unseen.common.messages import UnseenError
 from unseen.corpus.memory import MemoryReader
 from unseen.corpus.storage.listing import list_corpus
 from unseen.corpus.storage.shard import Shard, printable
-from unseen.errors import UnseenError
 from unseen.scanning.index.against import paths_of
 
 

@@ -9,7 +9,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from unseen.arguments import Paths
+from unseen.common.arguments import Paths
 from unseen.corpus.batch import Documents, Reading, TextBatch
 from unseen.corpus.fields.choosing import CorpusFields
 from unseen.corpus.formats.format import extension

@@ -12,29 +12,27 @@ from unseen.corpus.fields.choosing import CorpusFields
 from unseen.corpus.reader import check_text_field, corpus_reader
 from unseen.corpus.storage.shard import printable
 from unseen.engine.cluster import import_ray
+from unseen.engine.control import OnProgress, Progress
 from unseen.engine.journal import Commit, Journal
-from unseen.engine.progress import OnProgress, Progress
-from unseen.engine.resume import are_same_settings
-from unseen.engine.running import run_job
+from unseen.engine.running import are_same_settings, run_job
 from unseen.engine.units import Pending, Reader
 from unseen.inference.chat import Chat
 from unseen.items.duplicates import read_duplicates, read_texts, with_forms
 from unseen.items.item import Benchmark
-from unseen.results.checks import Sample, SelfTest
-from unseen.results.clusters import Clusters
+from unseen.results.folder import MATCHES, NEAREST, ResultWriter, read_lines
 from unseen.results.match import Match
-from unseen.results.reading import read_lines
 from unseen.results.summary import (
     FORMAT,
     FORMAT_VERSION,
     BenchmarkSummary,
+    Sample,
+    SelfTest,
     Summary,
     Timing,
     Unscannable,
     UsedSettings,
 )
-from unseen.results.tally import KINDS
-from unseen.results.writing import MATCHES, NEAREST, ResultWriter
+from unseen.results.tally import KINDS, Clusters
 from unseen.scanning.checks.false_matches import FalseMatchCounter
 from unseen.scanning.checks.judge import Judge
 from unseen.scanning.checks.ngrams import Ngrams

@@ -8,15 +8,14 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
-from unseen.arguments import Paths
+from unseen.common.arguments import Paths
+from unseen.common.messages import UnseenError, warn
 from unseen.corpus.reader import ShardReader
-from unseen.engine.progress import OnProgress, Progress, silent
+from unseen.engine.control import OnProgress, Progress, silent
 from unseen.engine.units import Reader
-from unseen.errors import UnseenError, warn
 from unseen.reporting.job import add_report
 from unseen.results import gaps
-from unseen.results.reading import ScanResult
-from unseen.results.writing import JOURNAL, write_results
+from unseen.results.folder import JOURNAL, ScanResult, write_results
 from unseen.scanning.index.against import Source, benchmark_files
 from unseen.scanning.running.output import Output, open_output
 from unseen.scanning.running.run import Run

@@ -10,15 +10,15 @@ from typing import Any, Literal
 import orjson
 
 import unseen
-from unseen.arguments import Paths, as_tuple
+from unseen.common.arguments import Paths, as_tuple
+from unseen.common.messages import UnseenError
 from unseen.corpus.memory import memory_reader
 from unseen.corpus.reader import missing_text_field, parse
-from unseen.errors import UnseenError
 from unseen.items.duplicates import read_texts, with_forms
 from unseen.items.item import Benchmark
 from unseen.items.layout import ItemFields
+from unseen.results.folder import ScanResult
 from unseen.results.match import Match
-from unseen.results.reading import ScanResult
 from unseen.results.review import Keys
 from unseen.results.seen import Seen
 from unseen.scanning.index.against import benchmark_files, read_against

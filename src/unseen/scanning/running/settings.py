@@ -10,11 +10,11 @@ from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any, get_args
 
-from unseen.arguments import Paths, as_tuple
+from unseen.common.arguments import Paths, as_tuple
+from unseen.common.messages import UnseenError
 from unseen.corpus.fields.choosing import CorpusFields
 from unseen.corpus.storage.shard import printable
-from unseen.engine.workers import Engine, Workers
-from unseen.errors import UnseenError
+from unseen.engine.control import Engine, Workers
 from unseen.inference.endpoint import public_url
 from unseen.inference.runtime import Device
 from unseen.items.layout import ItemFields

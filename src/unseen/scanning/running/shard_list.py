@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from unseen.arguments import Paths
+from unseen.common.arguments import Paths
+from unseen.common.messages import UnseenError
 from unseen.corpus.fields.choosing import CorpusFields
 from unseen.corpus.memory import MemoryReader
 from unseen.corpus.reader import corpus_reader
@@ -13,7 +14,6 @@ from unseen.corpus.storage.listing import list_corpus
 from unseen.corpus.storage.remote import address_of
 from unseen.corpus.storage.shard import name_of, printable
 from unseen.engine.units import Reader
-from unseen.errors import UnseenError
 from unseen.results.sources import source_names
 from unseen.scanning.running.phases import Phases
 

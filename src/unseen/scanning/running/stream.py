@@ -18,8 +18,8 @@ from unseen.corpus.fields.choosing import CorpusFields
 from unseen.corpus.formats.plain import Section
 from unseen.corpus.reader import ShardReader, parse
 from unseen.corpus.records.chunk import Chunk, Skipped
+from unseen.engine.control import Progress
 from unseen.engine.processes import in_processes
-from unseen.engine.progress import Progress
 from unseen.engine.running import Sink
 from unseen.engine.threads import map_in_order
 from unseen.engine.units import Pending, Unit, cut

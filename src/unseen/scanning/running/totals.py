@@ -14,19 +14,19 @@ from typing import Any, TypeVar
 
 import msgspec
 
+from unseen.common.messages import UnseenError
 from unseen.corpus.batch import TOKEN_IDS, Reading
 from unseen.corpus.fields.choosing import CorpusFields, dotted
 from unseen.corpus.reader import missing_text_field
 from unseen.corpus.records.chunk import NO_TEXT, Skipped
 from unseen.engine.journal import Journal
 from unseen.engine.units import changed
-from unseen.errors import UnseenError
 from unseen.items.item import Benchmark
+from unseen.results.folder import BORDERLINE, MATCHES, SKIPPED, ResultWriter
 from unseen.results.match import Match, Neighbour, Span
 from unseen.results.sources import SourceTally
 from unseen.results.summary import ShardSummary
 from unseen.results.tally import Tally
-from unseen.results.writing import BORDERLINE, MATCHES, SKIPPED, ResultWriter
 from unseen.scanning.checks.false_matches import HIDDEN, FalseMatchCounter
 from unseen.scanning.running.collectors import Collectors
 from unseen.scanning.running.layers import Layer, Layers

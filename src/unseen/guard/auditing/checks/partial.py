@@ -3,11 +3,11 @@
 import numpy as np
 from scipy.stats import poisson
 
+from unseen.common.messages import some_of
 from unseen.guard.auditing.checks.duplicates import FIX
 from unseen.guard.auditing.kinship import Kinship, kinships
 from unseen.guard.auditing.splits import EXAMPLES, Outcomes, Sides, Splits, as_one, rank
 from unseen.guard.auditing.windows import Windows, windows_in
-from unseen.phrases import some_of
 from unseen.results.audit import Finding
 
 _LUCK = 1e-3  # that false joins alone put a series on both sides

@@ -5,9 +5,9 @@ from collections.abc import Callable
 
 import numpy as np
 
+from unseen.common.messages import some_of
 from unseen.guard.auditing.splits import TEST, TRAIN, Outcomes, Splits
 from unseen.guard.tables.numbers import Floats
-from unseen.phrases import some_of
 from unseen.results.audit import Finding, NotChecked, Severity
 
 # A statistic of all rows must fit this many times better than that of the training rows. Less

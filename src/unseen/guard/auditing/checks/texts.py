@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 
 import unseen
-from unseen.errors import UnseenError
+from unseen.common.messages import UnseenError
 from unseen.guard.auditing.checks.duplicates import FIX, is_excess
 from unseen.guard.auditing.roles import Roles
 from unseen.guard.auditing.similar_rows import sample_of

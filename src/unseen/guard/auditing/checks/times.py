@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pyarrow as pa
 
-from unseen.errors import UnseenError
+from unseen.common.messages import UnseenError, some_of
 from unseen.guard.auditing.roles import as_flags, ordered, parts_of
 from unseen.guard.auditing.splits import (
     EXAMPLES,
@@ -21,7 +21,6 @@ from unseen.guard.auditing.splits import (
 from unseen.guard.tables.columns import Column, Table
 from unseen.guard.tables.dates import DateOrder, as_dates
 from unseen.guard.tables.layout import plain, words
-from unseen.phrases import some_of
 from unseen.results.audit import Finding, NotChecked, Severity
 
 # Of pairs of a training row and a test row. A random split has a half the wrong way round.

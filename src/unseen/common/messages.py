@@ -1,4 +1,4 @@
-"""What a user can get wrong. The command line maps these to exit codes."""
+"""Errors and warnings, which the command line maps to exit codes, and how they word a count."""
 
 import sys
 import warnings
@@ -72,3 +72,13 @@ def under(place: object) -> Iterator[None]:
         yield
     except UnseenError as error:
         raise UnseenError(f"{place}: {error}") from None
+
+
+def counted(number: int, one: str, many: str | None = None) -> str:
+    return f"{number:,} {one if number == 1 else many or one + 's'}"
+
+
+def some_of(names: Iterable[str], most: int = 5) -> str:
+    listed = list(names)
+    more = f" and {len(listed) - most:,} more" if len(listed) > most else ""
+    return ", ".join(listed[:most]) + more
