@@ -213,6 +213,11 @@ def test_where_blocks_end_changes_nothing(tmp_path, monkeypatch, texts, name, si
     assert [row for row, _, _ in result.documents] == list(range(len(texts)))
 
 
+def whole_texts(result):
+    """How many of the first eight rows can be found, in whatever document."""
+    return sum(any(f"no. {n} sells" in text for text in result.texts) for n in range(8))
+
+
 @given(
     name=st.sampled_from(sorted(FORMATS)),
     edits=st.lists(st.tuples(st.floats(0, 0.999), st.integers(0, 255)), min_size=1, max_size=5),
@@ -223,14 +228,17 @@ def test_damage_anywhere_is_read_or_reported(tmp_path, name, edits):
     for at, byte in edits:
         data[int(at * len(data))] = byte
     result = read(tmp_path / name, bytes(data))
-    assert result.documents or result.skipped or result.reading.empty
+    # Parquet has no checksum, and one byte of its compressed text can stand for many rows' words.
+    is_garbled = name == "a.parquet" and len(result.documents) == 8
+    assert result.skipped or is_garbled or whole_texts(result) >= 8 - len(edits)
 
 
-def test_no_damaged_length_in_an_arrow_stream_exhausts_the_memory(tmp_path):
+def test_a_damaged_length_in_an_arrow_stream_is_reported_or_costs_no_row(tmp_path):
     data = FORMATS["stream.arrow"](ROWS[:8])
     for at in range(data.index(b"d0d1")):
         result = read(tmp_path / "stream.arrow", data[:at] + b"\x01" + data[at + 1 :])
-        assert result.documents or result.skipped or result.reading.empty
+        # A column that has been given another type has no text, and each row is counted so.
+        assert result.skipped or whole_texts(result) == 8 or result.reading.empty == 8
 
 
 def test_a_table_whose_first_line_cannot_be_split_is_counted_as_skipped(tmp_path):
