@@ -1,3 +1,4 @@
+import os
 import shutil
 import sys
 from pathlib import Path
@@ -19,6 +20,25 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+
+# Both are for the processes that pytest and the tests start. uv installs no bytecode, so where an
+# image forbids writing it, each of them would spend seconds on compiling the same libraries.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):  # the tests already fill every core
+    os.environ.setdefault(name, "1")
+
+# One process compiles the scan's kernels while the other runs what needs few of them. Long files
+# come next, so that none is left to run alone at the end.
+FIRST = ("cleaning/test_clean.py", "guard/", "engine/", "boundary/", "test_manual.py", "lab/")
+
+
+def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
+    def turn(item: pytest.Item) -> int:
+        name = item.nodeid.removeprefix("tests/")
+        return next((n for n, start in enumerate(FIRST) if name.startswith(start)), len(FIRST))
+
+    items.sort(key=turn)
+
 
 
 @pytest.fixture(scope="session")

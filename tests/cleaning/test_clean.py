@@ -3,8 +3,6 @@
 import base64
 import gzip
 import json
-import subprocess
-import sys
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -244,21 +242,24 @@ def test_kinds_scores_and_a_review_choose_what_goes(tmp_path):
         dropped(kinds="copy")
 
 
-@pytest.mark.slow
-def test_the_command_works_from_another_folder_and_writes_the_unseen_items(tmp_path):
+def test_the_command_works_from_another_folder_and_writes_the_unseen_items(
+    tmp_path, run, monkeypatch
+):
     write(tmp_path / "quiz.jsonl", jsonl(ITEMS))
     write(tmp_path / "corpus/a.jsonl", jsonl(ROWS))
     (elsewhere := tmp_path / "elsewhere").mkdir()
 
-    def run(folder, arguments):
-        command = [sys.executable, "-m", "unseen", *arguments.split()]
-        return subprocess.run(command, cwd=folder, capture_output=True, text=True, check=True)
+    def printed(folder, arguments):
+        monkeypatch.chdir(folder)
+        code, out, error = run(*arguments.split())
+        assert code == 0, error
+        return out
 
-    run(tmp_path, "scan corpus --against quiz.jsonl --out scan --depth lexical")
-    dry = run(elsewhere, "clean ../scan --out clean --mode cut --dry-run --json")
-    assert json.loads(dry.stdout)["cut"] == 10 and not any(elsewhere.iterdir())
-    done = run(elsewhere, "clean ../scan --out clean --benchmark-out rest.jsonl")
-    assert "40 documents: 20 dropped" in done.stdout
+    printed(tmp_path, "scan corpus --against quiz.jsonl --out scan --depth lexical")
+    dry = printed(elsewhere, "clean ../scan --out clean --mode cut --dry-run --json")
+    assert json.loads(dry)["cut"] == 10 and not any(elsewhere.iterdir())
+    done = printed(elsewhere, "clean ../scan --out clean --benchmark-out rest.jsonl")
+    assert "40 documents: 20 dropped" in done
     assert json.loads((elsewhere / "rest.jsonl").read_text()) == ITEMS[1]
 
 
