@@ -40,7 +40,6 @@ def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
     items.sort(key=turn)
 
 
-
 @pytest.fixture(scope="session")
 def shared_data() -> Path:
     path = Path(__file__).resolve().parents[2] / "shared" / "data"

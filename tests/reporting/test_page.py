@@ -10,7 +10,7 @@ import unseen
 from tests.reporting.stored import FILES, HOSTILE, WIDE, likely, store, store_hostile
 from tests.reporting.test_report import review
 from tests.support import jsonl, write
-from unseen.reporting.page import funnel_page
+from unseen.reporting.page import audit_page, funnel_page
 from unseen.results.audit import AuditResult, Finding, NotChecked, Worth
 from unseen.results.boundary import FilterResult, Sample, Step
 from unseen.results.intervals import of_population
@@ -196,7 +196,7 @@ def test_an_audits_page_keeps_text_as_text_and_links_to_its_findings(page, tmp_p
     finding = Finding("group", "error", [text, "W" * 99], text, f"`{text}`", [text], worth)
     skipped = [NotChecked("target", text)]
     result = AuditResult([finding], skipped, False, text, {"train": text}, {"train": 2}, [text])
-    assert show_plain(page, tmp_path / "a.html", page.to_page(result)) == 10
+    assert show_plain(page, tmp_path / "a.html", audit_page(result)) == 10
     page.click(".patterns .error")
     assert page.text_content(":target code") == text
 
