@@ -4,6 +4,7 @@ from collections.abc import Callable, Collection
 from typing import Any
 
 import numpy as np
+from sklearn import config_context
 from sklearn.ensemble import ExtraTreesClassifier, ExtraTreesRegressor
 from sklearn.feature_extraction.text import HashingVectorizer
 from sklearn.linear_model import LinearRegression
@@ -171,6 +172,20 @@ def _looked_up(codes: Rows, labels: np.ndarray, is_classes: bool) -> float:
     return skill(labels, guesses, is_classes)
 
 
+def _by_tree(tree: Any, values: np.ndarray, labels: Floats) -> Floats:
+    """As `cross_val_predict` with balanced classes, whose checks take longer than these fits."""
+    inputs, guesses = values.astype(np.float32)[:, None], np.zeros(len(labels))
+    for known, new in KFold(_FOLDS, shuffle=True, random_state=0).split(inputs):
+        weights = None
+        if isinstance(tree, DecisionTreeClassifier):
+            _, classes, counts = np.unique(labels[known], return_inverse=True, return_counts=True)
+            weights = (len(known) / (len(counts) * counts))[classes]
+        with config_context(skip_parameter_validation=True, assume_finite=True):
+            tree.fit(inputs[known], labels[known], weights, check_input=False)
+        guesses[new] = tree.predict(inputs[new], check_input=False)
+    return guesses
+
+
 def skill_of(values: Floats, labels: Floats, is_classes: bool) -> float:
     """Of numbers with no gaps."""
     if is_classes:
@@ -179,19 +194,17 @@ def skill_of(values: Floats, labels: Floats, is_classes: bool) -> float:
         values, labels = values[is_common], classes[is_common].astype(float)
     if len(labels) < MIN_ROWS or np.ptp(labels) == 0:
         return 0.0
-    folds = KFold(_FOLDS, shuffle=True, random_state=0)
     if is_classes:
-        leaves = 4 * len(np.unique(labels)) + 16
         tree = DecisionTreeClassifier(
-            max_leaf_nodes=leaves, class_weight="balanced", random_state=0
+            max_leaf_nodes=4 * len(np.unique(labels)) + 16, random_state=0
         )
         centred = bounded(values) - np.nanmedian(bounded(values))  # for single precision
-        return skill(labels, cross_val_predict(tree, centred[:, None], labels, cv=folds), True)
-    ranks = codes_of(values)[:, None]
-    tries = [(DecisionTreeRegressor(max_leaf_nodes=64, random_state=0), ranks.astype(float))]
-    tries += [(LinearRegression(), bounded(values)[:, None])]
-    best = max(skill(labels, cross_val_predict(m, x, labels, cv=folds), False) for m, x in tries)
+        return skill(labels, _by_tree(tree, centred, labels), True)
+    ranks, folds = codes_of(values), KFold(_FOLDS, shuffle=True, random_state=0)
+    by_tree = _by_tree(DecisionTreeRegressor(max_leaf_nodes=64, random_state=0), ranks, labels)
+    by_line = cross_val_predict(LinearRegression(), bounded(values)[:, None], labels, cv=folds)
+    best = max(skill(labels, each, False) for each in (by_tree, by_line))
     if ranks.max() >= MIN_ROWS:  # a logarithm of it, say
-        agreement = np.corrcoef(ranks[:, 0], codes_of(labels))[0, 1] ** 2
+        agreement = np.corrcoef(ranks, codes_of(labels))[0, 1] ** 2
         best = 1.0 if agreement > 1 - 1e-12 else best
     return best
