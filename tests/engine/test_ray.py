@@ -37,9 +37,11 @@ def nodes():
             both.shutdown()
 
 
-@pytest.fixture
-def small_on_workers(nodes, small_units, tmp_path):
-    """If a test makes the file `doom`, the first worker to get half-way removes it, and dies."""
+@pytest.fixture(scope="class")
+def doom(nodes, tmp_path_factory):
+    """Connects, with workers that have small units. If a test makes this file, the first worker to
+    get half-way removes it, and dies."""
+    path = tmp_path_factory.mktemp("ray") / "doom"
 
     def shrink():
         from unseen.corpus import limits
@@ -49,7 +51,7 @@ def small_on_workers(nodes, small_units, tmp_path):
         def commit(self, unit, facts, commit=_Collector.commit):
             if unit.number > 10:
                 with suppress(FileNotFoundError):
-                    (tmp_path / "doom").unlink()
+                    path.unlink()
                     os.kill(os.getpid(), signal.SIGKILL)
             commit(self, unit, facts)
 
@@ -57,7 +59,7 @@ def small_on_workers(nodes, small_units, tmp_path):
         limits.CHUNK_BYTES, units.CHUNKS_A_UNIT = 1000, 2
 
     ray.init(nodes.address, runtime_env={"worker_process_setup_hook": shrink})
-    yield
+    yield path
     ray.shutdown()
 
 
@@ -65,15 +67,30 @@ def files_in(folder):
     return {path.name: path.read_bytes() for path in folder.iterdir()}
 
 
-@pytest.mark.usefixtures("small_on_workers")
-def test_a_benchmark_is_added_on_ray_as_it_is_here(tmp_path):
-    corpus, out = mixed_corpus(tmp_path / "corpus"), tmp_path / "out"
-    benchmarks = three_benchmarks(tmp_path)
-    scan(corpus, out, benchmarks[::2], **EVERYTHING)
-    notes = notes_of(corpus, out, against=benchmarks, engine="ray", **EVERYTHING)
-    assert "looking only for b in 5 shards" in notes
-    scan(corpus, tmp_path / "fresh", benchmarks, **EVERYTHING)
-    assert outcome(out) == outcome(tmp_path / "fresh")
+@pytest.mark.usefixtures("doom", "small_units")
+class TestInSmallUnits:
+    """One connection, since each starts its own workers."""
+
+    def test_a_benchmark_is_added_on_ray_as_it_is_here(self, tmp_path):
+        corpus, out = mixed_corpus(tmp_path / "corpus"), tmp_path / "out"
+        benchmarks = three_benchmarks(tmp_path)
+        scan(corpus, out, benchmarks[::2], **EVERYTHING)
+        notes = notes_of(corpus, out, against=benchmarks, engine="ray", **EVERYTHING)
+        assert "looking only for b in 5 shards" in notes
+        scan(corpus, tmp_path / "fresh", benchmarks, **EVERYTHING)
+        assert outcome(out) == outcome(tmp_path / "fresh")
+
+    def test_a_shared_shard_outlives_a_killed_worker_and_a_stop(self, doom, tmp_path):
+        corpus = write(tmp_path / "a.jsonl", jsonl(ROWS * 10))
+        before = corpus.read_bytes()
+        expected = outcome(scan(corpus, tmp_path / "local", **EVERYTHING).folder)
+        doom.touch()
+        scan(corpus, tmp_path / "killed", engine="ray", **EVERYTHING)
+        assert not doom.exists() and outcome(tmp_path / "killed") == expected
+        with pytest.raises(KeyboardInterrupt):
+            scan(corpus, tmp_path / "stopped", engine="ray", progress=stop_at(900), **EVERYTHING)
+        scan(corpus, tmp_path / "stopped", **EVERYTHING)  # either engine goes on from the other
+        assert outcome(tmp_path / "stopped") == expected and corpus.read_bytes() == before
 
 
 def test_workers_ray_and_a_job_array_agree_to_the_byte(nodes, tmp_path, monkeypatch, run):
@@ -100,20 +117,6 @@ def test_workers_ray_and_a_job_array_agree_to_the_byte(nodes, tmp_path, monkeypa
         unseen.boundary.filter("corpus", out, skip=["transformer"], ray_address=address)
     assert files_in(Path("k5-ray/kept")) == files_in(Path("k5/kept"))
     assert Path("k5-ray/decisions.jsonl").read_bytes() == Path("k5/decisions.jsonl").read_bytes()
-
-
-@pytest.mark.usefixtures("small_on_workers")
-def test_a_shared_shard_outlives_a_killed_worker_and_a_stop(nodes, tmp_path):
-    corpus = write(tmp_path / "a.jsonl", jsonl(ROWS * 10))
-    before = corpus.read_bytes()
-    expected = outcome(scan(corpus, tmp_path / "local", **EVERYTHING).folder)
-    doom = write(tmp_path / "doom", b"")
-    scan(corpus, tmp_path / "killed", engine="ray", **EVERYTHING)
-    assert not doom.exists() and outcome(tmp_path / "killed") == expected
-    with pytest.raises(KeyboardInterrupt):
-        scan(corpus, tmp_path / "stopped", engine="ray", progress=stop_at(900), **EVERYTHING)
-    scan(corpus, tmp_path / "stopped", **EVERYTHING)  # either engine goes on from the other
-    assert outcome(tmp_path / "stopped") == expected and corpus.read_bytes() == before
 
 
 def test_a_worker_with_another_install_is_named(nodes, tmp_path, monkeypatch):
