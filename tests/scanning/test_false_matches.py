@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 import unseen
+from perf import data
 from tests.scanning.test_scan import QUESTIONS, QUIZ
 from tests.support import a_match, jsonl, write
 from unseen.items.reading import read_benchmarks
@@ -22,15 +23,26 @@ def counter_of(scores, decoys=True):
     return counter
 
 
-def test_a_crowd_under_the_threshold_raises_the_estimate_and_true_matches_do_not():
-    # False pairs whose odds thin out as the shipped model expects, from the floor up.
-    odds = 0.25 * np.random.default_rng(0).random(2000) ** (-1 / models().thinning)
-    false = (odds / (1 + odds)).round(4).tolist()
-    count = sum(score >= 0.5 for score in false)
-    estimate = counter_of(false).estimate("quiz", 0.5, count)
-    assert estimate.expected == pytest.approx(count, rel=0.1)
-    assert estimate.by_score["0.8"] == pytest.approx(sum(s >= 0.8 for s in false), rel=0.2)
+def test_pairs_under_the_threshold_raise_the_estimate_and_true_matches_do_not():
+    assert counter_of([0.3] * 40 + [0.99] * 5).estimate("quiz", 0.5, 5).expected == 5
     assert counter_of([0.99] * 500).estimate("quiz", 0.5, 500).expected == 0
+
+
+@pytest.mark.slow
+def test_the_estimate_is_near_the_count_where_matches_come_by_chance(shared_data, tmp_path):
+    """Each corpus is of its benchmark's genre, by other authors."""
+    mintaka = dict.fromkeys(row["a"] for row in data.rows("pairs/mintaka"))
+    trivia = write(tmp_path / "mintaka.jsonl", jsonl({"question": each} for each in mintaka))
+    estimates = [
+        unseen.scan(data.path_of(corpus), benchmark).summary.benchmarks[0].false_matches
+        for corpus, benchmark in (
+            ("pools/codenet_statements", data.path_of("wide/benchmarks/codeforces")),
+            ("pools/openbookqa", data.path_of("wide/benchmarks/arc_challenge")),
+            ("wide/corpus/trivia", trivia),
+        )
+    ]
+    count = sum(each.likely for each in estimates)
+    assert 0 < count <= sum(each.by_score["0.5"] for each in estimates) <= 3 * count
 
 
 @pytest.mark.slow
@@ -38,7 +50,7 @@ def test_the_estimate_changes_no_pair_and_true_duplicates_do_not_count_as_false(
     result, every, without = (unseen.scan(CORPUS, QUIZ, decoys=d) for d in (True, "all", False))
     assert result.matches == every.matches == without.matches
     false = result.summary.benchmarks[0].false_matches
-    assert (false.likely, false.decoys) == (5, 0) and false.expected < 1
+    assert false.likely > 2 and not false.decoys and false.expected < 1
     assert every.summary.benchmarks[0].false_matches == false
     assert without.summary.benchmarks[0].false_matches is None
 

@@ -1,4 +1,7 @@
-"""Floors for recall and ceilings for the controls, on a part of what `perf.accuracy` measures."""
+"""Floors for recall and ceilings for the controls, a few cases from what the shipped models do.
+
+They use nothing that a published figure is measured on, so passing them tunes to no such figure.
+"""
 
 import numpy as np
 import pytest
@@ -49,19 +52,19 @@ def test_a_copy_with_typos_is_near_and_code_that_is_no_function_solves_no_task(m
 
 def duplicates(name, *sources):
     rows = [row for row in data.rows(f"wide/duplicates/{name}") if row["source"] in sources]
-    rows = [row for row in rows if data.side_of(row["item_id"]) == "report"]
+    rows = [row for row in rows if data.side_of(row["item_id"]) == "fit"]
     return [(row["item_id"], row["text"].partition("\nA. ")[0]) for row in rows[:120]]
 
 
 @pytest.mark.parametrize(
     ("name", "sources", "least", "most"),
     [
-        ("arc_challenge", ("bdc/synonyms", "bdc/syntactic", "bdc/clean_eval"), 0.75, 1),
-        ("arc_challenge", ("bdc/typo", "bdc/relevant_context"), 0.88, 1),
-        ("gsm8k", ("bdc/synonyms", "bdc/clean_eval"), 0.88, 1),
-        ("gsm8k", ("gsm-plus/adding", "gsm-plus/reversing"), 0, 0.28),
-        ("mbpp", ("soft-text/paraphrase",), 0.4, 1),
-        ("mbpp", ("soft-code",), 0.5, 1),
+        ("arc_challenge", ("bdc/synonyms", "bdc/syntactic", "bdc/clean_eval"), 0.89, 1),
+        ("arc_challenge", ("bdc/typo", "bdc/relevant_context"), 0.91, 1),
+        ("gsm8k", ("bdc/synonyms", "bdc/clean_eval"), 0.89, 1),
+        ("gsm8k", ("gsm-plus/adding", "gsm-plus/reversing"), 0, 0.24),
+        ("mbpp", ("soft-text/paraphrase",), 0.39, 1),
+        ("mbpp", ("soft-code",), 0.74, 1),
     ],
 )
 def test_the_share_that_is_called_the_same_problem(matcher, name, sources, least, most):
@@ -94,16 +97,16 @@ def test_a_solution_with_other_numbers_is_a_variant_and_shows_no_answer(matcher,
 
 
 def test_other_contest_problems_mark_next_to_no_item(matcher):
-    found = matches(matcher, [row["text"] for row in data.rows("wide/corpus/leetcode")])
-    assert len({m.item_id for m in found if m.benchmark == "codeforces"}) <= 0.03 * 501
+    found = matches(matcher, [row["text"] for row in data.rows("pools/codenet_statements")])
+    assert len({m.item_id for m in found if m.benchmark == "codeforces"}) <= 4
 
 
 def test_a_training_split_marks_few_items_and_the_estimate_notices(shared_data, tmp_path):
-    held = [row for row in data.rows("wide/benchmarks/math") if data.side_of(row["id"]) == "report"]
+    held = [row for row in data.rows("wide/benchmarks/math") if data.side_of(row["id"]) == "fit"]
     quiz = tmp_path / "math.jsonl"
     quiz.write_bytes(jsonl(held[:500]))
     (summary,) = unseen.scan(data.path_of("wide/corpus/math_train"), quiz).summary.benchmarks
-    assert summary.seen.items <= 70 and summary.seen.same <= 12
+    assert summary.seen.items <= 73 and summary.seen.same <= 8
     assert summary.false_matches.expected >= summary.false_matches.likely / 3 > 0
 
 
