@@ -1,5 +1,6 @@
 import json
 import re
+import shlex
 from pathlib import Path
 
 import pytest
@@ -93,15 +94,30 @@ def test_what_a_scan_did_not_cover_is_said(tmp_path):
     }
     text = Path(unseen.report(store(tmp_path, **gaps)).markdown).read_text()
     for said in (
-        "line 3 (broken)",
+        "line 3",
         "ran without",
         "not read: title",
         "30 of 300",
         "near 90% of 10",
     ):
         assert said in text
-    assert "GUID-1 is in 2 documents" in text
+    assert "Canary 1 is in 2 documents" in text
+    assert "GUID-1" not in text and "broken" not in text  # a reason may quote the record
     assert "| quiz | 10 | 10 | 4 (40.0%) | 0 (0.0%) | 2 (20.0%) | 4 (40.0%) |" in text
+
+
+def test_the_cards_command_makes_the_scan_again_and_holds_no_canary(run, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    write(
+        Path("mine.jsonl"), jsonl({"x": each, "y": "Some other words here."} for each in QUESTIONS)
+    )
+    write(Path("a.txt"), f"GUID-1\n\n{QUESTIONS[0]}".encode())
+    flags = "--question-field", "x", "--canary", "GUID-1", "--depth", "lexical"
+    run("scan", "a.txt", "--against", "mine.jsonl", "--out", "first", *flags)
+    card = Path("first/report.md").read_text()
+    assert "GUID-1" not in card
+    assert run(*shlex.split(card.splitlines()[-1])[1:], "--out", "second")[0] == 0
+    assert unseen.read_result("second").matches == unseen.read_result("first").matches != []
 
 
 def test_a_redacted_report_holds_nothing_of_the_items(run, tmp_path):

@@ -93,4 +93,8 @@ class Gate:
                 line += f"; {len(benchmark.unscannable):,} unscannable, so not checked"
             print_errors([line])
         print_errors(f"  {each}" for each in unchecked)
+        if result.summary.skipped_count:
+            print_errors(
+                ["  try: repair or convert what was skipped, or move it out of the corpus"]
+            )
         return GATE_FAILED if has_failed else UNCHECKED if unchecked else 0

@@ -19,7 +19,7 @@ from unseen.reporting.after import seen_after
 from unseen.reporting.counts import Counts, fields_of
 from unseen.reporting.evidence import MAX_PAIRS, Evidence
 from unseen.reporting.figures import BenchmarkFigures, Row
-from unseen.reporting.notes import Note, benchmark_notes, method, scan_notes
+from unseen.reporting.notes import REDACTED, Note, benchmark_notes, method, scan_notes
 from unseen.reporting.study import TITLE, Studied, Study, as_table
 from unseen.results.folder import ITEMS, REPORT, REPORT_SUMMARY, ResultWriter, ScanResult, result_of
 from unseen.results.review import REVIEW_FORMAT, REVIEW_VERSION, Keys
@@ -108,9 +108,11 @@ def _make(
     evidence = Evidence(settings.max_pairs, tally.name_of)
     figures, card, studied = _count(result, benchmarks, settings, evidence, tally)
     sources = tally.table([each.name for each in benchmarks])
-    notes = list(scan_notes(summary, seen, redact, list(evidence.marked.values())))
+    met, closing = list(evidence.marked.values()), [REDACTED] * redact
+    notes = [*scan_notes(summary, seen, redact, met), *closing]
+    public = [*scan_notes(summary, seen, True, met), *closing]  # the card is made to be published
     remarks = [list(benchmark_notes(each, seen)) for each in figures]
-    text = markdown.to_markdown(summary, redact, figures, card, sources, studied, remarks, notes)
+    text = markdown.to_markdown(summary, figures, card, sources, studied, remarks, public)
     shown = evidence.for_page(benchmarks, sources, redact)
     marks = list({**seen.review.by_key, **evidence.marked}.values())
     # The browser keeps unsaved marks under this name, apart from those of other scans and reviews.

@@ -27,7 +27,6 @@ def escaped(text: str) -> str:
 
 def to_markdown(
     summary: Summary,
-    redact: bool,
     benchmarks: Sequence[BenchmarkFigures],
     card: Sequence[Row],
     sources: Sequence[SourceSummary],
@@ -52,7 +51,7 @@ def to_markdown(
     points += [(note.topic, note.text) for note in notes]
     blocks.append("\n".join(f"- **{escaped(topic)}**: {escaped(text)}" for topic, text in points))
     # Indented code, which no text in it can close.
-    command = f"    {_INVISIBLE.sub(' ', command_of(summary, redact))}"
+    command = f"    {_INVISIBLE.sub(' ', command_of(summary))}"
     blocks += [escaped(method(summary)), "These settings make the scan again:", command]
     return "\n\n".join(blocks) + "\n"
 

@@ -28,6 +28,9 @@ class Note:
     is_warning: bool = False
 
 
+REDACTED = Note("Redacted", "Items, answers, excerpts and the judge's reasons are left out.")
+
+
 def scan_notes(summary: Summary, seen: Seen, redact: bool, met: list[Marked]) -> Iterator[Note]:
     """`met` is the marks that apply to this scan."""
     documents, files = counted(summary.documents, "document"), counted(len(summary.shards), "file")
@@ -64,8 +67,6 @@ def scan_notes(summary: Summary, seen: Seen, redact: bool, met: list[Marked]) ->
         yield Note("Self-test", f"Recall on duplicates planted in this corpus: {kinds}.")
         if test.limit:
             yield Note("Self-test", test.limit, True)
-    if redact:
-        yield Note("Redacted", "Items, answers, excerpts and the judge's reasons are left out.")
 
 
 def benchmark_notes(figures: BenchmarkFigures, seen: Seen) -> Iterator[str]:
@@ -168,12 +169,13 @@ def flags_of(summary: Summary) -> dict[str, object]:
     return {_FLAGS.get(n, "--" + n.replace("_", "-")): value for n, value in options.items()}
 
 
-def command_of(summary: Summary, redact: bool) -> str:
+def command_of(summary: Summary) -> str:
+    """Without canaries, since one that is published enters the next crawl."""
     words = ["unseen", "scan", *summary.settings.corpus]
     for flag, value in flags_of(summary).items():
         if isinstance(value, bool):
             words.append(flag if value else flag.replace("--", "--no-"))
-        elif value is not None and not (redact and flag == "--canary"):
+        elif value is not None and flag != "--canary":
             for each in value if isinstance(value, list) else [value]:
                 words += [flag, str(each)]
     return shlex.join(words)

@@ -139,7 +139,7 @@ class ScanSettings:
             elif isinstance(value, tuple):
                 value = [printable(each) for each in value]
             options[name] = printable(value) if isinstance(value, str | Path) else value
-        return options
+        return options | {f"{role}_field": v for role, v in vars(self.item_fields).items() if v}
 
 
 def flag_of(name: str) -> str:
