@@ -49,4 +49,4 @@ def _why_passed(stage: str, text: Text, cascade: Cascade) -> str:
         is_asked = is_unsure or cascade.rules.preset == "paper"
         return f"{cascade.transformer} puts it within" if is_asked else "not needed"
     verdict = "unsure" if is_unsure and cascade.transformer else "reads as within the boundary"
-    return f"{verdict} (score {scores[worst]:.1f}, limit {bars[worst]:.1f})"
+    return f"{verdict} ({scores[worst] - bars[worst]:+.1f} from the limit)"

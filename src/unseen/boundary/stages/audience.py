@@ -30,7 +30,7 @@ def modelled(text: Text, live: Mask, classifier: Classifier) -> Reasons:
     scores, bars = features.scores(_model()), features.pick(_model().thresholds)
     return {
         int(windows.documents[n]): "not for children: reads like news, an advert or adults' talk "
-        f"(score {scores[n]:.1f}, limit {bars[n]:.1f})"
+        f"({scores[n] - bars[n]:+.1f} from the limit)"
         for n in first_of_each(windows, scores > bars)
     }
 

@@ -204,7 +204,7 @@ def _over(text: Text, live: Mask, spans: Spans, scores: Floats, bars: NDArray) -
     hardest = text.worst_words(failing, text.lexicon.estimates, NOTABLE_AGE)
     rows = zip(failing.documents.tolist(), scores[chosen], bars[chosen], hardest, strict=True)
     return {
-        document: f"reads as beyond the boundary (score {score:.1f}, limit {bar:.1f})"
+        document: f"reads as beyond the boundary ({score - bar:+.1f} from the limit)"
         + (f"; hardest words: {words}" if words else "")
         for document, score, bar, words in rows
     }
