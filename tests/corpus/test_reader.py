@@ -241,6 +241,21 @@ def test_a_damaged_length_in_an_arrow_stream_is_reported_or_costs_no_row(tmp_pat
         assert result.skipped or whole_texts(result) == 8 or result.reading.empty == 8
 
 
+def test_a_bad_string_hides_no_damage_in_a_later_column(tmp_path):
+    data = FORMATS["stream.arrow"](ROWS[:8]).replace(b"d0d1", b"\xff0d1")
+    for at in range(start := data.index(b"\xff0d1"), start + 60):
+        result = read(tmp_path / "stream.arrow", data[:at] + b"\xe3" + data[at + 1 :])
+        assert result.skipped or len(result.documents) == 8
+
+
+def test_rows_that_a_damaged_footer_loses_are_reported(tmp_path):
+    data = FORMATS["a.parquet"](ROWS[:8])
+    footer = len(data) - 8 - int.from_bytes(data[-8:-4], "little")
+    for at in (at for at in range(footer, len(data)) if data[at] == 16):  # 8, in Thrift
+        result = read(tmp_path / "a.parquet", data[:at] + b"\0" + data[at + 1 :])
+        assert result.skipped or len(result.documents) == 8
+
+
 def test_a_table_whose_first_line_cannot_be_split_is_counted_as_skipped(tmp_path):
     result = read(tmp_path / "a.csv", b"T\x97l\r\re\n\nid;text\n")
     assert not result.documents and len(result.skipped) == 2

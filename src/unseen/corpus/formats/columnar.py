@@ -14,7 +14,7 @@ import pyarrow.parquet as pq
 from unseen.corpus import limits
 from unseen.corpus.formats.format import Format, Opened, Reader
 from unseen.corpus.records.chunk import Skipped
-from unseen.corpus.records.tables import TableChunk, bounded, row_group, table_chunks
+from unseen.corpus.records.tables import TableChunk, bounded, in_bytes, row_group, table_chunks
 from unseen.corpus.rewriting.copies import Changes, Mask, copy_shard
 from unseen.corpus.rewriting.tables import (
     changed_table,
@@ -56,7 +56,7 @@ def _parquet_chunks(reader: Reader, source: Any) -> Iterator[TableChunk | Skippe
         reason = f"the Parquet file is truncated or damaged ({error})"
         yield Skipped(reader.name, None, None, reason)
         return
-    end = 0
+    end, total = 0, parquet.metadata.num_rows
     for index in range(parquet.num_row_groups):
         group = parquet.metadata.row_group(index)
         row, end = end, end + group.num_rows
@@ -65,13 +65,17 @@ def _parquet_chunks(reader: Reader, source: Any) -> Iterator[TableChunk | Skippe
             batches = (each for table in tables for each in table.combine_chunks().to_batches())
             for chunk in table_chunks(batches, row):
                 row += chunk.rows.num_rows
-                reader.position = int(row / parquet.metadata.num_rows * reader.shard.size)
+                reader.position = row * reader.shard.size // max(total, row, 1)
                 yield chunk
+            if row < end:
+                raise pa.ArrowInvalid("they are missing")
         except MemoryError:
             raise
         except _DAMAGE as error:
             reason = f"rows {row} to {end - 1} are damaged ({error})"
             yield Skipped(reader.name, None, row, reason, group.total_byte_size)
+    if end < total:
+        yield Skipped(reader.name, None, end, "the Parquet file's list of row groups is damaged")
 
 
 def _arrow_chunks(file: str, source: Any, is_stream: bool) -> Iterator[TableChunk | Skipped]:
@@ -99,6 +103,9 @@ def _validated(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
         except pa.ArrowInvalid as error:
             if "UTF8" not in str(error):
                 raise
+            # That check stopped at the first bad string. The cheap one makes the cast safe.
+            batch.validate()
+            in_bytes(pa.Table.from_batches([batch])).validate(full=True)
         yield batch
 
 

@@ -32,13 +32,16 @@ class TableChunk:
         return self.rows
 
     def records(self) -> Iterator[Record | Skipped]:
-        # By way of bytes, because a column that claims to be UTF-8 may not be.
-        schema = pa.schema([field.with_type(_as_bytes(field.type)) for field in self.rows.schema])
-        table = self.rows.cast(schema)
+        table = in_bytes(self.rows)
         columns = dict(zip(table.column_names, map(python_values, table.columns), strict=True))
         for n in range(len(self.rows)):
             value = {name: _decoded(values[n]) for name, values in columns.items()}
             yield Record(self.first_row + n, None, value)
+
+
+def in_bytes(table: pa.Table) -> pa.Table:
+    """A column that claims to be UTF-8 may not be."""
+    return table.cast(pa.schema([each.with_type(_as_bytes(each.type)) for each in table.schema]))
 
 
 def python_values(column: pa.ChunkedArray) -> list:
