@@ -6,14 +6,13 @@ exclude_docs: "*.py"
 validation:
   omitted_files: warn
   anchors: warn
+hooks: [docs/reference.py]
 nav:
   - index.md
   - tutorial.md
-  - Scan: [scan.md, report.md, clean.md, again.md, authors.md, rescore.md, checks.md, pipelines.md, long-runs.md]
-  - Look harder: [deep.md, judge.md, expand.md]
-  - Bound: [boundary.md, boundary-fitting.md]
-  - Measure: [lab.md, lab-probes.md, lab-detect.md]
-  - Guard: [audit.md, vault.md]
-  - Reference: [glossary.md, inputs.md, benchmarks.md, output.md, formats.md, method.md]
-  - Results: [figures.md, boundary-figures.md, lab-results.md]
-  - Contribute: [architecture.md, extending.md, data.md]
+  - Scan: [scan.md, inputs.md, scale.md, method.md]
+  - The other jobs: [boundary.md, lab.md, guard.md]
+  - figures.md
+  - Reference: [reference/commands.md, reference/python.md, reference/records.md, reference/names.md]
+  - glossary.md
+  - architecture.md

@@ -38,7 +38,7 @@ def side_of(key: str) -> Side:
 def path_of(name: str) -> Path:
     path = DATA / f"{name}.jsonl.gz"
     if not path.exists():
-        raise SystemExit(f"error: no data at {path}\n  docs/data.md says where it comes from")
+        raise SystemExit(f"error: no data at {path}\n  perf/README.md says where it comes from")
     return path
 
 

@@ -1,8 +1,10 @@
-"""Recall beside the peers that match by meaning, at equal false matches.
+"""Recall beside the peers, at equal false matches.
 
-A peer's threshold is the lowest at which it matches no more of the clean texts than the scan does.
-Those are look-alikes: other problems in the benchmarks' style. As rows, texts stand alone, which
-suits the peers best. In pages, the peers embed every window. For their speed, see `perf.speed`.
+A peer that matches by meaning gets the lowest threshold at which it matches no more of the clean
+texts than the scan does. The others run at their defaults.
+
+Clean texts are other problems in the benchmarks' style. As rows, texts stand alone, which suits the
+peers best. In pages, the peers embed every window. For their speed, see `perf.speed`.
 """
 
 import argparse
@@ -10,9 +12,11 @@ from dataclasses import replace
 
 from perf import scoring, tables
 from perf.accuracy import Trial, chosen_rows, sample, try_tool
-from perf.peers.catalogue import by_meaning
+from perf.cache import cache_folder
+from perf.peers.catalogue import PEERS, by_meaning
 from perf.rows import Case, Row
 from perf.scanner import unseen_at
+from perf.tool import Tool
 
 CLEAN = "lookalikes"
 KEYS = ["gsm8k-paraphrases", "mmlu-paraphrases", "templates", "translations", "humaneval", "mbpp"]
@@ -31,30 +35,39 @@ def best_scores(row: Row, trial: Trial) -> list[float]:
         scoring.right_hits(case, trial.hits) or scoring.false_hits(row, case, trial.hits)
         for case in trial.cases
     )
-    return [max((hit.score or 0 for hit in each), default=-1) for each in hits]
+    return [max((hit.score or 1 for hit in each), default=-1) for each in hits]
 
 
-def line(name: str, scores: dict[str, list[float]], above: float) -> list[str]:
+def line(name: str, scores: dict[str, list[float]], above: float) -> tuple[list[str], float]:
+    """Also gives the share of all duplicates that is found."""
     found = {key: [score > above for score in scores[key]] for key in (CLEAN, *KEYS)}
     shares = [f"{sum(found[key]) / len(found[key]):.0%}" for key in KEYS]
     every = [each for key in KEYS for each in found[key]]
     false = f"{sum(found[CLEAN])} of {len(found[CLEAN])}"
-    return [name, false, *shares, str(scoring.wilson(sum(every), len(every)))]
+    cells = [name, false, *shares, str(scoring.wilson(sum(every), len(every)))]
+    return cells, sum(every) / len(every)
 
 
-def table(unit: str, cases: dict[Row, list[Case]], models: list[str]) -> str:
-    tools = [unseen_at("semantic"), *(by_meaning(model, unit, LOWEST) for model in models)]
-    ours, *peers = (
-        {row.key: best_scores(row, trial) for row, trial in try_tool(tool, cases, 1).items()}
-        for tool in tools
-    )
-    lines = [line(tools[0].name, ours, -1)]
-    equal, lax = sum(score > -1 for score in ours[CLEAN]), round(LAX_SHARE * len(ours[CLEAN]))
-    for model, scores in zip(models, peers, strict=True):
+def compare(unit: str, cases: dict[Row, list[Case]], models: list[str]) -> dict[str, float]:
+    """Prints a table, and gives each tool's recall."""
+
+    def scores_of(tool: Tool) -> dict[str, list[float]]:
+        return {row.key: best_scores(row, trial) for row, trial in try_tool(tool, cases, 1).items()}
+
+    fixed = unseen_at("semantic"), unseen_at("lexical"), PEERS["decon"], PEERS["13-gram"]
+    scored = {tool.name: scores_of(tool) for tool in fixed}
+    lines = {name: line(name, scores, -1) for name, scores in scored.items()}
+    clean = scored[fixed[0].name][CLEAN]
+    allowed = {"": sum(score > -1 for score in clean), " lax": round(LAX_SHARE * len(clean))}
+    for model in models:
+        scores = scores_of(tool := by_meaning(model, unit, LOWEST))
         false = sorted([*scores[CLEAN], LOWEST], reverse=True)
-        for above in (max(false[allowed], LOWEST) for allowed in (equal, lax)):
-            lines.append(line(f"{model}, above {above:.3f}", scores, above))
-    return tables.markdown([f"As {unit}", "False", *KEYS, "All"], lines)
+        for suffix, count in allowed.items():
+            above = max(false[count], LOWEST)
+            lines[tool.name + suffix] = line(f"{model}, above {above:.3f}", scores, above)
+    header = [f"As {unit}", "False", *KEYS, "All"]
+    print(tables.markdown(header, (cells for cells, _ in lines.values())), flush=True)
+    return {name: recall for name, (_, recall) in lines.items()}
 
 
 def main() -> None:
@@ -67,8 +80,9 @@ def main() -> None:
         for row in chosen_rows([CLEAN, *KEYS])
     }
     rows = {row: [*map(alone, each)] for row, each in cases.items()}
-    print(table("rows", rows, arguments.models), flush=True)
-    print(table("windows", cases, arguments.models))
+    units = {"rows": rows, "windows": cases}
+    recall = {unit: compare(unit, each, arguments.models) for unit, each in units.items()}
+    tables.save(cache_folder() / "results/semantic.json", recall)
 
 
 if __name__ == "__main__":

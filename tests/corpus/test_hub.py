@@ -297,10 +297,8 @@ def test_names_and_aliases_lead_to_their_splits(serve, given, name, repo, split)
     assert [(b.name, b.items) for b in unseen.index(given, "i").benchmarks] == [(name, 10)]
 
 
-def test_every_name_and_alias_is_in_the_manual():
-    manual = (Path(__file__).parents[2] / "docs" / "benchmarks.md").read_text()
+def test_every_alias_is_of_a_known_name():
     assert set(ALIASES.values()) <= CATALOGUE.keys()
-    assert [name for name in (*CATALOGUE, *ALIASES) if f"`{name}`" not in manual] == []
 
 
 def test_a_problem_in_two_splits_of_livecodebench_pro_counts_once(serve):

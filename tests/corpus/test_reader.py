@@ -228,8 +228,8 @@ def test_damage_anywhere_is_read_or_reported(tmp_path, name, edits):
     for at, byte in edits:
         data[int(at * len(data))] = byte
     result = read(tmp_path / name, bytes(data))
-    # Parquet has no checksum, and one byte of its compressed text can stand for many rows' words.
-    is_garbled = name == "a.parquet" and len(result.documents) == 8
+    # These have no checksum, and one byte of compressed text can stand for many rows' words.
+    is_garbled = name in ("a.parquet", "a.jsonl.zst") and len(result.documents) == 8
     assert result.skipped or is_garbled or whole_texts(result) >= 8 - len(edits)
 
 

@@ -4,6 +4,7 @@ import dataclasses
 import inspect
 import json
 import re
+import runpy
 import typing
 from importlib import import_module
 from pathlib import Path
@@ -16,6 +17,7 @@ from unseen.lab.config.sections import Config
 
 RELEASED = Path(__file__).with_name("surface.json")
 ROOT = Path(__file__).parents[2]
+REFERENCE = runpy.run_path(str(ROOT / "docs/reference.py"))
 _CODE = re.compile(r"```.*?```|`[^`]+`", re.DOTALL)
 _PACKAGES = ("unseen", "unseen.boundary", "unseen.lab", "unseen.datatrove")
 
@@ -59,9 +61,8 @@ def _describe(thing, name, found):
 def _arguments(thing):
     for place, each in enumerate(inspect.signature(thing).parameters.values()):
         if each.kind is each.VAR_KEYWORD:
-            (options,) = typing.get_args(typing.get_type_hints(thing)[each.name])
-            yield from options.__annotations__
-        else:
+            yield from REFERENCE["keywords_of"](thing, each.name)
+        elif each.name != "self":
             yield each.name if each.kind is each.KEYWORD_ONLY else f"{place}:{each.name}"
 
 
@@ -77,8 +78,9 @@ def _fields(kind, found):
 
 def shown():
     """What the manual and the README show. A result's fields count under the result's name."""
-    pages = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
-    code = (span for page in pages for span in _CODE.findall(page.read_text("utf-8")))
+    pages = [p.read_text("utf-8") for p in (ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")))]
+    pages += REFERENCE["pages"]().values()
+    code = (span for page in pages for span in _CODE.findall(page))
     words = set(re.findall(r"-{0,2}\w[\w-]*", " ".join(code)))
     words |= {word.lstrip("-").replace("-", "_") for word in words}  # flags are keywords too
 

@@ -1,4 +1,3 @@
-import numpy as np
 import pytest
 
 import unseen
@@ -7,7 +6,6 @@ from tests.scanning.test_scan import QUESTIONS, QUIZ
 from tests.support import a_match, jsonl, write
 from unseen.items.reading import read_benchmarks
 from unseen.scanning.checks.false_matches import HIDDEN, FalseMatchCounter
-from unseen.scanning.matching.verdict import models
 from unseen.scanning.running.demo import EXAMPLE
 
 CORPUS = EXAMPLE / "corpus.jsonl"

@@ -1,4 +1,4 @@
-"""Sizes past which input is refused. docs/formats.md states them for users."""
+"""Sizes past which input is refused. docs/inputs.md states them for users."""
 
 # Bytes read as one unit of work: larger spreads the fixed cost of a batch, smaller saves memory.
 CHUNK_BYTES = 3 << 19

@@ -13,7 +13,7 @@ from unseen.items.item import AnswerKey, Item
 
 _CHATS = ("turns", "messages", "conversations", "conversation")
 # For each role, the fields that can fill it, best first. Case, spaces and hyphens do not count.
-_NAMES = {
+FIELD_NAMES = {
     "question": (
         *("question", "problem", "problem_statement", "question_content", "question_text"),
         *("question_stem", "question.stem", "informal_statement", "informal_stmt"),
@@ -79,7 +79,7 @@ def plain_name(name: str) -> str:
 
 
 def is_item_field(name: str, roles: tuple[str, ...] = ("question", "answer", "id")) -> bool:
-    return any(plain_name(name) in _NAMES[role] for role in roles)
+    return any(plain_name(name) in FIELD_NAMES[role] for role in roles)
 
 
 class _Row:
@@ -107,7 +107,7 @@ class _Row:
         named = getattr(self._named, role, None)
         taken = {name for names in self.used.values() for name in names.split(",")}
         taken |= {*self.used.values(), *vars(self._named).values()}
-        for name in [named] if named else (*first_try, *_NAMES[role]):
+        for name in [named] if named else (*first_try, *FIELD_NAMES[role]):
             name = self.spelling(name)
             value = self.get(name)
             if not named and (name in taken or (text_only and isinstance(value, dict))):

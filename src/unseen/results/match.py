@@ -30,20 +30,22 @@ class Judgement:
 
 @dataclass(frozen=True)
 class Match:
+    """An item found in a document. Lines are in order of shard, row, benchmark and item."""
+
     benchmark: str
     item_id: str
     file: str
-    row: int
+    row: int  # from 0
     doc_id: str | None
     field: str
-    start: int
+    start: int  # of the evidence, in code points
     end: int
-    spans: tuple[Span, ...]
+    spans: tuple[Span, ...]  # every occurrence in the document
     kind: Kind
     certainty: Certainty
     score: float
     signals: dict[str, Any]  # numbers, and the name of the deciding `tier`
-    answer_seen: bool | None
+    answer_seen: bool | None  # None if the item has no answer
     excerpt: str
     judge: Judgement | None = None
     # If it is left out, as in older scans, the kind decides.

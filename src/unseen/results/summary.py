@@ -109,7 +109,7 @@ class ShardSummary:
     root: str  # the folder it was found under
     format: str | None
     bytes: int  # as stored
-    fingerprint: str
+    fingerprint: str  # SHA-256
     documents: int
     skipped: int
     stage: str | None = None
@@ -158,7 +158,7 @@ class BenchmarkSummary:
     name: str
     path: str
     fingerprint: str
-    fields: dict[str, str]
+    fields: dict[str, str]  # the field that gave each part of an item
     items: int
     seen: Found
     seen_certain: Found
@@ -174,6 +174,8 @@ class BenchmarkSummary:
 
 @dataclass(frozen=True)
 class Timing:
+    """Of the last run alone; for a merge, summed over it and the parts."""
+
     setup_seconds: float
     streaming_seconds: float
     setup_cpu_seconds: float
@@ -186,17 +188,17 @@ class Summary:
     format_version: int
     unseen_version: str
     settings: UsedSettings
-    models: dict[str, str]
+    models: dict[str, str]  # the revision of each that this depth may use
     documents: int
     empty_documents: int
     bytes: int  # of text, in UTF-8
-    fields_read: dict[str, int]
-    fields_not_read: dict[str, int]
+    fields_read: dict[str, int]  # values, by field
+    fields_not_read: dict[str, int]  # values like prose in the other fields
     matches: int
     borderline: int
     skipped_count: int
     skipped: list[Skipped]  # the first ones; skipped.jsonl has all
-    ignored_files: list[str]
+    ignored_files: list[str]  # READMEs, checksums and the like
     benchmarks: list[BenchmarkSummary]
     shards: list[ShardSummary]
     timing: Timing
@@ -207,5 +209,5 @@ class Summary:
     self_test: SelfTest | None = None
     unread_bytes: int = 0  # roughly: of prose in fields that were not read, and of what was skipped
     unparsed: list[str] = field(default_factory=list)  # the first records that were read as text
-    sketch: list[int] = field(default_factory=list)  # see `sketch.Sketch`
+    sketch: list[int] = field(default_factory=list)  # hashes of a few documents, for `--after`
     sources: list[SourceSummary] = field(default_factory=list)

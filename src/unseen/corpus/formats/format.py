@@ -24,7 +24,7 @@ Reader: TypeAlias = "ShardReader"  # which imports every format
 
 @dataclass(frozen=True)
 class Opened:
-    """A shard's bytes, decompressed. For a format of text they are in UTF-8."""
+    """A shard's bytes, decompressed. Those of a text are for `encoding.decode` to read."""
 
     reader: Reader
     head: bytes  # the first 64 kB or more

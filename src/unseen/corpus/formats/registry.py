@@ -20,7 +20,7 @@ OF_BYTES = (
     web_archives.FORMAT,
     notebooks.FORMAT,
 )
-# These are shown any other file in UTF-8, unless it is no text at all.
+# These are shown any other file that is text, in UTF-8 or Windows-1252.
 OF_TEXT = (
     inspect_logs.OBJECT,
     json_records.FORMAT,

@@ -27,7 +27,7 @@ SHARDS_OPENED, EXTENSIONS_OPENED, CHUNKS_READ = 4, 30, 4
 SHOWN_CHARACTERS = 600
 # The megabytes that a core scans in a second, of web pages and of fine-tuning data, as in
 # docs/figures.md. A deep scan embeds all text alike.
-RATES = {"lexical": (58, 9.7), "semantic": (23, 1.2), "deep": (0.01, 0.005)}
+RATES = {"lexical": (51, 14), "semantic": (13, 0.9), "deep": (0.01, 0.005)}
 
 
 @dataclass(frozen=True)
