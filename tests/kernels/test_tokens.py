@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from unseen.corpus.batch import TextBatch
 from unseen.kernels import tokens as t
 from unseen.kernels.alphabet import word_key, word_keys
-from unseen.scanning.index.vocabulary import english
+from unseen.scanning.index.vocabulary import english, in_english
 
 
 def tokenise(*texts):
@@ -88,6 +88,13 @@ def test_html_escaping_changes_nothing(text):
         ("▁the ▁cop per ▁baf fle", "the copper baffle"),
         ("▁which ▁falla cies ?" + " Go on." * 9, "which fallacies" + " go on" * 9),
         ("the effi-\nciency of it", "the efficiency of it"),
+        ("the effi\u2010\nciency of it", "the efficiency of it"),
+        ("the effi¬\nciency of it", "the efficiency of it"),
+        ("it signi(cid:12)cantly rose", "it significantly rose"),
+        ("Se an Ġhas Ġ 5 4 Ġl ines", "Sean has 54 lines"),
+        ("['▁the', '▁cop', 'per', '▁3', '.', '5']", "the copper 3.5"),
+        ('["Em", "il", "Ġbaf", "fles"]', "Emil baffles"),
+        ("['red', 'den', 'car', 'pet']", "red den car pet"),
         ("it signi fi cantly rose", "it significantly rose"),
         ("it signi cantly rose", "it significantly rose"),
     ],
@@ -143,6 +150,10 @@ def test_a_gloss_keeps_its_order_and_owes_nothing_to_the_batch(texts):
 def test_a_gloss_has_the_words_and_numbers_of_a_translation(written, words):
     lemmas = english().lemmas
     assert {*lemmas[tokenise(words).terms]} <= {*lemmas[gloss(written).terms]}
+
+
+def test_a_name_that_opens_a_sentence_is_in_no_language():
+    assert in_english("Da Vinci's Mona Lisa is_____.") == "Da Vinci's Mona Lisa is_____."
 
 
 def test_no_foreign_word_is_mended_into_an_english_one():

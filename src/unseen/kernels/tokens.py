@@ -45,9 +45,9 @@ SEED = np.uint64(0xCBF29CE484222325)
 PRIME = np.uint64(0x9E3779B97F4A7C15)
 AMPERSAND, BACKSLASH, HASH, SEMICOLON = map(ord, "&\\#;")
 COMMA, DOT, NEWLINE, SLASH, OPEN, CLOSE, SQUARE = map(ord, ",.\n/<>[")
-EQUAL_SIGN, QUOTE, APOSTROPHE, DOLLAR = map(ord, "=\"'$")
+EQUAL_SIGN, QUOTE, APOSTROPHE, DOLLAR, ROUND = map(ord, "=\"'$(")
 SEMANTICS, ANNOTATION, SEMANTICS_END, KATEX_DRAWN, SPAN, SPAN_END, EMPTY_COMMENT = range(7)
-DATA_ATTRIBUTE, PICTURED_FORMULA = 7, 8
+DATA_ATTRIBUTE, PICTURED_FORMULA, GLYPH = 7, 8, 9
 # A tag whose attributes hold this many plain words is read as text. With fewer, lists of classes
 # would be; with more, a short item in an `alt` would be missed.
 PROSE_WORDS = 5
@@ -429,6 +429,15 @@ def _markup(data: NDArray[np.uint8], at: int, end: int, abc: Alphabet) -> tuple[
 
 
 @kernel
+def _glyph_end(data: NDArray[np.uint8], at: int, end: int, marks: NDArray[np.uint8]) -> int:
+    """Where a glyph that a PDF does not name ends, such as (cid:12), or 0. Most are ligatures."""
+    stop = _mark_end(data, at, end, marks[GLYPH])
+    while 0 < stop < end and 48 <= data[stop] < 58:
+        stop += 1
+    return stop + 1 if 0 < stop < end and data[stop] == ROUND + 1 else 0
+
+
+@kernel
 def _is_edge(data: NDArray[np.uint8], at: int, low: int, end: int) -> bool:
     """Whether the quote at `at` opens a value in JSON, or closes one."""
     before, after = at - 1, at + 1
@@ -451,6 +460,24 @@ def pair_key(first: int, second: int) -> np.uint64:
     return extend(extend(SEED, first), second)
 
 
+@inlined
+def _is_word_mark(data: NDArray[np.uint8], at: int) -> bool:
+    return (data[at] == 0xE2 and data[at + 1] == 0x96) or (
+        data[at] == 0xC4 and data[at + 1] == 0xA0
+    )
+
+
+@kernel
+def _opens_in_pieces(data: NDArray[np.uint8], at: int, end: int) -> bool:
+    """GPT-2 gives a text's first word no mark, so the second word's must tell."""
+    spaces = 0
+    for n in range(at + 1, min(end - 1, at + NEXT_WORD_BYTES)):
+        if data[n] == 0xC4 and _is_word_mark(data, n):
+            return bool(spaces < 5 and data[n - 1] in (32, QUOTE, APOSTROPHE))
+        spaces += data[n] == 32
+    return False
+
+
 @kernel
 def _joint(data: NDArray[np.uint8], low: int, high: int, end: int, in_pieces: bool) -> int:
     """What the gap low:high between two words is. `in_pieces` if the first follows the mark that
@@ -461,20 +488,27 @@ def _joint(data: NDArray[np.uint8], low: int, high: int, end: int, in_pieces: bo
         return SUBWORD * (
             first == marks[0] and data[low + 1] == marks[1] and data[low + 2] == marks[2]
         )
+    if in_pieces and first in (QUOTE, APOSTROPHE) and size > 2 and data[low + 1] == COMMA:
+        # A list of them: ['▁sub', 'word'], ['▁3', '.', '5'].
+        middle, is_closed = data[low + size // 2], data[high - 1] in (QUOTE, APOSTROPHE)
+        return is_closed * (
+            SUBWORD if size < 5 else IN_NUMBER * (size < 10 and middle in (DOT, COMMA))
+        )
     if in_pieces and first == 32 and (size == 1 or (size == 3 and data[low + 1] in (DOT, COMMA))):
         for n in range(high, min(end - 1, high + NEXT_WORD_BYTES)):
-            if (data[n] == 0xE2 and data[n + 1] == 0x96) or (
-                data[n] == 0xC4 and data[n + 1] == 0xA0
-            ):
-                return SUBWORD if size == 1 else IN_NUMBER
-            if data[n] == 32 and data[n + 1] in (DOT, 63, 58):  # . ? or : ends it
+            if _is_word_mark(data, n) or (data[n] == 32 and data[n + 1] in (DOT, 63, 58)):  # . ? :
                 return SUBWORD if size == 1 else IN_NUMBER
         return (SUBWORD if size == 1 else IN_NUMBER) * (end < high + NEXT_WORD_BYTES)
     is_soft = (size > 1 and first == 32) or (size == 1 and first == NEWLINE)
     is_soft = is_soft and low > 1 and data[low - 2] == 0xC2 and data[low - 1] == 0xAD
-    if (first == HYPHEN and 1 < size < 12) or is_soft:
+    hyphen = 1 if first == HYPHEN else 0
+    if size > 2 and first == 0xC2 and data[low + 1] == 0xAC:  # OCR's ¬
+        hyphen = 2
+    elif size > 3 and first == 0xE2 and data[low + 1] == 0x80 and data[low + 2] | 1 == 0x91:
+        hyphen = 3  # U+2010 and U+2011
+    if (0 < hyphen < size < 14) or is_soft:
         lines = 0
-        for n in range(low + 1, high):
+        for n in range(low + max(hyphen, 1), high):
             if data[n] > 32:
                 return 0
             lines += data[n] == NEWLINE
@@ -562,7 +596,8 @@ def _tokenise(
         first = piece_bounds[piece] = count
         at, end = bounds[piece], bounds[piece + 1]
         gap, camel_end, spelled, spelled_at, next_bracket = 0, 0, 0, -9, -1
-        joined, marked = 0, -9  # `marked` is the last token to follow the mark of a word's start
+        # `marked` is the last token to follow the mark of a word's start.
+        joined, marked = 0, count if _opens_in_pieces(data, at, end) else -9
         while at < end:
             if data[np.uint64(at)] == 32:
                 at += 1
@@ -585,6 +620,8 @@ def _tokenise(
                     marks |= PARAGRAPH
                 elif point == OPEN:
                     marks, after = _markup(data, after, end, abc)
+                elif point == ROUND and _glyph_end(data, at, end, abc.html_marks):
+                    marks, after = 0, _glyph_end(data, at, end, abc.html_marks)
                 elif point == QUOTE and at > bounds[piece] and data[at - 1] == DOLLAR:
                     # What is left of the tag of a formula's picture.
                     after = max(after, _tag_end(data, after, end, abc.html_marks))

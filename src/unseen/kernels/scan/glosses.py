@@ -57,7 +57,10 @@ def _byte_before(data: NDArray[np.uint8], tokens: t.Tokens, n: int) -> int:
 def _log_odds(data: NDArray[np.uint8], tokens: t.Tokens, n: int, words: Dictionary) -> int:
     """Names, and the parts of identifiers and addresses, are in no language."""
     term, flags, start = tokens.terms[n], tokens.flags[n], tokens.starts[n]
-    is_name = flags & t.CAPITAL and n > 0 and not tokens.flags[n - 1] & t.BREAK
+    opens = n == 0 or tokens.flags[n - 1] & t.BREAK
+    is_name = flags & t.CAPITAL and (
+        not opens or (not flags & t.BREAK and tokens.flags[n + 1] & t.CAPITAL)  # Da Vinci
+    )
     if term < t.OTHER_WORDS and words.log_odds[term] <= 0:
         return int(np.int64(words.log_odds[term]) >> (2 if is_name else 0))
     if term >= t.OTHER_NUMBERS or flags & t.SYMBOLIC or 40 <= _byte_before(data, tokens, n) < 128:
