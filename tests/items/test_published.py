@@ -269,6 +269,13 @@ def test_the_code_that_a_patch_starts_from_is_no_match(tmp_path, after):
     assert [match.answer_seen for match in solved] == [True]
 
 
+def test_a_patch_of_small_changes_is_found_by_the_lines_around_them(tmp_path):
+    after = BEFORE.replace("crests[0]", "crests[-1]")
+    patch = patch_to(after)
+    scanner = unseen.Scanner(write(tmp_path / "swe.jsonl", jsonl([SWE | {"patch": patch}])))
+    assert scanner.keep([patch, after, BEFORE]) == [False, False, True]
+
+
 def test_code_that_a_patch_only_moves_is_no_match(tmp_path):
     gone, back = ("".join(f"{sign}{line}\n" for line in AFTER.splitlines()) for sign in "-+")
     patch = f"--- a/x.py\n+++ b/x.py\n@@ -1,9 +1,0 @@\n{gone}@@ -90,0 +81,9 @@\n{back}"

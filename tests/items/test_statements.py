@@ -107,3 +107,41 @@ def test_copies_of_bbh_mark_no_other_item(shared_data):
     copies = [row["question"] for row in random.Random(1).sample(rows, 200)]
     matches = unseen.scan(copies, path).matches
     assert len(matches) >= 200 and all(texts[m.item_id] == copies[m.row] for m in matches)
+
+
+def test_a_theorems_docstring_is_looked_for_and_its_header_is_not(tmp_path):
+    header = (
+        "import Mathlib\nimport Aesop\nset_option maxHeartbeats 400000\nopen Real Nat Topology\n"
+    )
+    informal = "A ladder of 13 rungs loses 4 rungs and gains 27. Show that it then has 36."
+    theorem = "theorem algebra_17 (r : ℕ) (h₀ : r = 13 - 4 + 27) : r = 36"
+    rows = [{"question": f"{header}/-- {informal} -/\n{theorem}"}]
+    texts = [informal, theorem, f"{header}theorem other (n : ℕ) : 3 ∣ n ^ 3 + 2 * n"]
+    assert [len(each) for each in found(tmp_path, rows, texts)] == [1, 1, 0]
+
+
+TOOLS = {
+    "tide_times": "Give the times of high and low water at a harbour on a given date.",
+    "book_berth": "Reserve a berth in a marina for a boat of a given length and draught.",
+}
+SCHEMAS = json.dumps([{"name": n, "description": d, "parameters": {}} for n, d in TOOLS.items()])
+LISTED = "\n".join(f"{name}: {does}" for name, does in TOOLS.items())
+STUBS = "\n".join(f'def {name}(place: str):\n    """{does}"""' for name, does in TOOLS.items())
+
+
+@pytest.mark.parametrize(
+    "prompt",
+    [
+        f"Questions:%s\nHere are the functions that you can invoke:\n{SCHEMAS}. Should you decide"
+        " to return a function call, no other text must be included.",
+        f"<tools>{SCHEMAS}</tools>\nFor each function call return an object with its name.\n\n%s",
+        f"You have access to the following tools:\n\n{LISTED}\n\nQuestion: %s",
+        f"{STUBS}\n\nUser Query: %s",
+    ],
+    ids=["request first", "tags", "a list", "stubs"],
+)
+def test_another_request_after_the_same_tools_is_no_match(tmp_path, prompt):
+    asked = "Find me a berth in Oban for a ketch of eleven metres."
+    texts = [prompt % asked, asked, prompt % "When is low water at Whitby tomorrow?"]
+    matches = found(tmp_path, [{"question": texts[0]}], texts)
+    assert [len(each) for each in matches] == [1, 1, 0]

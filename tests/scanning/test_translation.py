@@ -119,7 +119,19 @@ def test_a_language_beyond_the_models_is_said_to_be_sought_only_as_copies(tmp_pa
         == result.summary.benchmarks[0].copies_only
         == ["far"]
     )
-    assert "Only copies were sought for 1 item" in (tmp_path / "out" / "report.md").read_text()
+    assert (
+        "Only copies were sought in full for 1 item" in (tmp_path / "out" / "report.md").read_text()
+    )
+
+
+def test_a_language_that_only_looks_known_is_said_to_be_beyond_the_models(tmp_path):
+    asked = {
+        "ht": "Ki sa ki te fè ti gason an kouri ale lakay li lè lapli a te kòmanse tonbe?",
+        "es": "¿Por qué corrió el niño a su casa cuando empezó a llover esta mañana?",
+        "en": "Da Vinci's Mona Lisa is kept in which museum?",
+    }
+    quiz = write(tmp_path / "b.jsonl", jsonl({"id": n, "question": q} for n, q in asked.items()))
+    assert unseen.scan(["Hello."], quiz).summary.benchmarks[0].copies_only == ["ht"]
 
 
 @pytest.mark.parametrize(("item", "task"), TASKS)

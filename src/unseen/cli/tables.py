@@ -60,7 +60,7 @@ def print_scan(result: ScanResult, out: str | Path | None, hint: bool = True) ->
         lines.append(f"Not checked, since too short or generic (unscannable): {_spread(lost)}.")
     if beyond := {b.name: len(b.copies_only) for b in summary.benchmarks if b.copies_only}:
         lines.append(
-            f"Only copies were sought, in a language beyond the models: {_spread(beyond)}."
+            f"Only copies were sought in full, in a language beyond the models: {_spread(beyond)}."
         )
     if alone := {b.name: len(b.passage_only) for b in summary.benchmarks if b.passage_only}:
         lines.append(f"Not counted, since only the passage was found: {_spread(alone)}.")

@@ -42,9 +42,7 @@ def is_programming_task(item: Item) -> bool:
 
 def cores_of(items: Sequence[Item]) -> list[Item]:
     """The items of one benchmark, each with its core as its question."""
-    bare = [
-        replace(item, question=_statement(item.question)) for item in map(_without_tools, items)
-    ]
+    bare = [_stated(_without_tools(item)) for item in items]
     return _without_instructions(_with_passages_apart(_with_options_apart(bare)))
 
 
@@ -57,6 +55,11 @@ def _without_tools(item: Item) -> Item:
     tools, request = dressing.tools_and_request(item.question)
     is_parted = tools and not item.passage and _size(request) >= FEWEST_WORDS
     return replace(item, passage=tools, question=request) if is_parted else item
+
+
+def _stated(item: Item) -> Item:
+    statements = (*item.statements, *dressing.informal_statements(item.question))
+    return replace(item, question=_statement(item.question), statements=statements)
 
 
 def _statement(question: str) -> str:

@@ -7,7 +7,7 @@ words, through a small model that `fitting/instructions.py` makes.
 import re
 from functools import cache
 from importlib.resources import files
-from itertools import pairwise
+from itertools import filterfalse, pairwise
 
 import orjson
 
@@ -40,11 +40,21 @@ _SENTENCE_END = re.compile(r"(?<=[.?!。？])[\"'”’)$]*\s+(?![a-z])|(?<=[。
 _SCHEMA_KEY = re.compile(r"""["'](?:parameters|description|required|properties|type)["']: ?""")
 _JSON_START = re.compile(r"""[\[{][\s\[{]*["']""")
 _JSON_END = re.compile(r"[\]}][\s\]}]*(?:</\w+>)?(?![\s\]}]*,\s*[\"'{\[])(?![\s\]}]*[\]}])")
-_USER_TURN = re.compile(r"(?im)^\W*(?:user|human|query|question|request)\W{0,3}[:\n]")
+_OFFERS_TOOLS = re.compile(
+    r"(?i)access to .{0,30}\b(?:tools|functions|APIs)\b|(?:available|following) (?:tools|APIs)\b"
+    r"|\btools(?: available)?:|\A\s*(?:Function:\s*)?def \w+\("
+)
+_OF_TOOLS = re.compile(r"(?i)\b(?:functions|tools|(?:function|tool)[ _-]call|invoke)")
+_USER_TURN = re.compile(
+    r"(?im)^\W*(?:user|human|(?:user )?(?:query|questions?|request))\W{0,3}?[:\n](?![ \t]*\w+[,)])"
+)
 _REPLY_TURN = re.compile(r"(?im)^\W*assistant\W{0,3}(?:[:\n]|$)")
 _THEOREM = re.compile(
-    r"^(?:(?:theorem|lemma) +\S+|example)\s+([({\[:].*?):=\s*(?:by|begin|sorry|\Z)", re.M | re.S
+    r"^(?:(?:theorem|lemma) +\S+|example)\s+([({\[:].*?)"
+    r"(?::=\s*(?:by|begin|sorry|\Z)|(?P<bare>\Z))",
+    re.M | re.S,
 )
+_INFORMAL = re.compile(r"/--(.*?)-/", re.DOTALL)
 _WORD = re.compile(r"[a-z]{2,}|\d+|[^\W\d]")
 # A longer sentence is no instruction, whatever its words.
 LONGEST_INSTRUCTION = 40
@@ -55,23 +65,33 @@ def without_drawings(text: str) -> str:
 
 
 def tools_and_request(text: str) -> tuple[str, str]:
-    """The schemas of the functions that a model may call, and what it is asked. Or nothing."""
+    """The functions that a model may call, and what it is asked. Or nothing."""
     marks = [found.start() for found in _SCHEMA_KEY.finditer(text)]
-    if len(marks) < 3:
+    opening = len(marks) >= 3 and _JSON_START.search(text, 0, marks[0] + 2)
+    if opening and (closing := _JSON_END.search(text, marks[-1])):
+        tools = text[opening.start() : closing.end()]
+        sides = [text[closing.end() :], text[: opening.start()]]
+    elif _OFFERS_TOOLS.search(text, 0, 400) and (turns := list(_USER_TURN.finditer(text))):
+        tools, sides = text[: turns[-1].start()].strip(), [text[turns[-1].start() :]]
+    else:
         return "", ""
-    opening = _JSON_START.search(text, 0, marks[0] + 2)
-    closing = _JSON_END.search(text, marks[-1])
-    if not (opening and closing):
-        return "", ""
-    before, after = text[: opening.start()], text[closing.end() :]
-    parts = _USER_TURN.split(after if len(after.split()) > 2 else before)
-    return text[opening.start() : closing.end()], _REPLY_TURN.split(parts[-1])[0].strip()
+    sides.sort(key=lambda side: not _USER_TURN.search(side))
+    said = [_REPLY_TURN.split(_USER_TURN.split(side)[-1])[0] for side in sides]
+    # What speaks of the tools is the prompt's, unless nothing else is said.
+    asked = ["".join(filterfalse(_OF_TOOLS.search, sentences(each))) for each in said]
+    return tools, next((each.strip() for each in asked + said if len(each.split()) > 2), "")
 
 
 def theorem_of(text: str) -> str:
     """What a theorem in Lean states: without its imports, its name and the start of its proof."""
     found = _THEOREM.search(text)
-    return found[1].strip() if found else ""
+    is_lean = found and (found["bare"] is None or text.startswith("import "))
+    return found[1].strip() if found and is_lean else ""
+
+
+def informal_statements(text: str) -> list[str]:
+    """A theorem's docstring says the same in words."""
+    return [each.strip() for each in _INFORMAL.findall(text)[-1:] if theorem_of(text)]
 
 
 def section_starts(text: str) -> list[int]:

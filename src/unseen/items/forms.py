@@ -28,11 +28,13 @@ class Form:
     item: int
     role: Role
     text: str
+    is_literal: bool = False  # only an exact copy of it counts
 
 
 _DOCSTRING = re.compile(r'"""(.*?)"""|\'\'\'(.*?)\'\'\'|/\*(.*?)\*/', re.DOTALL)
 _SIGNATURE = re.compile(r"^(?:def|function|func|fn) .*", re.MULTILINE)
 _HUNK = re.compile(r"^@@ -\d.* @@", re.MULTILINE)
+_WHOLE_HUNK = re.compile(r"^@@ -\d.* @@.*\n(?:(?!--- )(?:[-+ ].*\n?|\n))*", re.MULTILINE)
 _CHANGE = re.compile(r"((?:^-.*\n)*+)((?:^\+(?!\+\+ ).*\n?)*+)", re.MULTILINE)
 # Added lines count alone if this share of their words is new. Lower finds smaller fixes in a
 # repository's files, and mistakes more unfixed files for them.
@@ -63,6 +65,18 @@ def _answers(answer: str) -> Iterator[str]:
                 yield added
         elif added:  # an edited line is told from the old one only by standing next to it
             yield removed + added
+
+
+def _hunks(answer: str) -> Iterator[str]:
+    """Each as a diff has it, and as the fixed file does. However small a change is, the lines
+    around it then identify it. The file before the fix is a near copy of both."""
+    for hunk in _WHOLE_HUNK.findall(answer) if _is_patch(answer) else ():
+        yield hunk
+        lines = hunk.splitlines()[1:]
+        before, after = ("\n".join(n[1:] for n in lines if n[:1] != sign) for sign in "+-")
+        is_placed = any(line[:1] == " " and line.strip() for line in lines)
+        if is_placed and re.sub(r"\W", "", after) not in re.sub(r"\W", "", before):
+            yield after
 
 
 def _description(prompt: str) -> str:
@@ -98,6 +112,7 @@ def forms_of(number: int, item: Item, given: Item) -> Iterator[Form]:
         yield Form(number, Role.PASSAGE, item.passage)
     if item.answer and not item.choices:
         yield from (Form(number, Role.ANSWER, text) for text in _answers(item.answer))
+        yield from (Form(number, Role.ANSWER, text, True) for text in _hunks(item.answer))
     if item.tests:
         yield Form(number, Role.TESTS, item.tests)
     if result := final_answers.telling(item):

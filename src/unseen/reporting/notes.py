@@ -100,7 +100,7 @@ def benchmark_notes(figures: BenchmarkFigures, seen: Seen) -> Iterator[str]:
         yield f"Unscannable, so not known to be clean: {items}, too short or generic to identify."
     if figures.copies_only:
         items = counted(figures.copies_only, "item")
-        yield f"Only copies were sought for {items}, in a language that is beyond the models."
+        yield f"Only copies were sought in full for {items}, in a language beyond the models."
     if figures.passage_only:
         items = counted(figures.passage_only, "item")
         yield f"Only the passage was found for {items}, not counted."

@@ -66,7 +66,7 @@ def remarks(summary: Summary) -> Iterator[str]:
         if 2 * len(each.unscannable) > each.items:
             yield f"most items of {each.name} are too short or generic to be checked"
         if 2 * len(each.copies_only) > each.items:
-            yield f"only copies were sought for most of {each.name}, because of its language"
+            yield f"only copies were sought in full for most of {each.name}, given its language"
 
 
 def missing_models(summary: Summary) -> list[str]:

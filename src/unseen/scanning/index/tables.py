@@ -22,7 +22,8 @@ from unseen.scanning.index import arrays, weights
 from unseen.scanning.index.anchors import build_anchors
 from unseen.scanning.index.background import background
 from unseen.scanning.index.bags import build_bags
-from unseen.scanning.index.traits import are_beyond_the_dictionary, set_traits
+from unseen.scanning.index.languages import are_beyond_the_dictionary, are_in_unknown_languages
+from unseen.scanning.index.traits import set_traits
 from unseen.scanning.index.vocabulary import Vocabulary, english
 from unseen.scanning.index.word_lists import CONTRASTS, SOUGHT
 
@@ -146,14 +147,15 @@ def _built(indexed: list[Benchmark], real: int) -> Index:
     forms, rarity = weighed(tokens)
     glossed = vocabulary.gloss(texts, tokens)
     glosses = forms if glossed is tokens else weighed(glossed)[0]
-    traits[are_beyond_the_dictionary(glosses) & ~is_code] |= k.COPIES_ONLY
+    traits[are_beyond_the_dictionary(glosses)] |= k.COPIES_ONLY
     findable = set_traits(forms, form_list, words, keys, rarity)
     anchored = forms.traits & (k.DISTINCTIVE | k.STANDS_ALONE | k.BY_CHOICES) > 0
     anchored |= (roles == Role.QUESTION) & findable[item_of]
     bagged = (forms.traits & k.REWORDABLE > 0) & (roles <= Role.WHOLE)
     _, first, twins = np.unique(questions, return_index=True, return_inverse=True)
     names = [indexed[group].name for group in item_groups]
-    beyond = traits[roles == Role.QUESTION] & k.COPIES_ONLY > 0
+    beyond = (traits & k.COPIES_ONLY > 0) | are_in_unknown_languages(glosses, form_list)
+    beyond = beyond[roles == Role.QUESTION]
     lost = np.flatnonzero(~findable & (item_groups < real))
     return Index(
         (),

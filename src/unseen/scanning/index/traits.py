@@ -24,7 +24,6 @@ REWORDABLE, WITH_AN_ANSWER, TELLING_ANSWER = (4, 3.5), (4, 1.8), 2.5
 ALONE_WITHOUT_PASSAGE = 6.0
 LONGEST_TITLE, LINKING_WEIGHT = 7, 0.9
 AN_ORDER = 1.0  # the log-odds that a first word such as "Define" adds
-LOST_WORDS = 0.4
 WITH_CHOICES = (5, 3.0)
 # A text of this many symbols, and next to no words, is identified by them.
 FORMULA_SYMBOLS = 9
@@ -103,6 +102,7 @@ def set_traits(
     # Dressing makes no match, so the whole question is reworded only if it has no usable core.
     rewordable &= (roles != Role.WHOLE) | (item_sum(specific, Role.QUESTION) == 0)
     rewordable |= distinctive & (roles > Role.WHOLE)
+    rewordable &= ~np.array([form.is_literal for form in texts], np.bool_)
 
     choice_tokens, choice_weight = item_sum(lengths, Role.CHOICE), item_sum(plain, Role.CHOICE)
     question_keys = keys[roles == Role.QUESTION][forms.items]
@@ -126,11 +126,3 @@ def set_traits(
     findable |= item_sum(distinctive | stands_alone, Role.WHOLE) > 0
     findable |= item_sum(by_choices, Role.CHOICE) > 0
     return findable[roles == Role.QUESTION]
-
-
-def are_beyond_the_dictionary(glosses: Forms) -> NDArray[np.bool_]:
-    """By form: whether most of its words are foreign, and have no gloss."""
-    is_word = (glosses.flags & t.SYMBOLIC == 0).astype(np.int64)
-    is_lost = (glosses.flags & t.GLOSSED > 0) & (glosses.terms >= t.OTHER_WORDS)
-    form_of, count = arrays.owners(glosses.bounds), len(glosses.items)
-    return np.bincount(form_of, is_word * (is_lost - LOST_WORDS), count) > 1
