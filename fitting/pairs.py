@@ -127,7 +127,9 @@ def labelled_pairs(
                 and not some[hit.document].made.group.endswith(("original", "abroad"))
             ):
                 copied_in.add(first + hit.document)
-        copied, near = (text.places_in(gloss, each) for each in (copies.places, copies.near_misses))
+        copied, near = (
+            text.places_in(gloss, each) for each in (copies.settled, copies.near_misses)
+        )
         candidates = given(near).beside(retrieved(gloss, index, gates.effort))
         pairs = aligned(gloss, index, index.glosses, candidates, copied, gates.coverage)
         is_own = (

@@ -53,6 +53,9 @@ def scanner(quiz):
         (OTTER + "\n答案：B", True),
         (OTTER + "\n解析：海獭会互相拉住。故选B。", True),
         (OTTER + "\n答案：A", False),
+        (OTTER + "\nA. Diving\nB. Napping\nC. Singing", False),
+        (OTTER + "\nA. Diving\nB. Napping\nC. Singing\nAnswer: B", False),
+        (OTTER + "\n\nWho barks?\nB. Dogs", False),
         ({"prompt": OTTER, "response": r"Not holding paws, so \boxed{D}"}, False),
         (LENS + LONG + r"\boxed{A}", True),
         (LENS + "\nAnswer: A", True),
@@ -102,3 +105,36 @@ def test_only_a_plainly_different_number_is_another_answer(scanner, following, i
     end = int(Text.of(TextBatch.of_texts([GOATS]), index).documents[1])
     text = Text.of(TextBatch.of_texts([GOATS + following]), index)
     assert other_answer_follows(text, index, 0, end, 0) is is_other
+
+
+OTHERS = ["Diving for clams", "Napping ashore", "Singing at dusk", "Chasing gulls"]
+
+
+@pytest.mark.parametrize(
+    "document",
+    [
+        OTTER + "\nOPTIONS:" + "".join(f"\n- {each}" for each in OTHERS),
+        f"<p>{OTTER}</p><ol>" + "".join(f"<li>{each}</li>" for each in OTHERS),
+        OTTER + "".join(f" {a}、{b}" for a, b in zip("ABCD", OTHERS, strict=True)),
+        {"question": OTTER, **dict(zip("ABCD", OTHERS, strict=True))},
+        {"question": OTTER, **dict(zip(["opa", "opb", "opc", "opd"], OTHERS, strict=True))},
+        {"question": OTTER, "options": dict(zip("ABCD", OTHERS, strict=True))},
+    ],
+    ids=range(6),
+)
+def test_other_options_make_a_variant_in_any_layout(scanner, document):
+    ((match,),) = scanner.match([document])
+    assert (match.problem, match.answer_seen) == ("variant", False)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("depth", ["lexical", "semantic"])
+def test_a_short_question_counts_where_it_is_asked_and_not_where_it_is_a_fact(tmp_path, depth):
+    asked, answer = "who built the lighthouse at skerryvore", "Alan Stevenson"
+    quiz = write(tmp_path / "quiz.jsonl", jsonl([{"question": asked, "answer": answer}]))
+    scanner = unseen.Scanner(quiz, depth=depth)
+    frames = "Can you tell me {}?", "Tell me {}.", "Hey {}", "{} please"
+    rows = [{"prompt": frame.format(asked), "response": answer} for frame in frames]
+    assert [[match.answer_seen for match in each] for each in scanner.match(rows)] == [[True]] * 4
+    facts = f"{answer}{asked[3:]}.", f"Our guest is {answer}, {asked}."
+    assert scanner.keep([f"It rained all week. {fact} Come along." for fact in facts]) == [True] * 2

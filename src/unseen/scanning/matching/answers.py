@@ -6,13 +6,18 @@ import numpy as np
 
 from unseen.corpus.batch import TextBatch
 from unseen.items import final_answers
+from unseen.items.forms import Role
 from unseen.items.item import Item
 from unseen.kernels.scan.copies import find_choices, find_copy
+from unseen.kernels.tokens import BREAK, QUESTION
 from unseen.scanning.index.tables import Index
+from unseen.scanning.matching.hits import Hit
+from unseen.scanning.matching.options import are_listed
 from unseen.scanning.matching.text import Text
 
 # In tokens: "right after" the question, and the length of a worked solution.
 RIGHT_AFTER, SOLUTION = 6, 400
+SHORT_QUESTION = 20  # tokens; a longer one's words are no plain statement by chance
 REPLY_FIELDS = 6  # reasoning, tool calls and their results may come before the answer
 ASKING_ROLES = ("user", "human", "system")
 LONG_SOLUTION = 8000  # tokens; only an answer that is marked as final counts this far on
@@ -128,6 +133,7 @@ def _choice_is_given(text: Text, index: Index, item: int, end: int, document: in
         if at >= 0 and (written := _LABEL_BEFORE.search(_before(text, at, 8))):
             label = written[1].upper()
         end = last
+    opens_a_list = share <= 0.5 and are_listed(text, end, document)  # whose label is no answer
     length = index.forms.bounds[right + 1] - index.forms.bounds[right]
     choice, stated = (
         f"({label}) {index.items[item].choices[number]}",
@@ -137,8 +143,12 @@ def _choice_is_given(text: Text, index: Index, item: int, end: int, document: in
     for start, stop, is_reply in _following(text, end, document):
         if is_reply and letters:  # a reply that weighs every choice names the right one too
             break
+        if opens_a_list and not is_reply:
+            continue
         stop = stop if is_reply else min(stop, start + 2 * RIGHT_AFTER + length)
-        if given := _LABEL_GIVEN.search(text.quote(start, stop)):
+        given = _LABEL_GIVEN.search(text.quote(start, stop))
+        # Further on in the same field, a bare letter labels an option of the next question.
+        if given and (given[1] or is_reply or not given.start()):
             if (given[1] or given[2]).upper() == label:
                 return True
             if given[1] and given[1].isalpha():
@@ -202,6 +212,21 @@ def answer_follows(text: Text, index: Index, item: int, end: int, document: int)
         find_copy(text.tokens, start, stop, index.forms, form) >= 0
         for start, stop, _ in _following(text, end, document)
     )
+
+
+def states_the_fact(text: Text, index: Index, hit: Hit) -> bool:
+    """Whether the answer is the subject of a short question's words, in a text that asks nothing:
+    "Curie found polonium", or "Curie, who found polonium"."""
+    forms, flags = index.forms, text.tokens.flags
+    (first, last), asked = forms.result[hit.item], forms.terms[slice(*forms.bounds[hit.form :][:2])]
+    if first == last or hit.is_copy or hit.role != Role.QUESTION or len(asked) > SHORT_QUESTION:
+        return False
+    answer = forms.terms[forms.bounds[first] : forms.bounds[last]]
+    if np.any(flags[hit.start : hit.end] & QUESTION) or np.isin(answer, asked).all():
+        return False
+    low = max(hit.start - len(answer), text.documents[hit.document])
+    at = find_copy(text.tokens, low, hit.end - (len(asked) + 1) // 2, forms, first)
+    return at >= 0 and not flags[at + len(answer) - 1] & BREAK
 
 
 def other_answer_follows(text: Text, index: Index, item: int, end: int, document: int) -> bool:

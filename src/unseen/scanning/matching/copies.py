@@ -24,7 +24,8 @@ _SIGNS = copies.WRITTEN | copies.IMPLIED | t.OPENING | t.CLOSING
 class Copies(NamedTuple):
     places: NDArray[np.int64]
     grades: NDArray[np.int8]  # what each proves: see kernels.scan.copies
-    near_misses: NDArray[np.int64]  # places that have a run of a form's words, and are no copy
+    near_misses: NDArray[np.int64]  # places that have a run of a form's words, and prove nothing
+    settled: NDArray[np.int64]  # the places that are no near miss too
 
 
 def find_copies(text: Text, index: Index) -> Copies:
@@ -36,8 +37,12 @@ def find_copies(text: Text, index: Index) -> Copies:
     form, is_copy = places[:, FORM], grades != copies.DIFFERENT
     stems = np.flatnonzero((grades == copies.FRAGMENT) & (index.roles[form] == Role.QUESTION))
     grades[stems[_completed(text, index, places[stems])]] = copies.WHOLE_SENTENCE
-    is_near = ~is_copy & (forms.traits[form] & REWORDABLE > 0)
-    return Copies(places[is_copy], grades[is_copy], places[is_near])
+    # A short question with words around it may be asked, or be a clause. The verdict tells which.
+    is_open = (grades == copies.FRAGMENT) & (index.roles[form] == Role.QUESTION)
+    is_stem = forms.choices[forms.items[form], 1] > 0  # which counts only with an ending
+    is_open &= ~is_stem | (forms.flags[forms.bounds[form + 1] - 1] & t.QUESTION > 0)
+    is_near = (is_open | ~is_copy) & (forms.traits[form] & REWORDABLE > 0)
+    return Copies(places[is_copy], grades[is_copy], places[is_near], places[is_copy & ~is_near])
 
 
 def _completed(text: Text, index: Index, stems: NDArray[np.int64]) -> NDArray[np.int64]:

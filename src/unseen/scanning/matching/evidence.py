@@ -136,6 +136,7 @@ class Evidence:
         return any(
             answer_follows(self._text, self._index, hit.item, after, hit.document)
             for hit in hits[:_OCCURRENCES_CHECKED]
+            if not hit.has_other_options
             for after in [max(self._list_start(hit), 1) if hit.role == Role.CHOICE else hit.end]
         )
 

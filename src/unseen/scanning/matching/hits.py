@@ -48,6 +48,7 @@ class Hit:
     is_copy: bool = False
     is_in_doubt: bool = False  # and so worth the next stage
     is_edit: bool = False  # the form's wording, with a word that matters changed, added or lost
+    has_other_options: bool = False
     # Too generic to count without its item's passage or choices.
     needs_support: bool = False
     # How closely the two texts say the same thing, about 1 at best. It only ranks rivals.

@@ -17,6 +17,7 @@ from unseen.kernels.scan.bags import Effort
 from unseen.kernels.scan.tables import CODE, COPIES_ONLY, DISTINCTIVE, STANDS_ALONE
 from unseen.scanning.index.tables import Index
 from unseen.scanning.matching import Depth
+from unseen.scanning.matching.answers import states_the_fact
 from unseen.scanning.matching.copies import Copies, copy_hits, find_copies
 from unseen.scanning.matching.encoding import LOADERS, LazyEncoder, compared
 from unseen.scanning.matching.evidence import Evidence, Findings
@@ -109,13 +110,14 @@ class Matcher:
         for pairs in self._pairs(text, gloss, copies, nearest[0]):
             hits += self._screened(text, gloss, pairs)
         hits = self._encoded(text, self._without_rivals(hits))
+        hits = [hit for hit in hits if not states_the_fact(text, index, hit)]
         hits = self._without_rivals(with_options_weighed(text, gloss, index, self._forms, hits))
         hits += self._in_other_words(text, *nearest)
         return Evidence(text, index, THRESHOLD).findings(hits)
 
     def _pairs(self, text: Text, gloss: Text, copies: Copies, near: NDArray) -> Iterator[Pairs]:
         index, gates, forms, sifts = self._index, self._gates, self._forms, self._models.sifts
-        copied = text.places_in(gloss, copies.places)
+        copied = text.places_in(gloss, copies.settled)
         pairs = given(text.places_in(gloss, np.concatenate([copies.near_misses, near])))
         if gates.effort:
             found = retrieved(gloss, index, gates.effort)
