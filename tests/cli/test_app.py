@@ -50,7 +50,7 @@ def test_skipped_input_is_exit_3_with_file_and_line(run, tmp_path):
     corpus = write(tmp_path / "a.jsonl", jsonl([{"input_ids": [7]}, {"text": QUESTION}]))
     code, out, err = run("scan", corpus, "--against", QUIZ, "--json", *LEXICAL)
     assert (code, json.loads(out)["matches"]) == (3, 1)
-    assert f"{corpus}, line 1: no text field, but token ids" in err
+    assert f"{corpus}, line 1: no text field for the token ids" in err
 
 
 @pytest.mark.parametrize(

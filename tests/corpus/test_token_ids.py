@@ -78,6 +78,34 @@ def test_ids_in_another_form_are_read_or_refused_and_never_pass_unread(encode):
     assert scanner.keep([{"packed": ids}]) == [False]
 
 
+@pytest.mark.parametrize("name", ["a.jsonl", "a.parquet"])
+@pytest.mark.parametrize(
+    "layout",
+    [
+        lambda ids: {"system_prompt": FILLER, "input_ids": ids},
+        lambda ids: {"prompt": FILLER, "completion_ids": ids},
+        lambda ids: {"prompt": FILLER, "response": {"token_ids": ids}},
+        lambda ids: {"prompt": FILLER, "messages": [{"role": "user", "input_ids": ids}]},
+        lambda ids: {"inputs": ids, "targets": ids[:3]},
+    ],
+)
+def test_ids_beside_a_prompt_never_pass_unread(tmp_path, encode, name, layout):
+    corpus = write(tmp_path / name, FORMATS[name]([layout(encode(row["text"])) for row in ROWS]))
+    with pytest.raises(unseen.UnseenError, match="give --tokenizer"):
+        scan(corpus)
+    assert pairs(scan(corpus, tokenizer="model")) == PLANTED
+
+
+@pytest.mark.parametrize("name", ["a.jsonl", "a.parquet", "a.csv"])
+def test_a_cut_leaves_no_item_in_the_ids_beside_its_text(tmp_path, encode, name):
+    texts = [f"{FILLER * 20}\n\n{row['text']}" for row in ROWS]
+    rows = [{"text": text, "input_ids": encode(text)} for text in texts]
+    scan(write(tmp_path / "in" / name, FORMATS[name](rows)), "scan")
+    unseen.clean("scan", "cleaned", mode="cut")
+    after = scan("cleaned", tokenizer="model")
+    assert (after.summary.documents, after.matches) == (90, [])
+
+
 def test_another_tokenizer_is_noticed(run, tmp_path, encode):
     write(tmp_path / "a.jsonl", jsonl(rows_of(encode)))
     command = "scan", "a.jsonl", "--against", QUIZ, "--depth", "lexical", "--out", "scan"

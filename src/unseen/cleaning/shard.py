@@ -16,6 +16,7 @@ from unseen.cleaning.cuts import Place, Trimmed, cut_out, quotes
 from unseen.cleaning.sources import Found, Key, Scanned, changed
 from unseen.common.messages import UnseenError
 from unseen.corpus.fields.choosing import UNPARSED, CorpusFields, is_prose, size_of
+from unseen.corpus.fields.token_ids import has_token_ids
 from unseen.corpus.reader import corpus_reader
 from unseen.corpus.rewriting.copies import Changes, Row, rewrite
 from unseen.corpus.storage.shard import Shard
@@ -113,7 +114,7 @@ class Cleaner:
         is_book = is_plain and size_of(value["text"]) >= BOOK_BYTES
         if self.mode == "drop" and not is_book:
             return "it holds a match"
-        if self.is_tokenised and not is_plain:
+        if (self.is_tokenised and not is_plain) or has_token_ids(value):
             return "token ids cannot be cut"
         if UNPARSED in value:
             return "a broken record"

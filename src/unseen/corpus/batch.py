@@ -14,7 +14,7 @@ from unseen.corpus.records.chunk import Skipped
 
 # Objects used as maps have no end of field names, and a report needs only the first few.
 MAX_FIELD_NAMES, MAX_UNPARSED = 200, 20
-TOKEN_IDS = "no text field, but token ids"
+TOKEN_IDS = "no text field for the token ids"
 
 
 @dataclass(frozen=True)
@@ -140,7 +140,7 @@ class Documents:
 
 def no_text_field(prose_fields: list[str], token_fields: list[str]) -> str:
     if token_fields:
-        return f"{TOKEN_IDS} in {min(token_fields)}: give --tokenizer"
+        return f"{TOKEN_IDS} in {min(token_fields)}: give --tokenizer, or --text-field"
     return (
         f"no text field; text that was not read is in: {', '.join(sorted(set(prose_fields))[:5])}"
     )

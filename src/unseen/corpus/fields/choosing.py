@@ -40,11 +40,16 @@ _NUMERIC = frozenset(
 )
 _TOKEN_NAMES = ("ids", "tokens", "token_ids", "labels")
 _TOKEN_FIELD = re.compile(
-    r"text|(.*_)?(input|output|target|prompt|completion|response|chosen|rejected)_(token_)?ids"
+    r"text|inputs|targets"
+    r"|(.*_)?(input|output|target|prompt|completion|response|chosen|rejected)_(token_)?ids"
 )
+# How much of a row a text field can stand for. Token ids that are not decoded must have a text
+# beside them that could be what they spell, or the row is not read.
+NOTHING, SYSTEM, TASK, ALL = range(4)
+_TASKS = "template instruction instructions prompt prompts query problem question questions".split()
 SPELLED_IDS = r"^\[ *\d+[, ] *\d"  # as a CSV has them
 _WORD_LISTS = ("tokens", "words")
-_CHOICE_COLUMNS = frozenset("ABCDE")
+_CHOICE_COLUMNS = frozenset([*"ABCDE", "opa", "opb", "opc", "opd"])
 _ID_NAMES = ("id", "doc_id", "document_id", "_id", "uuid", "uid")
 ROLE_NAMES = ("role", "from", "speaker")
 
@@ -97,6 +102,11 @@ def holds_token_ids(name: str) -> bool:
     return name in _TOKEN_NAMES or bool(_TOKEN_FIELD.fullmatch(name))
 
 
+def names_token_ids(name: str) -> bool:
+    """At any depth, and beyond doubt."""
+    return name.endswith("_ids") and holds_token_ids(name)
+
+
 def size_of(text: str) -> int:
     return len(text) if text.isascii() else len(text.encode("utf-8", "replace"))
 
@@ -125,6 +135,8 @@ class Field:
         self.reads_numbers = False
         self.reads_prose = named.any_prose and not named.text
         self.may_hold_tokens = False  # whole numbers in it may be a tokenised text
+        self.scope = NOTHING  # of a text field
+        self.needs = SYSTEM  # the scope that a text must have to stand for this, if it is not read
         self.may_hold_words = False  # a list of strings in it is one text
         self.is_prose_key = False
         self.order: tuple[int, str] = (0, "")
@@ -158,16 +170,23 @@ class Field:
         child.may_hold_tokens = self._named.any_prose and (
             rank is not None or plain in _TOKEN_NAMES
         )
+        if names_token_ids(name):
+            child.needs = TASK if "prompt" in child.path else ALL
         child.may_hold_words = self.reads_prose and plain in _WORD_LISTS
         child.is_prose_key = self.reads_prose and is_prose_key(name)
         child._searching = self._searching and not self.is_text and plain not in _METADATA
+        is_decoded = self._named.decoder and not self._named.text
         if child.path in map(dotted, self._named.text) or (
-            self._named.decoder and self._searching and holds_token_ids(child.path)
+            is_decoded and (holds_token_ids(child.path) or names_token_ids(name))
         ):
             child.is_text = True
         elif child.path in _TEXT_IN_METADATA:
             child.is_text = self.is_text or not self._named.text
         elif not is_label:
             child.is_text = self.is_text or (self._searching and rank is not None)
+        if child.is_text:
+            is_task = rank is not None and _TEXT_WORDS[rank] in _TASKS
+            scope = SYSTEM if "system" in words else TASK if is_task else ALL
+            child.scope = ALL if self._named.text or child.needs > SYSTEM else self.scope or scope
         child.reads_numbers = child.is_text and plain in _NUMERIC
         return child

@@ -45,8 +45,9 @@ class _Collector:
     def __init__(self, rows: int) -> None:
         self.reading = Reading()
         self.leaves: list[tuple[pa.LargeStringArray, _Place]] = []
-        self.has_text_field = np.zeros(rows, bool)
-        self.unread: list[Indices] = []  # rows with token ids, or with prose that is not read
+        self.scopes = np.zeros(rows, np.int8)  # of each row's text fields
+        # Rows with token ids, or with prose that is not read, and the scope that each needs.
+        self.unread: list[tuple[Indices, int]] = []
 
     def visit(self, array: pa.Array, field: Field, place: _Place) -> None:
         array = _plain(array)
@@ -81,7 +82,7 @@ class _Collector:
         lengths = pc.list_value_length(array).fill_null(0).to_numpy().astype(np.int64)
         if (pa.types.is_integer(inner) or pa.types.is_floating(inner)) and not field.reads_numbers:
             if field.may_hold_tokens and pa.types.is_integer(inner):
-                self.unread.append(place.rows[lengths > 0])
+                self.unread.append((place.rows[lengths > 0], field.needs))
             return
         if field.may_hold_words and inner in _STRINGS:
             raise _DeclinedError
@@ -102,7 +103,8 @@ class _Collector:
 
     def _read(self, texts: pa.LargeStringArray, field: Field, place: _Place) -> None:
         sizes = pc.binary_length(texts).fill_null(-1).to_numpy()
-        self.has_text_field[place.rows[sizes >= 0]] |= field.is_text
+        rows = place.rows[sizes >= 0]
+        self.scopes[rows] = np.maximum(self.scopes[rows], field.scope)
         filled = np.flatnonzero(sizes > 0)
         if len(filled) < len(texts):
             texts, place = texts.take(filled), place.take(filled)
@@ -125,7 +127,7 @@ class _Collector:
         if len(prose) and field.reads_prose:
             self._read(texts.take(prose), field, place.take(prose))
         elif len(prose):
-            self.unread.append(place.rows[prose])
+            self.unread.append((place.rows[prose], choosing.SYSTEM))
             self.reading.fields_not_read[field.path] += len(prose)
             self.reading.unread_bytes += int(sizes[prose].sum())
 
@@ -141,7 +143,7 @@ def from_columns(file: str, table: pa.Table, chunk: Chunk, named: CorpusFields) 
         sources = _labels(dict(columns), named.source_paths)
     except (_DeclinedError, pa.ArrowException):
         return None
-    if any(not found.has_text_field[rows].all() for rows in found.unread):
+    if any((found.scopes[rows] < needs).any() for rows, needs in found.unread):
         return None  # `from_rows` says why such a row is skipped
     batch = _assemble(file, found.leaves)
     rows = batch.rows

@@ -10,6 +10,7 @@ import pyarrow as pa
 from unseen.corpus import limits
 from unseen.corpus.batch import Documents, Reading, TextBatch, no_text_field
 from unseen.corpus.fields.choosing import (
+    NOTHING,
     PROSE_BYTES,
     ROLE_NAMES,
     SPELLED_IDS,
@@ -40,9 +41,9 @@ class _Collector:
         self.texts: list[str] = []
         self.names: list[str] = []
         self.roles: list[str | None] = []
-        self.has_text_field = False  # of the current row, like `prose`
+        self.scope = NOTHING  # of the current row's text fields, like `prose`
         self.prose: list[str] = []
-        self.tokens: list[str] = []
+        self.tokens: list[Field] = []
 
     def visit(self, value: Any, field: Field, name: str, role: str | None, depth: int = 0) -> None:
         if isinstance(value, str):
@@ -65,7 +66,7 @@ class _Collector:
                     self._leaf(each, child, f"{prefix}{key}", role)
         elif isinstance(value, list | tuple | np.ndarray):
             if field.may_hold_tokens and not field.reads_numbers and _are_integers(value):
-                self.tokens.append(field.path)
+                self.tokens.append(field)
                 return
             if field.may_hold_words and len(value) and all(type(each) is str for each in value):
                 self._leaf(" ".join(value), field, name, role)
@@ -84,9 +85,9 @@ class _Collector:
             self._leaf(_scalar_text(value) or "", field, name, role)
 
     def _leaf(self, text: str, field: Field, name: str, role: str | None) -> None:
-        self.has_text_field |= field.is_text
+        self.scope = max(self.scope, field.scope)
         if field.may_hold_tokens and not field.is_text and re.match(SPELLED_IDS, text):
-            self.tokens.append(field.path)
+            self.tokens.append(field)
             return
         if not text or not (field.is_text or is_prose(text)):
             return
@@ -104,7 +105,7 @@ class _Collector:
 
     def take(self, record: Record, field: Field) -> str | None:
         """Why the record cannot be read, if so."""
-        self.has_text_field, self.prose, self.tokens = False, [], []
+        self.scope, self.prose, self.tokens = NOTHING, [], []
         before = len(self.texts)
         try:
             self.visit(record.value, field, "", None)
@@ -113,9 +114,10 @@ class _Collector:
         else:
             self.reading.fields_not_read.update(self.prose)
             is_unread = self.prose and len(self.texts) == before
-            if self.has_text_field or not (self.tokens or is_unread):
+            tokens = [each.path for each in self.tokens if each.needs > self.scope]
+            if not tokens and (self.scope or not is_unread):
                 return None
-            reason = no_text_field(self.prose, self.tokens)
+            reason = no_text_field(self.prose, tokens)
         for pieces in (self.texts, self.names, self.roles):
             del pieces[before:]
         return reason

@@ -11,7 +11,8 @@ from typing import Any
 import numpy as np
 
 from unseen.common.messages import UnseenError, cause_of
-from unseen.corpus.fields.choosing import holds_token_ids
+from unseen.corpus.fields.choosing import holds_token_ids, names_token_ids
+from unseen.corpus.limits import MAX_NESTING
 from unseen.corpus.records.chunk import Record, Skipped
 
 _FILE = "tokenizer.json"
@@ -51,18 +52,26 @@ class Decoder:
             except ValueError as error:
                 yield Skipped(file, record.line, record.row, str(error))
 
-    def _row(self, row: dict[str, Any], named: Collection[str]) -> dict[str, Any]:
-        ids = {}
-        for name in (name for name in row if name in named or holds_token_ids(str(name))):
+    def _row(self, row: dict[str, Any], named: Collection[str], prefix: str = "") -> dict[str, Any]:
+        ids, is_own = {}, names_token_ids if prefix else holds_token_ids
+        for name in (name for name in row if f"{prefix}{name}" in named or is_own(str(name))):
             if (found := _ids(value := row[name])) is not None:
                 ids[name] = found
             elif name.endswith("_ids") and isinstance(value, Sized) and len(value):
                 # Or it would pass unread.
-                raise ValueError(f"{name} is not a list of whole numbers")
+                raise ValueError(f"{prefix}{name} is not a list of whole numbers")
         decoded = {
             name: self._text(each, name) for name, each in ids.items() if not _repeats(name, ids)
         }
-        return {name: value for name, value in row.items() if name not in ids} | decoded
+        rest = (name for name in row if name not in ids)
+        return {name: self._inner(row[name], named, f"{prefix}{name}.") for name in rest} | decoded
+
+    def _inner(self, value: Any, named: Collection[str], prefix: str) -> Any:
+        if prefix.count(".") > MAX_NESTING:
+            return value
+        if isinstance(value, list | np.ndarray) and len(value) and isinstance(value[0], dict):
+            return [self._inner(each, named, prefix) for each in value]
+        return self._row(value, named, prefix) if isinstance(value, dict) else value
 
     def _text(self, ids: np.ndarray, name: str) -> str:
         if len(ids) and ids.max() >= self._size:
@@ -73,6 +82,14 @@ class Decoder:
         edges = np.flatnonzero(np.diff(is_text, prepend=False, append=False)).reshape(-1, 2)
         runs = (ids[start:end].astype(np.int64).tolist() for start, end in edges)
         return "\n\n".join(map(self._tokenizer.decode, runs))
+
+
+def has_token_ids(value: Any) -> bool:
+    """Anywhere in a row."""
+    if isinstance(value, dict):
+        is_filled = (names_token_ids(str(key)) and each for key, each in value.items())
+        return any(is_filled) or any(map(has_token_ids, value.values()))
+    return isinstance(value, list) and any(isinstance(v, dict) and has_token_ids(v) for v in value)
 
 
 def _find(name: str) -> Path:
