@@ -40,6 +40,17 @@ def test_an_item_is_seen_if_any_of_its_pairs_is_right(scan):
     assert sample_of(scan, review=scan.folder.parent / "review.json") == sample
 
 
+def test_the_pairs_that_clean_spares_do_not_head_the_next_draw(scan, tmp_path):
+    spared = {match.item_id for match in sample_of(scan)}
+    drawn = []
+    for week in range(20):
+        items = [*map(int, spared), *range(200, 375 + week)]
+        pairs = [likely(item, row, 0.9) for row, item in enumerate(items)]
+        later = unseen.read_result(store(tmp_path / str(week), pairs, [], WIDE))
+        drawn += [match.item_id in spared for match in sample_of(later)]
+    assert sum(drawn) / len(drawn) == pytest.approx(25 / 210, abs=0.04)
+
+
 def test_marks_that_a_reader_chose_give_no_estimate(scan):
     assert estimate(scan, [(match, "right") for match in scan.matches[:240]]) is None
 

@@ -129,7 +129,7 @@ def test_the_marks_of_the_random_sample_give_an_interval(page, tmp_path):
     folder = store(tmp_path / "scan", [likely(n, n, 0.9) for n in range(200)], [], WIDE)
     show(page, folder, max_pairs=5)
     page.get_by_role("button", name="Open the sample of 25 pairs").click()
-    for key in "j" + "r" * 20 + "w" * 5:
+    for key in "r" * 20 + "w" * 5:
         page.keyboard.press(key)
     show(page, folder, review=saved(page, tmp_path / "r.json"))
     low, high = (count / 400 for count in of_population(20, 25, 200))

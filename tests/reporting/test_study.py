@@ -7,6 +7,7 @@ import pytest
 
 import unseen
 from tests.reporting.test_page import saved
+from tests.reporting.test_report import embedded
 from tests.scanning.test_deep import bags_of_words
 from tests.scanning.test_scan import FILLER, QUIZ
 from tests.serving import serving
@@ -55,3 +56,17 @@ def test_a_review_of_the_pairs_gives_it_too_and_clean_follows(scanned, page):
     page.reload()
     assert "SFT 1 (10.0%) 8 2 of 10" in " ".join(page.inner_text("#study").split())
     assert unseen.clean("scan", dry_run=True, review=review).dropped == 1
+
+
+def test_marked_pairs_make_room_for_the_next(scanned):
+    scanned()
+
+    def shown(**options):
+        pairs = embedded(unseen.report("scan", max_pairs=5, **options).html)["evidence"]["nearest"]
+        return [pair["key"] for pair in pairs]
+
+    first, place = shown(), {"benchmark": "quiz", "item_id": 0, "file": "web.jsonl", "row": 0}
+    marks = [place | {"key": key, "mark": "wrong"} for key in first]
+    review = {"format": "unseen-review", "format_version": 2, "marks": marks}
+    later = shown(review=write(Path("review.json"), jsonl([review])))
+    assert len(later) == 5 and not {*first} & {*later}

@@ -70,8 +70,15 @@ def test_a_scanner_refuses_marks_that_it_could_never_apply(tmp_path):
 def test_a_key_is_of_the_item_and_the_evidence_and_never_changes():
     keys, match = Keys([PEARS]), a_match()
     assert (
-        keys.of(match) == keys.of(replace(match, excerpt="How  many\npears?")) == "b6955f224b747935"
+        keys.of(match) == keys.of(replace(match, excerpt="How  many\npears?")) == "cab79b0fcc0479c9"
     )
     with_options = (*match.spans, Span("text", 21, 30, "choices"))
     for change in ({"item_id": "2"}, {"excerpt": "How many plums?"}, {"spans": with_options}):
         assert keys.of(replace(match, **change)) != keys.of(match)
+
+
+def test_a_mark_lapses_when_the_document_gains_the_answer_or_another_place():
+    key, asked = Keys([PEARS]).of, Span("text", 5, 20, "question")
+    again, more = replace(asked, start=105, end=120), replace(asked, start=105, end=190)
+    assert key(a_match(spans=(asked, again))) == key(a_match())
+    assert key(a_match(spans=(asked, more))) != key(a_match()) != key(a_match(answer_seen=True))

@@ -135,7 +135,7 @@ def test_only_new_and_changed_shards_are_scanned_and_they_are_named(tmp_path, pa
     notes = notes_of(corpus, out, **EVERYTHING)
     assert set(parsed) == {"0.jsonl", "b.jsonl"}
     assert f"changed or not read in full: {edited}" in notes
-    assert f"no longer among the shards: {corpus / 'a.csv'}" in notes
+    assert f"no longer among this run's shards: {corpus / 'a.csv'}" in notes
     scan(corpus, tmp_path / "whole", **EVERYTHING)
     assert outcome(out) == outcome(tmp_path / "whole")
 

@@ -65,7 +65,7 @@ def what_is_left(
             pending.append(Pending(reader, place, commits[-1].unit if commits else None))
     names = {reader.name for reader in readers.values()}
     if gone := [name for name in earlier if name not in names]:
-        not_kept["left out, since no longer among the shards"] = gone
+        not_kept["left out, since no longer among this run's shards"] = gone
     begun = sum(each.after is not None for each in pending)
     if (whole := len(readers) - len(pending)) or begun:
         kept = f"{whole:,} of {len(readers):,} shards" + f", and the start of {begun}" * (begun > 0)

@@ -5,12 +5,13 @@ likely matches. Marks outside it tell nothing of the rest, since a reader chose 
 """
 
 from collections import defaultdict
+from functools import partial
 from itertools import takewhile
 
 from unseen.reporting.evidence import shortened
 from unseen.reporting.figures import Estimate
 from unseen.results.intervals import of_population
-from unseen.results.review import Keys
+from unseen.results.review import Keys, hashed
 from unseen.results.seen import Seen, Weighed
 
 # More items narrow the interval and take longer to read; these leave it within about a fifth of
@@ -20,12 +21,14 @@ LEAST_DECIDED = 10  # fewer may have been marked by chance, by a reader who chos
 
 
 class Sample:
-    """Of one benchmark. It is drawn by the items' hashes, so marking it does not change it."""
+    """Of one benchmark. It is drawn by hashes, so marking it does not change it. A scan that
+    matches other items draws anew: what `clean` spares of one draw would else head the next."""
 
     def __init__(self, benchmark: str, seen: Seen, keys: Keys) -> None:
         self._benchmark, self._seen, self._keys = benchmark, seen, keys
         self._certain: set[str] = set()
         self._confirmed: set[str] = set()
+        self._matched: set[str] = set()
         self._strongest: defaultdict[str, dict[str, Weighed]] = defaultdict(dict)
 
     def add(self, pair: Weighed) -> None:
@@ -34,6 +37,7 @@ class Sample:
             self._confirmed.add(match.item_id)
         if not self._seen.counts(match, pair.is_match):
             return
+        self._matched.add(match.item_id)
         if match.certainty == "certain":
             self._certain.update([match.item_id] if pair.counted else [])
         elif match.item_id not in self._certain:
@@ -44,8 +48,12 @@ class Sample:
 
     def _doubtful(self) -> list[str]:
         """In the order of the draw."""
-        items = self._strongest.keys() - self._certain
-        return sorted(items, key=lambda item: (self._keys.of_item(self._benchmark, item), item))
+        key = partial(self._keys.of_item, self._benchmark)
+        salt, items = (
+            hashed(sorted(map(key, self._matched))),
+            self._strongest.keys() - self._certain,
+        )
+        return sorted(items, key=lambda item: (hashed((salt, key(item))), item))
 
     def pairs(self) -> list[Weighed]:
         drawn = (self._strongest[item].values() for item in self._doubtful()[:ITEMS_DRAWN])

@@ -82,7 +82,9 @@ class Evidence:
             self._nearest = self._first_nearest()
 
     def _first_nearest(self) -> list[tuple[int, Weighed]]:
-        return sorted(self._nearest, key=lambda each: each[0])[: self._limit]
+        """Marked pairs make room, so that a long review goes on from report to report."""
+        first = sorted(self._nearest, key=lambda each: (bool(each[1].mark), each[0]))
+        return sorted(first[: self._limit], key=lambda each: each[0])
 
     def add(self, pair: Weighed) -> None:
         self._note_mark(pair)

@@ -41,16 +41,21 @@ class Keys:
         if (key := self._known.get((benchmark, item_id))) is None:
             item = self.item(benchmark, item_id)
             texts = item.passage, item.question, *item.choices, item.answer or ""
-            key = self._known[benchmark, item_id] = _hashed(map(_evenly_spaced, texts))
+            key = self._known[benchmark, item_id] = hashed(map(_evenly_spaced, texts))
         return key
 
     def of(self, match: Match) -> str:
-        return _hashed(self.content(match))
+        return hashed(self.content(match))
 
     def content(self, match: Match) -> tuple[str, ...]:
-        """With the parts that were found, since one stem before other options is other evidence."""
-        parts = sorted({span.part for span in match.spans})
-        return self.of_item(match.benchmark, match.item_id), *parts, _evenly_spaced(match.excerpt)
+        """With the parts that were found, since one stem before other options is other evidence.
+        So is a look-alike that has gained the answer, or a second place, whose text is not kept."""
+        parts: list[str] = sorted({span.part for span in match.spans})
+        if len(match.spans) > 1:
+            sizes = {s.end - s.start for s in match.spans if s.part in ("question", "answer")}
+            parts += map(str, sorted(sizes - {match.end - match.start}))
+        item, excerpt = self.of_item(match.benchmark, match.item_id), _evenly_spaced(match.excerpt)
+        return item, *parts, str(bool(match.answer_seen)), excerpt
 
 
 def _evenly_spaced(text: str) -> str:
@@ -60,7 +65,7 @@ def _evenly_spaced(text: str) -> str:
     return " ".join(text.split())
 
 
-def _hashed(texts: Iterable[str]) -> str:
+def hashed(texts: Iterable[str]) -> str:
     return hashlib.blake2b("\0".join(texts).encode(errors="replace"), digest_size=8).hexdigest()
 
 

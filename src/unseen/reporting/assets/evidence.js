@@ -163,6 +163,8 @@ function onKey(event) {
   const first = view.page * PAGE_SIZE;
   const move = (by) => goTo(view.current < 0 ? first : view.current + by);
   const decide = (value) => {
+    // The sample and the study's pairs are opened to be marked, from the first on.
+    if (view.current < 0 && ["sample", "nearest"].includes(byId("certainty").value)) goTo(first);
     if (view.current < 0) return;
     mark(view.current, value);
     if (value) move(1);
