@@ -94,3 +94,33 @@ def test_options_that_alone_tell_items_apart_are_needed(tmp_path):
 def test_an_inline_option_can_be_the_answer():
     (item,) = cores_of([Item("", DRESSED["lettered"][1], answer="(B)")])
     assert (item.answer, item.answer_index) == ("12 metres", 1)
+
+
+REEF = "The light was built in 1874 on a granite reef. It burned whale oil until 1891."
+OIL = "Did the lamp still burn whale oil in the twentieth century?"
+
+
+@pytest.mark.parametrize(
+    "prompt",
+    [
+        f"Passage: {REEF}\nQuestion: {OIL}\nAnswer yes or no.",
+        f"Context: {REEF}\n{OIL}\nThink step by step.",
+        f"Read the following passage and answer.\nQuestion: {OIL}\nPassage: {REEF}",
+    ],
+)
+def test_a_passage_is_parted_from_its_question_wherever_that_stands(prompt):
+    (core,) = cores_of([Item("0", prompt)])
+    assert core.question.endswith(OIL) and core.passage.endswith(REEF)
+
+
+@pytest.mark.parametrize(
+    "question",
+    [
+        "A joiner has the following tools: a saw and a plane. Each takes 9 minutes a board.\n"
+        "Question: How long do 7 boards take him?",
+        'def find(books, query):\n    """Rank.\n\n    Args:\n        query: the words to seek"""',
+        'Given {"type": "object", "properties": {"sku": {"type": "string"}}} write an instance.',
+    ],
+)
+def test_only_a_list_of_tools_is_taken_for_one(question):
+    assert cores_of([Item("0", question)])[0].passage == ""

@@ -13,6 +13,7 @@ _ANNOUNCED_PASSAGE = re.compile(
     r"|(?=read the (?:following |text below|passage|excerpt))|(?=passage:|context:))",
     re.IGNORECASE,
 )
+_QUESTION_FIRST = re.compile(r"(?im)^question: *(.+)\s*^(?:passage|context|text): *((?s:.+))")
 _SENTENCE_END = re.compile(r"[.?!][\"'”’)]*\s+(?=[A-Z\"“])")
 _CODE_LINE = re.compile(
     r"^\s*(?:def \w+\(|function \w+\(|#include\s*<|(?:pub )?fn \w+|func \w+\()", re.MULTILINE
@@ -89,8 +90,16 @@ def _says_nothing(sentence: str) -> bool:
     return _size(sentence) <= 1 or dressing.is_instruction(sentence)
 
 
+def _only_instructs(line: str) -> bool:
+    return "?" not in line and _size(line) > 1 and all(map(_says_nothing, dressing.sentences(line)))
+
+
 def _cuts(question: str) -> Iterator[tuple[str, str]]:
     """Ways to part a text into a passage and a question, the likeliest first."""
+    while (last := question.rpartition("\n"))[0] and _only_instructs(last[2]):
+        question = last[0].strip()
+    if labelled := _QUESTION_FIRST.search(question):
+        yield labelled[2], labelled[1]
     passage, _, last_line = question.rpartition("\n")
     while passage and len(last_line.split()) < 3:
         passage, _, line = passage.rpartition("\n")

@@ -40,13 +40,15 @@ _SENTENCE_END = re.compile(r"(?<=[.?!。？])[\"'”’)$]*\s+(?![a-z])|(?<=[。
 _SCHEMA_KEY = re.compile(r"""["'](?:parameters|description|required|properties|type)["']: ?""")
 _JSON_START = re.compile(r"""[\[{][\s\[{]*["']""")
 _JSON_END = re.compile(r"[\]}][\s\]}]*(?:</\w+>)?(?![\s\]}]*,\s*[\"'{\[])(?![\s\]}]*[\]}])")
+_PARAMETERS = re.compile(r"""["'](?:parameters|arguments|input_schema)["']:""")
+# An offer and then a line for each tool; or functions, and then a user.
 _OFFERS_TOOLS = re.compile(
-    r"(?i)access to .{0,30}\b(?:tools|functions|APIs)\b|(?:available|following) (?:tools|APIs)\b"
-    r"|\btools(?: available)?:|\A\s*(?:Function:\s*)?def \w+\("
+    r"(?is)\A.{0,300}?\b(?:tools|APIs|access to [^.]{0,30}functions)\b[^\n]*(?:.*?\n\W*\w+[:(]){3}"
+    r"|\A\s*(?:Function:\s*)?def \w+\(.*\n(?:user|human)[ \w]{0,9}:"
 )
 _OF_TOOLS = re.compile(r"(?i)\b(?:functions|tools|(?:function|tool)[ _-]call|invoke)")
 _USER_TURN = re.compile(
-    r"(?im)^\W*(?:user|human|(?:user )?(?:query|questions?|request))\W{0,3}?[:\n](?![ \t]*\w+[,)])"
+    r"(?im)^(?![ \t]{2})\W*(?:user|human|(?:user )?(?:query|questions?|request))\W{0,3}?[:\n]"
 )
 _REPLY_TURN = re.compile(r"(?im)^\W*assistant\W{0,3}(?:[:\n]|$)")
 _THEOREM = re.compile(
@@ -67,11 +69,13 @@ def without_drawings(text: str) -> str:
 def tools_and_request(text: str) -> tuple[str, str]:
     """The functions that a model may call, and what it is asked. Or nothing."""
     marks = [found.start() for found in _SCHEMA_KEY.finditer(text)]
-    opening = len(marks) >= 3 and _JSON_START.search(text, 0, marks[0] + 2)
+    opening = (
+        len(marks) >= 3 and _PARAMETERS.search(text) and _JSON_START.search(text, 0, marks[0] + 2)
+    )
     if opening and (closing := _JSON_END.search(text, marks[-1])):
         tools = text[opening.start() : closing.end()]
         sides = [text[closing.end() :], text[: opening.start()]]
-    elif _OFFERS_TOOLS.search(text, 0, 400) and (turns := list(_USER_TURN.finditer(text))):
+    elif (turns := list(_USER_TURN.finditer(text))) and _OFFERS_TOOLS.match(text):
         tools, sides = text[: turns[-1].start()].strip(), [text[turns[-1].start() :]]
     else:
         return "", ""
