@@ -89,11 +89,19 @@ def test_ids_in_another_form_are_read_or_refused_and_never_pass_unread(encode):
         lambda ids: {"inputs": ids, "targets": ids[:3]},
     ],
 )
-def test_ids_beside_a_prompt_never_pass_unread(tmp_path, encode, name, layout):
+def test_ids_beside_a_prompt_never_pass_unread(run, tmp_path, encode, name, layout):
     corpus = write(tmp_path / name, FORMATS[name]([layout(encode(row["text"])) for row in ROWS]))
-    with pytest.raises(unseen.UnseenError, match="give --tokenizer"):
-        scan(corpus)
+    code, out, err = run("scan", corpus, "--against", QUIZ, "--depth", "lexical", "--fail-above", 0)
+    assert code > 1 and "--tokenizer" in out + err
     assert pairs(scan(corpus, tokenizer="model")) == PLANTED
+    with pytest.raises(unseen.UnseenError, match="--tokenizer"):
+        unseen.Scanner(QUIZ, depth="lexical").keep([layout(encode(QUESTIONS[0]))])
+
+
+def test_a_prompt_beside_unread_ids_is_still_scanned(encode):
+    rows = [{"prompt": row["text"], "input_ids": encode(FILLER)} for row in ROWS]
+    result = scan(rows)
+    assert pairs(result) == PLANTED and result.summary.fields_not_read == {"input_ids": 100}
 
 
 @pytest.mark.parametrize("name", ["a.jsonl", "a.parquet", "a.csv"])

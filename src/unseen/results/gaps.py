@@ -1,9 +1,9 @@
 """What a scan left unchecked. The gate, the terminal and the Python functions say the same."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from unseen.common.messages import UnseenError, counted, some_of
-from unseen.corpus.fields.choosing import UNPARSED
+from unseen.corpus.fields.choosing import UNPARSED, names_token_ids
 from unseen.items.layout_hints import layout_note
 from unseen.results.summary import OVER_BUDGET, Summary
 
@@ -23,12 +23,18 @@ def failures(summary: Summary) -> Iterator[str]:
         yield f"the judge left {pairs} undecided{''.join(said)}"
 
 
+def undecoded(fields_not_read: Iterable[str]) -> Iterator[str]:
+    if ids := [path for path in fields_not_read if names_token_ids(path.split(".")[-1])]:
+        yield f"the token ids in {some_of(ids)}, which need --tokenizer"
+
+
 def left_out(summary: Summary) -> Iterator[str]:
     """What its settings kept it from checking, beyond a choice of fields or turns."""
     if sample := summary.sample:
         yield f"{counted(sample.of_documents - summary.documents, 'document')} outside the sample"
     if summary.fields_not_read and summary.unread_bytes > summary.bytes:
         yield f"most of the text, in fields that were not read: {some_of(summary.fields_not_read)}"
+    yield from undecoded(summary.fields_not_read)
     if summary.judge and (unasked := summary.judge.why_undecided.get(OVER_BUDGET)):
         yield f"{counted(unasked, 'pair')} over the judge's budget"
     own = {file for each in summary.benchmarks for file in each.own_files}

@@ -44,7 +44,7 @@ _TOKEN_FIELD = re.compile(
     r"|(.*_)?(input|output|target|prompt|completion|response|chosen|rejected)_(token_)?ids"
 )
 # How much of a row a text field can stand for. Token ids that are not decoded must have a text
-# beside them that could be what they spell, or the row is not read.
+# beside them that could be what they spell, or they are reported as unread.
 NOTHING, SYSTEM, TASK, ALL = range(4)
 _TASKS = "template instruction instructions prompt prompts query problem question questions".split()
 SPELLED_IDS = r"^\[ *\d+[, ] *\d"  # as a CSV has them

@@ -14,6 +14,7 @@ from unseen.corpus.fields.choosing import (
     PROSE_BYTES,
     ROLE_NAMES,
     SPELLED_IDS,
+    TASK,
     UNPARSED,
     CorpusFields,
     Field,
@@ -112,10 +113,10 @@ class _Collector:
         except ValueError as error:
             reason = str(error)
         else:
-            self.reading.fields_not_read.update(self.prose)
-            is_unread = self.prose and len(self.texts) == before
             tokens = [each.path for each in self.tokens if each.needs > self.scope]
-            if not tokens and (self.scope or not is_unread):
+            self.reading.fields_not_read.update(self.prose + tokens * (self.scope == TASK))
+            is_unread = self.prose and len(self.texts) == before
+            if self.scope >= TASK or not (tokens or (is_unread and not self.scope)):
                 return None
             reason = no_text_field(self.prose, tokens)
         for pieces in (self.texts, self.names, self.roles):

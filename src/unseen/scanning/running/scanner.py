@@ -18,6 +18,7 @@ from unseen.items.duplicates import read_texts, with_forms
 from unseen.items.item import Benchmark
 from unseen.items.layout import ItemFields
 from unseen.results.folder import ScanResult
+from unseen.results.gaps import undecoded
 from unseen.results.match import Match
 from unseen.results.review import Keys
 from unseen.results.seen import Seen
@@ -100,6 +101,8 @@ class Scanner:
             for skipped in parsed.skipped:  # an empty list would pass it as clean
                 cause = f"row {skipped.row} of the batch was not read: {skipped.reason}"
                 raise UnseenError(cause)
+            for ids in undecoded(parsed.reading.fields_not_read):
+                raise UnseenError(f"cannot read {ids}", fix="tokenizer=NAME, or text_fields=NAME")
             if (reading := parsed.reading).fields_present and not (
                 reading.documents or reading.text_fields
             ):
