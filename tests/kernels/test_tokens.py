@@ -95,6 +95,8 @@ def test_html_escaping_changes_nothing(text):
         ("['▁the', '▁cop', 'per', '▁3', '.', '5']", "the copper 3.5"),
         ('["Em", "il", "Ġbaf", "fles"]', "Emil baffles"),
         ("['red', 'den', 'car', 'pet']", "red den car pet"),
+        ("[INST] who won [/INST] Ann<|eot_id|><｜end▁of▁sentence｜>", "who won Ann"),
+        ("if 1<|x|>0 or a<|xy+z|>b", "if 1 x 0 or a xy z b"),
         ("it signi fi cantly rose", "it significantly rose"),
         ("it signi cantly rose", "it significantly rose"),
     ],

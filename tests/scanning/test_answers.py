@@ -53,6 +53,7 @@ def scanner(quiz):
         (OTTER + "\n答案：B", True),
         (OTTER + "\n解析：海獭会互相拉住。故选B。", True),
         (OTTER + "\n答案：A", False),
+        (OTTER + LONG + "The answer is holding paws.", True),
         (OTTER + "\nA. Diving\nB. Napping\nC. Singing", False),
         (OTTER + "\nA. Diving\nB. Napping\nC. Singing\nAnswer: B", False),
         (OTTER + "\n\nWho barks?\nB. Dogs", False),
@@ -127,6 +128,26 @@ def test_other_options_make_a_variant_in_any_layout(scanner, document):
     assert (match.problem, match.answer_seen) == ("variant", False)
 
 
+STEPS = "1. The days get shorter.\n2. The green pigment decays.\n3. Other pigments show."
+LATIN = ["Quercus robur", "Fagus sylvatica", "Betula pendula", "Taxus baccata"]
+
+
+def test_no_other_list_is_taken_for_other_options(tmp_path):
+    leaves, tree = "Why do leaves change color in autumn?", "Which tree bears red arils?"
+    causes = ["Chlorophyll breaks down", "Frost paints them", "Roots take up dye"]
+    rows = [{"question": leaves, "choices": causes}, {"question": tree, "choices": LATIN}]
+    quiz = write(tmp_path / "quiz.jsonl", jsonl(row | {"answer": 0} for row in rows))
+    documents = [
+        {"prompt": leaves, "response": STEPS},
+        f"Question: {leaves}\nAnswer: {STEPS}",
+        f"<h2>{leaves}</h2><ul><li>Share</li><li>Save</li><li>Report</li></ul>",
+        f"{leaves}\n1. Why is snow white?\n2. Why is the sky blue?\n3. What is fog?",
+        tree + "".join(f"\n{a}. {b}" for a, b in zip("ABCD", LATIN, strict=True)),
+    ]
+    found = unseen.Scanner(quiz).match(documents)
+    assert [[match.problem for match in each] for each in found] == [["same"]] * 5
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("depth", ["lexical", "semantic"])
 def test_a_short_question_counts_where_it_is_asked_and_not_where_it_is_a_fact(tmp_path, depth):
@@ -136,5 +157,7 @@ def test_a_short_question_counts_where_it_is_asked_and_not_where_it_is_a_fact(tm
     frames = "Can you tell me {}?", "Tell me {}.", "Hey {}", "{} please"
     rows = [{"prompt": frame.format(asked), "response": answer} for frame in frames]
     assert [[match.answer_seen for match in each] for each in scanner.match(rows)] == [[True]] * 4
+    assert scanner.keep([f"[INST] {asked} [/INST] {answer}"]) == [False]
+    assert depth == "lexical" or scanner.keep([f"{answer} - {asked}"]) == [False]
     facts = f"{answer}{asked[3:]}.", f"Our guest is {answer}, {asked}."
     assert scanner.keep([f"It rained all week. {fact} Come along." for fact in facts]) == [True] * 2

@@ -76,7 +76,7 @@ _TAGS = {
 _HTML_MARKS = (
     *("<semantics>", "<annotation", "</semantics>"),
     *('</math></span><span class="katex-html"', "<span", "</span>", "<!-- -->"),
-    *("data-", ' alt="$', "(cid:"),
+    *("data-", ' alt="$', "(cid:", "[INST]", "[/INST]"),
 )
 # Thai and Lao, Myanmar, Khmer, kana and Han.
 _UNSPACED = [(0xE00, 0xEFF), (0x1000, 0x109F), (0x1780, 0x17FF), (0x3040, 0x30FF), (0x3400, 0x9FFF)]

@@ -47,15 +47,15 @@ AMPERSAND, BACKSLASH, HASH, SEMICOLON = map(ord, "&\\#;")
 COMMA, DOT, NEWLINE, SLASH, OPEN, CLOSE, SQUARE = map(ord, ",.\n/<>[")
 EQUAL_SIGN, QUOTE, APOSTROPHE, DOLLAR, ROUND = map(ord, "=\"'$(")
 SEMANTICS, ANNOTATION, SEMANTICS_END, KATEX_DRAWN, SPAN, SPAN_END, EMPTY_COMMENT = range(7)
-DATA_ATTRIBUTE, PICTURED_FORMULA, GLYPH = 7, 8, 9
+DATA_ATTRIBUTE, PICTURED_FORMULA, GLYPH, ASKING, ASKED = range(7, 12)
 # A tag whose attributes hold this many plain words is read as text. With fewer, lists of classes
 # would be; with more, a short item in an `alt` would be missed.
 PROSE_WORDS = 5
 # In bytes. Markup that is never closed is searched only this far.
 LONGEST_TAG, LONGEST_FORMULA = 2000, 50_000
 BRACKETS = tuple(b"()[]{}<>")
-AT_SIGN, HYPHEN, HYPOTHESIS = b"@-h"
-LONGEST_LABEL = 5
+AT_SIGN, HYPHEN, HYPOTHESIS, BAR = b"@-h|"
+LONGEST_LABEL, LONGEST_TURN_MARK = 5, 40
 WORD_MARKS = tuple(map(ord, "▁ĠĊ"))
 # Gaps that may lie inside a word or a number. Subwords have another word's mark soon after them.
 SUBWORD, IN_NUMBER, LINE_END, SPACED_HYPHEN, NEXT_WORD_BYTES = 1, 2, 3, 4, 48
@@ -408,6 +408,18 @@ def _tag_end(data: NDArray[np.uint8], at: int, end: int, marks: NDArray[np.uint8
 
 
 @kernel
+def _turn_end(data: NDArray[np.uint8], at: int, end: int, marks: NDArray[np.uint8]) -> int:
+    """Where a chat template's mark ends, or 0: [INST], <|eot_id|>, <｜User｜>."""
+    if data[at] == SQUARE:
+        return _mark_end(data, at, end, marks[ASKING]) + _mark_end(data, at, end, marks[ASKED])
+    if at + 7 < end and (data[at + 1] == BAR or (data[at + 1] == 0xEF and data[at + 3] == 0x9C)):
+        for n in range(at + 2, min(end, at + LONGEST_TURN_MARK)):
+            if data[n] < 65:
+                return (n + 1) * (data[n] == CLOSE and n > at + 5 and data[n - 1] in (BAR, 0x9C))
+    return 0
+
+
+@kernel
 def _markup(data: NDArray[np.uint8], at: int, end: int, abc: Alphabet) -> tuple[int, int]:
     """After a `<`: the flags and end of HTML markup or a <<2*3=6>> calculator note."""
     if at < end and data[at] == OPEN:
@@ -618,6 +630,8 @@ def _tokenise(
                     marks, marked = 0, count
                 elif point == NEWLINE and gap & LINE:
                     marks |= PARAGRAPH
+                elif point in (OPEN, SQUARE) and _turn_end(data, at, end, abc.html_marks):
+                    marks, after = LINE | PARAGRAPH | EDGE, _turn_end(data, at, end, abc.html_marks)
                 elif point == OPEN:
                     marks, after = _markup(data, after, end, abc)
                 elif point == ROUND and _glyph_end(data, at, end, abc.html_marks):

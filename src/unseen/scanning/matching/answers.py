@@ -9,7 +9,7 @@ from unseen.items import final_answers
 from unseen.items.forms import Role
 from unseen.items.item import Item
 from unseen.kernels.scan.copies import find_choices, find_copy
-from unseen.kernels.tokens import BREAK, QUESTION
+from unseen.kernels.tokens import QUESTION
 from unseen.scanning.index.tables import Index
 from unseen.scanning.matching.hits import Hit
 from unseen.scanning.matching.options import are_listed
@@ -155,7 +155,11 @@ def _choice_is_given(text: Text, index: Index, item: int, end: int, document: in
                 return False
         if find_copy(text.tokens, start, stop, index.forms, right) >= 0:
             return True
-    return any(final_answers.agree(choice, final) for final in letters or stated)
+    if any(final_answers.agree(choice, final) for final in letters or stated):
+        return True
+    rest = "".join(each for each, _ in _written_after(text, end, document)[:1])
+    announced = rf"answer(?: is|:)\W*{re.escape(index.items[item].choices[number].strip(' .'))}\b"
+    return not letters and re.search(announced, rest, re.I) is not None
 
 
 def _final_is_given(text: Text, index: Index, final: str, end: int, document: int) -> bool:
@@ -226,7 +230,8 @@ def states_the_fact(text: Text, index: Index, hit: Hit) -> bool:
         return False
     low = max(hit.start - len(answer), text.documents[hit.document])
     at = find_copy(text.tokens, low, hit.end - (len(asked) + 1) // 2, forms, first)
-    return at >= 0 and not flags[at + len(answer) - 1] & BREAK
+    after, (_, _, starts, ends, *_) = at + len(answer), text.tokens
+    return at >= 0 and text.between(ends[after - 1], starts[after]) in (" ", ", ")
 
 
 def other_answer_follows(text: Text, index: Index, item: int, end: int, document: int) -> bool:

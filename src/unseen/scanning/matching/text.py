@@ -24,6 +24,12 @@ def _unescaped(escape: re.Match[str]) -> str:
     return json.loads(f'"\\{escape[1]}"')
 
 
+def as_read(text: str) -> str:
+    """As a model should read it: without HTML's tags or JSON's escapes."""
+    text = _ESCAPE.sub(_unescaped, text) if "\\" in text else text
+    return html.unescape(_TAG.sub("", text)) if "</" in text else text
+
+
 @dataclass(frozen=True)
 class Text:
     """A batch and its tokens. Places in it are token numbers."""
@@ -76,7 +82,5 @@ class Text:
         return self.batch.utf8()[0][first_byte:end_byte].tobytes().decode(errors="ignore")
 
     def quote(self, start: int, end: int) -> str:
-        """As a model should read it: without HTML's tags or JSON's escapes."""
-        text = "\n".join(self.between(first, last) for _, first, last in self.pieces(start, end))
-        text = _ESCAPE.sub(_unescaped, text) if "\\" in text else text
-        return html.unescape(_TAG.sub("", text)) if "</" in text else text
+        places = self.pieces(start, end)
+        return as_read("\n".join(self.between(first, last) for _, first, last in places))
