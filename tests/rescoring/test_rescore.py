@@ -255,7 +255,8 @@ def test_a_short_log_or_one_with_other_benchmarks_is_scored(scan, tmp_path, rows
 
 def test_row_numbers_join_only_if_the_benchmarks_order_is_known(scan, tmp_path):
     log = write(tmp_path / "t.jsonl", jsonl({"id": n, "score": n in SEEN} for n in range(8)))
-    assert unseen.rescore(scan, log).results[0].seen.score == 1
+    rescored = unseen.rescore(scan, log)
+    assert rescored.results[0].seen.score == 1 and "only in one order" in str(rescored.warnings)
     shuffled = write(tmp_path / "b.jsonl", jsonl(ITEMS[3:] + ITEMS[:3]))
     other = scan_of(shuffled, [ITEMS[3]["question"]])
     with pytest.raises(unseen.UnseenError, match="may have in another order"):

@@ -125,7 +125,8 @@ class Joiner:
             # Ids that count up show that the benchmark's rows have not been shuffled.
             ends = [int(each) for each in self._by_number if each]
             if is_trusted or (len(ends) == count and ends == sorted(ends)):
-                return {str(n): n for n in range(count)}, None
+                doubt = f"its ids are taken for the rows of {name}, which holds only in one order"
+                return {str(n): n for n in range(count)}, None if is_trusted else doubt
             doubt = f"its ids count the rows, which {name} may have in another order; if the order "
             return {}, doubt + "is the same, name their field with --id-field"
         if given.isdisjoint(self._ids):
