@@ -1,4 +1,5 @@
 import json
+import os
 from dataclasses import replace
 
 import pytest
@@ -98,3 +99,19 @@ def test_a_leak_is_given_only_for_the_stages_that_it_was_measured_with(corpus, t
     leaks = [each.leak for each in unseen.boundary.filter(corpus, tmp_path / "a").dial]
     assert leaks == sorted(leaks) and leaks[0] < leaks[-1]
     assert unseen.boundary.filter(corpus, tmp_path / "b", skip="frequency").dial[8].leak is None
+
+
+def test_a_name_that_is_not_utf8_is_filtered_and_dialled(tmp_path):
+    name = os.fsdecode(b"caf\xe9.jsonl")
+    (tmp_path / "c").mkdir()
+    (tmp_path / "c" / name).write_bytes(jsonl([{"text": STORY}]))
+    assert unseen.boundary.filter(tmp_path / "c", tmp_path / "o").kept == 1
+    unseen.boundary.dial(tmp_path / "o", 0, tmp_path / "d")
+    assert (tmp_path / "d/kept" / name).read_bytes() == jsonl([{"text": STORY}])
+
+
+def test_prose_in_another_field_is_judged_or_named(tmp_path):
+    rows = [{"text": STORY, field: COLLEGE} for field in ("summary", "analysis", "credit")]
+    (tmp_path / "c.jsonl").write_bytes(jsonl(rows))
+    result = unseen.boundary.filter(tmp_path / "c.jsonl", tmp_path / "o")
+    assert result.kept == 1 and result.notes[-1].endswith("(see --text-field): credit")

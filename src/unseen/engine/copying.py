@@ -109,11 +109,12 @@ class _StoppedError(BaseException):
     """Not an Exception, so that no reader takes it for damage."""
 
 
-@dataclass(frozen=True)
+@dataclass
 class Copying:
     job: ShardJob
     cores: int
-    shares_shards = needs_gpu = False
+    needs_gpu: bool = False
+    shares_shards = False
 
     def for_one_core(self) -> Callable[[], "Copying"]:
         return partial(Copying, self.job, 1)

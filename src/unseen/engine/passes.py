@@ -52,6 +52,7 @@ class Plan:
     # The same command without a part then does whatever is left, and publishes.
     part: Part | None = None
     name: str = ".unseen-work"  # of the folder in `out` that holds unfinished work
+    needs_gpu: bool = False
 
 
 @contextmanager
@@ -157,7 +158,7 @@ class Work:
             if places and self._lease:
                 self._write(f"{plan.copies}/{UNFINISHED}", "run the same command again")
             with journal.writing(self._settings):
-                job_of_engine = Copying(job, plan.workers.cores)
+                job_of_engine = Copying(job, plan.workers.cores, plan.needs_gpu)
                 run_job(job_of_engine, left, journal, plan.workers, done, self._report)
                 journal.finish([name for name in names if name in journal.shards], {})
         return [Done(**(journal.shards.get(n) or earlier[n])[0].facts["done"]) for n in names]

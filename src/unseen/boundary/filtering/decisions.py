@@ -34,6 +34,7 @@ class Decided:
     cuts: dict[int, list[Passage]] = field(default_factory=dict)  # by row that is kept in part
     examples: list[tuple[str | None, Sample]] = field(default_factory=list)  # with their stage
     skipped: list[Skipped] = field(default_factory=list)
+    unread: list[str] = field(default_factory=list)  # fields with prose
     is_section: bool = False
 
 
@@ -91,6 +92,7 @@ def _decide(
         each.score, each.tokens = score, tokens
     decided.kept = {rows[n]: each for n, each in kept_in(verdicts).items()}
     decided.is_section = isinstance(chunk, Section)
+    decided.unread = list(documents.reading.fields_not_read)
     if passages:
         _add_passages(decided, batch, cascade)
     stages = np.array([each.stage for each in decided.decisions], object)

@@ -15,7 +15,8 @@ from unseen.corpus.fields.choosing import CorpusFields
 from unseen.corpus.reader import ShardReader
 from unseen.corpus.rewriting.copies import keep_rows
 from unseen.corpus.storage.listing import list_shards
-from unseen.corpus.storage.shard import name_of
+from unseen.corpus.storage.remote import address_of
+from unseen.corpus.storage.shard import name_of, unprintable
 from unseen.corpus.storage.staging import whole_folder
 from unseen.results.boundary import DECISIONS, KEPT, Decision, DialResult, FilterResult, Input
 from unseen.results.folder import SUMMARY
@@ -107,12 +108,12 @@ def _moved(each: Decision, threshold: float) -> Decision:
 def _copy(judged: Input, named: CorpusFields, kept: bytearray, folder: Path) -> None:
     """Decisions go by row, so in a shard that has changed they would keep the wrong ones."""
     try:
-        [shard] = list_shards([judged.file]).shards
+        [shard] = list_shards([address_of(judged.file) or str(unprintable(judged.file))]).shards
         is_same = shard.fingerprint() == judged.fingerprint
     except (UnseenError, OSError, ValueError):
         fix = "the working folder that the filter ran in"
         raise UnseenError(f"cannot read the corpus's {judged.file}", fix=fix) from None
     if not is_same:
         raise UnseenError(f"{judged.file} has changed since it was filtered", fix=_AGAIN)
-    (copy := folder / judged.place).parent.mkdir(parents=True, exist_ok=True)
+    (copy := folder / unprintable(judged.place)).parent.mkdir(parents=True, exist_ok=True)
     keep_rows(ShardReader(shard, named.is_known), np.frombuffer(kept, np.bool_), copy)

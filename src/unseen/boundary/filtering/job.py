@@ -3,6 +3,7 @@
 import hashlib
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Unpack
 
@@ -15,11 +16,11 @@ from unseen.boundary.model import NOTCHES
 from unseen.boundary.rules import RuleOptions, Rules
 from unseen.boundary.stages.cascade import SCORED, Cascade
 from unseen.common.arguments import Paths, as_tuple
-from unseen.common.messages import UnseenError, writing_to
+from unseen.common.messages import UnseenError, some_of, writing_to
 from unseen.corpus.fields.choosing import CorpusFields
 from unseen.corpus.reader import check_text_field
 from unseen.corpus.storage.listing import list_shards
-from unseen.corpus.storage.shard import Shard, name_of
+from unseen.corpus.storage.shard import Shard, name_of, printable
 from unseen.engine.control import Engine, OnProgress, Workers
 from unseen.engine.parts import Part
 from unseen.engine.passes import Done, Plan, is_unfinished, layout, open_work
@@ -31,6 +32,7 @@ from unseen.results.folder import REPORT, SUMMARY
 from unseen.results.records import from_json, to_document
 
 _WORK = ".unseen-boundary"
+_UNREAD = "these fields were kept with their rows but not judged (see --text-field)"
 
 
 def filter(
@@ -64,6 +66,7 @@ def filter(
     places = layout(shards := _shards(corpus, out, named))
     names, shares = [place.as_posix() for place in places], list[Any]([None] * len(shards))
     plan = Plan(out, KEPT, _flags(job), cores, cache_folder(), restart, part, _WORK)
+    plan = replace(plan, needs_gpu=job.needs_gpu)
     with open_work(plan, progress or (lambda update: None)) as work:
         if token_budget:
             weighed = work.run("weighing", job.weigh, shards, names)
@@ -74,7 +77,7 @@ def filter(
         done = work.run("filtering", job, shards, list(zip(names, shares, strict=True)), places)
         result = _result(job, plan, done)
         if not part:
-            read = zip(shards, names, done, strict=True)
+            read = zip(shards, map(printable, names), done, strict=True)
             result.inputs.extend(Input(s.name, name, d.facts["fingerprint"]) for s, name, d in read)
             work.join(done, DECISIONS, work.draft(DECISIONS))
             work.draft(REPORT).write_bytes(funnel_page(result))
@@ -138,7 +141,7 @@ def _result(job: ShardFilter, plan: Plan, done: list[Done]) -> FilterResult:
     for stage in [*cascade.stages(), *["budget"] * bool(job.token_budget)]:
         funnel.append(Step(stage, seen, counts[stage], examples(stage)))
         seen -= counts[stage]
-    out = name_of(Path(plan.out))
+    out, unread = name_of(Path(plan.out)), sorted({n for each in tallies for n in each.unread})
     return FilterResult(
         boundary=cascade.boundary.name,
         out=out,
@@ -153,7 +156,7 @@ def _result(job: ShardFilter, plan: Plan, done: list[Done]) -> FilterResult:
         kept_examples=examples(KEPT),
         skipped_count=sum(each.skipped_count for each in tallies),
         skipped=[place for each in tallies for place in each.skipped][:MAX_SKIPPED],
-        notes=cascade.notes,
+        notes=cascade.notes + [f"{_UNREAD}: {some_of(unread, 8)}"] * bool(unread),
         notice=cascade.boundary.notice,
         part=str(plan.part) if plan.part else None,
         kept_in_part=sum(each.kept_in_part for each in tallies),

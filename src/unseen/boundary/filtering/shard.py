@@ -18,6 +18,7 @@ from unseen.corpus.fields.choosing import CorpusFields
 from unseen.corpus.reader import ShardReader
 from unseen.corpus.rewriting.copies import keep_rows
 from unseen.engine.passes import Task
+from unseen.inference.encoders import has_gpu
 from unseen.results.boundary import DECISIONS, KEPT, Decision, Passage, PassageDecision, Sample
 from unseen.results.records import to_lines
 
@@ -83,6 +84,7 @@ class Tally:
     # By the first notch that keeps them: documents, and their tokens.
     notched: list[list[int]] = field(default_factory=lambda: [[0, 0] for _ in NOTCHES])
     fingerprint: str = ""
+    unread: list[str] = field(default_factory=list)
 
     def count(self, file: str, decided: Decided) -> None:
         for decision in decided.decisions:
@@ -99,6 +101,7 @@ class Tally:
             for topic, tokens, text in kept.windows:
                 self.topics[topic] += tokens
                 self._show(topic, Sample(file, row, None, start_of(text)))
+        self.unread = sorted({*self.unread, *decided.unread})[:MAX_SKIPPED]
         self.skipped_count += len(decided.skipped)
         room = MAX_SKIPPED - len(self.skipped)
         self.skipped += [f"{each.place}: {each.reason}" for each in decided.skipped[:room]]
@@ -118,6 +121,10 @@ class ShardFilter:
     token_budget: int | None
     seed: int
     passages: bool
+
+    @property
+    def needs_gpu(self) -> bool:
+        return self.cascade.transformer == "modernbert" and has_gpu()
 
     def weigh(self, task: Task) -> dict[str, Any]:
         """The pass before a budget is shared out: the tokens within the boundary, by rank."""

@@ -17,10 +17,10 @@ _TEXT_WORDS = """
     narrative puzzle instruction instructions prompt prompts query problem question questions goal
     ctx input inputs text texts content contents document documents sentence paragraph paragraphs
     abstract markdown code choices choice options option endings ending sol history messages message
-    conversation conversations dialog dialogue chat turns human user reasoning rationale solution
-    solutions answer answers output outputs response responses reply assistant completion
-    completions generation generations resps calls call arguments args observation observations
-    result results target targets explanation chosen rejected
+    conversation conversations dialog dialogue chat turns human user reasoning thinking thought
+    analysis rationale solution solutions answer answers output outputs response responses reply
+    assistant completion completions generation generations resps calls call arguments args
+    observation observations result results target targets explanation summary chosen rejected
 """.split()
 _TEXT_RANK = {word: rank for rank, word in enumerate(_TEXT_WORDS)}
 # A name that ends in one of these describes text, and is not text: `prompt_id`, `content_type`.
