@@ -149,3 +149,9 @@ def test_a_long_chain_of_similar_rows_does_not_part_the_copies_beside_it(tmp_pat
     whole = pd.concat(parts_of(unseen.split(frame, tmp_path / "out")), names=["part"])
     parts = whole.reset_index().sort_values("row_id").part.tolist()
     assert parts[:40] == parts[300:340]
+
+
+def test_a_frames_bands_are_written_as_text(tmp_path):
+    frame = pd.DataFrame({"age": np.arange(200.0), "y": np.arange(200) % 2})
+    unseen.split(frame.assign(band=pd.cut(frame.age, [-1, 99, 199])), tmp_path / "p", target="y")
+    assert {*pd.read_parquet(tmp_path / "p/train.parquet").band} == {"(-1, 99]", "(99, 199]"}

@@ -338,6 +338,7 @@ def sealed(labels, folder, metric="accuracy", **options):
     ("metric", "classes", "wrong"),
     [
         ("accuracy", ["yes", "no"], ["Yes", "No"]),
+        ("accuracy", ["yes", "no"], ["Yes", "no"]),
         ("macro_f1", ["yes", "no"], [1, 0]),
         ("accuracy", [0, 1, 2], ["cat", "dog", "eel"]),
         ("choice", ["A", "B"], [0, 1]),
@@ -412,3 +413,10 @@ def test_the_interval_widens_where_a_class_is_rare(tmp_path, metric):
     spread = np.std([METRICS[metric].score(labels, draw()) for _ in range(40)])
     low, high = sealed(labels, tmp_path / "v", metric).score(dict(enumerate(draw()))).interval
     assert 2 * 1.96 * spread < high - low < 0.5
+
+
+def test_worked_solutions_are_not_labels_to_match_exactly(tmp_path):
+    labels = [
+        f"She buys {n} boxes and then doubles what she has bought.\n#### {2 * n}" for n in range(9)
+    ]
+    assert "worked solutions" in sealed(labels, tmp_path / "v", "exact_match").notes[0]

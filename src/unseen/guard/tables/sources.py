@@ -97,9 +97,13 @@ def _from_rows(rows: Sequence[Mapping[str, Any]]) -> pa.Table:
 
 def _array(values: Any) -> pa.Array:
     try:
-        return pa.array(values, from_pandas=True)
+        array = pa.array(values, from_pandas=True)
+        kind = array.type.value_type if pa.types.is_dictionary(array.type) else None
+        if not isinstance(kind, pa.BaseExtensionType):  # as the bands of `pd.cut` are
+            return array
     except (pa.ArrowException, OverflowError, UnicodeEncodeError):  # of several types
-        return pa.array([as_text(value) for value in values], pa.large_string())
+        pass
+    return pa.array([as_text(value) for value in values], pa.large_string())
 
 
 def as_text(value: Any) -> str | None:

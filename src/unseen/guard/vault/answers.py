@@ -134,7 +134,9 @@ def misses_the_classes(labels: Collection[Answer], guesses: Collection[Answer]) 
     sizes = {label: count for label, count in Counter(labels).items() if count > 1}
     least = max(len(sizes) * min(len(sizes), _ROWS_A_CLASS), _CLASSES_SHARE * len(labels))
     are_classes = len(sizes) <= _FEW_CLASSES and sum(sizes.values()) >= least
-    return are_classes and sizes.keys().isdisjoint(guesses)
+    folded, others = {str(label).casefold() for label in sizes}, {*guesses} - sizes.keys()
+    is_miscased = any(str(guess).casefold() in folded for guess in others)
+    return are_classes and (is_miscased or sizes.keys().isdisjoint(guesses))
 
 
 def read_table(source: Any, id_field: str, label_field: str) -> Cells:

@@ -1,5 +1,6 @@
 """Parts a labelled table into public questions and sealed labels."""
 
+import re
 import secrets
 import shlex
 import uuid
@@ -67,6 +68,9 @@ def read_holdout(
     order = secrets.SystemRandom().sample(range(len(ids)), len(ids))
     columns = {name: python_values(cells.data[name]) for name in shown}
     written = as_strings(cells.data[label]).to_pylist()
+    solved = sum(bool(re.search(r"(?s).{40}(?:\n#### |\\boxed)", each or "")) for each in written)
+    if metric in ("accuracy", "exact_match") and solved > len(written) / 2:
+        cells.notes.append(f"{label} holds worked solutions; --metric math compares final answers")
     accepted = [a if isinstance(a, list) else [b] for a, b in zip(labels, written, strict=True)]
     numbers = np.array(labels if METRICS[metric].is_error else [np.nan] * len(labels))
     causes, notes, neutral = giveaways(columns, key, accepted, numbers), cells.notes, []

@@ -184,7 +184,7 @@ class Vault:
             is_off = metric in ("accuracy", "macro_f1") and misses_the_classes(labels, guesses)
         if is_off:
             raise UnseenError(
-                "none of these predictions is one of the vault's classes, so no query was spent",
+                "these predictions are not spelt as the vault's classes, so no query was spent",
                 f"predictions: {some_of(repr(str(each)[:40]) for each in dict.fromkeys(guesses))}",
                 fix=f"the classes as {self._manifest.label_field} spells them, in the same case",
             )
