@@ -65,6 +65,9 @@ def test_a_written_choice_is_its_letter_or_its_text():
         "B\n\nIt barks.",
         "The answer is B because",
         "The correct option is B.",
+        "<think>The answer is A? No.</think>\nB",
+        "It is B.",
+        "It barks.\n\n**B**",
         r"\boxed{\text{B}}",
     )
     assert all(is_right(reply, item) for reply in wordy)

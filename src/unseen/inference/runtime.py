@@ -26,7 +26,7 @@ def session_of(model: Path | bytes) -> Any:
 
 
 def uses_gpu(device: Device, is_worth_it: bool) -> bool:
-    if device == "cuda" and not has_gpu():
+    if device == "cuda" and not _torch_has_gpu():
         fix = "install a build of torch for your GPU, or give --device cpu"
         raise UnseenError("PyTorch finds no CUDA device", fix=fix)
     return device == "cuda" or (device == "auto" and is_worth_it and has_gpu())
@@ -35,7 +35,11 @@ def uses_gpu(device: Device, is_worth_it: bool) -> bool:
 @cache
 def has_gpu() -> bool:
     """Torch takes seconds to import, so it is asked last."""
-    if not ((shutil.which("nvidia-smi") or shutil.which("rocm-smi")) and find_spec("torch")):
+    return bool(shutil.which("nvidia-smi") or shutil.which("rocm-smi")) and _torch_has_gpu()
+
+
+def _torch_has_gpu() -> bool:
+    if not find_spec("torch"):
         return False
     import torch
 

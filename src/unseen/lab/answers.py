@@ -35,7 +35,7 @@ def final_answer(reference: str) -> str:
 
 def is_right(reply: str, item: Item) -> bool:
     """By what follows the last marker, such as "the answer is", or else by the whole reply."""
-    reply = without_markup(reply).strip()
+    reply = without_markup(final_answers.without_reasoning(reply)).strip()
     if item.choices:
         return _chosen(reply, item.choices) == item.choices[item.answer_index or 0]
     others = str(item.metadata.get(ALSO_RIGHT, "")).splitlines()
@@ -111,7 +111,8 @@ def _chosen(reply: str, choices: tuple[str, ...]) -> str | None:
                 return choice
             if spell(line) and spell(line) in (spell(text), spell(f"{letter} {text}")):
                 return choice
-    return lettered.get(final_answers.choice_in(f"answer: {line}", is_label=True) or "")
+    named = final_answers.choice_in(f"answer: {line}", is_label=True)
+    return lettered.get(named or final_answers.choice_in(reply) or "")
 
 
 def _words(text: str) -> list[str]:

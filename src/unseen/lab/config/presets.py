@@ -146,7 +146,7 @@ _OTHERS: dict[str, dict[str, list[Changes]]] = {
             }
         ],
         # Four passes over 150 examples.
-        "lora": [_LORA, {"tuning": {"steps": 120, "batch_size": 5}}],
+        "lora": [_LORA, {"tuning": {"steps": 75, "batch_size": 8}}],
     },
     # The fewest examples of which 4 in 10,000 is a whole one.
     "dose": {
