@@ -143,9 +143,15 @@ def test_no_other_list_is_taken_for_other_options(tmp_path):
         f"<h2>{leaves}</h2><ul><li>Share</li><li>Save</li><li>Report</li></ul>",
         f"{leaves}\n1. Why is snow white?\n2. Why is the sky blue?\n3. What is fog?",
         tree + "".join(f"\n{a}. {b}" for a, b in zip("ABCD", LATIN, strict=True)),
+        leaves
+        + "".join(f"\n{a}. {b}.{' Think.' * 30}" for a, b in zip("ABC", causes, strict=True)),
+        {"prompt": leaves, "choices": [{"message": {"content": "It is the cold that does it."}}]},
+        {"prompt": leaves, "choices": [{"text": "It is the cold that does it."}]},
+        f"{leaves}\n(a) State the cause.\n(b) Give an example.\n(c) Cite a source.",
+        f"1. {leaves}\n2. The sun is a\nA. star\nB. planet\nC. comet",
     ]
     found = unseen.Scanner(quiz).match(documents)
-    assert [[match.problem for match in each] for each in found] == [["same"]] * 5
+    assert [[match.problem for match in each] for each in found] == [["same"]] * len(documents)
 
 
 @pytest.mark.slow

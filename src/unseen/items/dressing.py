@@ -43,14 +43,15 @@ _JSON_END = re.compile(r"[\]}][\s\]}]*(?:</\w+>)?(?![\s\]}]*,\s*[\"'{\[])(?![\s\
 _PARAMETERS = re.compile(r"""["'](?:parameters|arguments|input_schema)["']:""")
 # An offer and then a line for each tool; or functions, and then a user.
 _OFFERS_TOOLS = re.compile(
-    r"(?is)\A.{0,300}?\b(?:tools|APIs|access to [^.]{0,30}functions)\b[^\n]*(?:.*?\n\W*\w+[:(]){3}"
+    r"(?is)\A.{0,300}?\b(?:tools|APIs|access to [^.]{0,30}functions)\b[^\n]*+"
+    r"(?>.*?\n[^\w\n]*\w+[:(]){3}"
     r"|\A\s*(?:Function:\s*)?def \w+\(.*\n(?:user|human)[ \w]{0,9}:"
 )
 _OF_TOOLS = re.compile(r"(?i)\b(?:functions|tools|(?:function|tool)[ _-]call|invoke)")
 _USER_TURN = re.compile(
-    r"(?im)^(?![ \t]{2})\W*(?:user|human|(?:user )?(?:query|questions?|request))\W{0,3}?[:\n]"
+    r"(?im)^(?![ \t]{2})[^\w\n]*(?:user|human|(?:user )?(?:query|questions?|request))\W{0,3}?[:\n]"
 )
-_REPLY_TURN = re.compile(r"(?im)^\W*assistant\W{0,3}(?:[:\n]|$)")
+_REPLY_TURN = re.compile(r"(?im)^[^\w\n]*assistant\W{0,3}(?:[:\n]|$)")
 _THEOREM = re.compile(
     r"^(?:(?:theorem|lemma) +\S+|example)\s+([({\[:].*?)"
     r"(?::=\s*(?:by|begin|sorry|\Z)|(?P<bare>\Z))",
