@@ -49,10 +49,8 @@ class Sample:
     def _doubtful(self) -> list[str]:
         """In the order of the draw."""
         key = partial(self._keys.of_item, self._benchmark)
-        salt, items = (
-            hashed(sorted(map(key, self._matched))),
-            self._strongest.keys() - self._certain,
-        )
+        salt = hashed(sorted(map(key, self._matched)))
+        items = self._strongest.keys() - self._certain
         return sorted(items, key=lambda item: (hashed((salt, key(item))), item))
 
     def pairs(self) -> list[Weighed]:

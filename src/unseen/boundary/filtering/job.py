@@ -3,7 +3,6 @@
 import hashlib
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Any, Unpack
 
@@ -65,8 +64,7 @@ def filter(
     job = ShardFilter(Cascade(Rules(**rules)), named, token_budget, seed, passages)
     places = layout(shards := _shards(corpus, out, named))
     names, shares = [place.as_posix() for place in places], list[Any]([None] * len(shards))
-    plan = Plan(out, KEPT, _flags(job), cores, cache_folder(), restart, part, _WORK)
-    plan = replace(plan, needs_gpu=job.needs_gpu)
+    plan = Plan(out, KEPT, _flags(job), cores, cache_folder(), restart, part, _WORK, job.needs_gpu)
     with open_work(plan, progress or (lambda update: None)) as work:
         if token_budget:
             weighed = work.run("weighing", job.weigh, shards, names)

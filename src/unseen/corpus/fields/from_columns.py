@@ -144,7 +144,7 @@ def from_columns(file: str, table: pa.Table, chunk: Chunk, named: CorpusFields) 
     except (_DeclinedError, pa.ArrowException):
         return None
     if any((found.scopes[rows] < needs).any() for rows, needs in found.unread):
-        return None  # `from_rows` says why such a row is skipped
+        return None  # `from_rows` reports what such a row leaves unread
     batch = _assemble(file, found.leaves)
     rows = batch.rows
     batch = replace(batch, rows=rows + chunk.first_row, ids=ids and ids.take(rows))

@@ -115,8 +115,8 @@ class _Collector:
         else:
             tokens = [each.path for each in self.tokens if each.needs > self.scope]
             self.reading.fields_not_read.update(self.prose + tokens * (self.scope == TASK))
-            is_unread = self.prose and len(self.texts) == before
-            if self.scope >= TASK or not (tokens or (is_unread and not self.scope)):
+            is_unread = self.scope == NOTHING and self.prose and len(self.texts) == before
+            if self.scope >= TASK or not (tokens or is_unread):
                 return None
             reason = no_text_field(self.prose, tokens)
         for pieces in (self.texts, self.names, self.roles):

@@ -28,6 +28,7 @@ from unseen.results.records import to_document
 KEY_CHECK = "is this the key?"
 _CANARY_FIELD = "canary"
 _FEW_ITEMS = 500
+_WORKED = re.compile(r"(?s).{40}(?:\n#### |\\boxed)")
 
 
 @dataclass(frozen=True)
@@ -68,8 +69,8 @@ def read_holdout(
     order = secrets.SystemRandom().sample(range(len(ids)), len(ids))
     columns = {name: python_values(cells.data[name]) for name in shown}
     written = as_strings(cells.data[label]).to_pylist()
-    solved = sum(bool(re.search(r"(?s).{40}(?:\n#### |\\boxed)", each or "")) for each in written)
-    if metric in ("accuracy", "exact_match") and solved > len(written) / 2:
+    solved = (bool(_WORKED.search(each or "")) for each in written)
+    if metric in ("accuracy", "exact_match") and sum(solved) > len(written) / 2:
         cells.notes.append(f"{label} holds worked solutions; --metric math compares final answers")
     accepted = [a if isinstance(a, list) else [b] for a, b in zip(labels, written, strict=True)]
     numbers = np.array(labels if METRICS[metric].is_error else [np.nan] * len(labels))

@@ -10,7 +10,7 @@ from unseen.kernels import tokens as t
 from unseen.kernels.scan.tables import CODE, Forms
 from unseen.scanning.index import arrays
 
-# Those that the dictionary is made from, and the names that dialects and near kin of them get.
+# Those that the dictionary serves well, and the names that dialects and near kin of them get.
 LANGUAGES = frozenset(
     """ar bg bn ca cs da de el en es fa fi fr he hi hu id it ja ko lt lv mk ms nl no pl pt ro ru sk
     sl sr sv th tr uk ur vi zh  an ary arz bs ext gl hr lb nn oc wuu yue zxx""".split()
@@ -31,13 +31,16 @@ def are_beyond_the_dictionary(glosses: Forms) -> NDArray[np.bool_]:
     return _have_more(glosses, is_lost, LOST_WORDS)
 
 
-def are_in_unknown_languages(glosses: Forms, texts: Sequence[Form]) -> NDArray[np.bool_]:
+def are_in_unknown_languages(
+    glosses: Forms, texts: Sequence[Form], roles: NDArray[np.int8]
+) -> NDArray[np.bool_]:
     """By form, for questions. Haitian or Welsh is spelt enough like other languages to get
     glosses, which are wrong, so it takes language identification to tell."""
     unknown = _have_more(glosses, glosses.flags & t.GLOSSED > 0, FOREIGN_WORDS)
-    for n in np.flatnonzero(unknown).tolist():
-        import py3langid  # a second to load, which English benchmarks are spared
+    unknown &= roles == Role.QUESTION
+    if unknown.any():
+        import py3langid  # a second to load, which English questions are spared
 
-        is_question = texts[n].role == Role.QUESTION
-        unknown[n] = is_question and py3langid.classify(texts[n].text)[0] not in LANGUAGES
+        for n in np.flatnonzero(unknown).tolist():
+            unknown[n] = py3langid.classify(texts[n].text)[0] not in LANGUAGES
     return unknown

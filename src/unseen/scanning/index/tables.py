@@ -154,7 +154,7 @@ def _built(indexed: list[Benchmark], real: int) -> Index:
     bagged = (forms.traits & k.REWORDABLE > 0) & (roles <= Role.WHOLE)
     _, first, twins = np.unique(questions, return_index=True, return_inverse=True)
     names = [indexed[group].name for group in item_groups]
-    beyond = (traits & k.COPIES_ONLY > 0) | are_in_unknown_languages(glosses, form_list)
+    beyond = (traits & k.COPIES_ONLY > 0) | are_in_unknown_languages(glosses, form_list, roles)
     beyond = beyond[roles == Role.QUESTION]
     lost = np.flatnonzero(~findable & (item_groups < real))
     return Index(

@@ -98,11 +98,11 @@ def _written_after(text: Text, end: int, document: int) -> list[tuple[str, bool]
     return found
 
 
-def _finals_after(text: Text, end: int, document: int) -> list[str]:
+def _finals_in(after: list[tuple[str, bool]]) -> list[str]:
     """Outside a reply, only the first of each sort: later ones answer other questions."""
     return [
         final
-        for written, is_reply in _written_after(text, end, document)
+        for written, is_reply in after
         for sort in final_answers.stated(written)
         for final in (sort if is_reply else sort[:1])
     ]
@@ -135,10 +135,8 @@ def _choice_is_given(text: Text, index: Index, item: int, end: int, document: in
         end = last
     opens_a_list = share <= 0.5 and are_listed(text, end, document)  # whose label is no answer
     length = index.forms.bounds[right + 1] - index.forms.bounds[right]
-    choice, stated = (
-        f"({label}) {index.items[item].choices[number]}",
-        _finals_after(text, end, document),
-    )
+    choice, after = index.items[item].choices[number], _written_after(text, end, document)
+    stated = _finals_in(after)
     letters = [final for final in stated if final_answers.letter_and_rest(final)[0]]
     for start, stop, is_reply in _following(text, end, document):
         if is_reply and letters:  # a reply that weighs every choice names the right one too
@@ -155,15 +153,16 @@ def _choice_is_given(text: Text, index: Index, item: int, end: int, document: in
                 return False
         if find_copy(text.tokens, start, stop, index.forms, right) >= 0:
             return True
-    if any(final_answers.agree(choice, final) for final in letters or stated):
+    if any(final_answers.agree(f"({label}) {choice}", final) for final in letters or stated):
         return True
-    rest = "".join(each for each, _ in _written_after(text, end, document)[:1])
-    announced = rf"answer(?: is|:)\W*{re.escape(index.items[item].choices[number].strip(' .'))}\b"
-    return not letters and re.search(announced, rest, re.I) is not None
+    if letters or not after:
+        return False
+    announced = rf"answer(?: is|:)\W*{re.escape(choice.strip(' .'))}\b"
+    return re.search(announced, after[0][0], re.I) is not None
 
 
 def _final_is_given(text: Text, index: Index, final: str, end: int, document: int) -> bool:
-    stated = _finals_after(text, end, document)
+    stated = _finals_in(_written_after(text, end, document))
     if any(final_answers.agree(final, each) for each in stated):
         return True
     letter, rest = final_answers.letter_and_rest(final)
@@ -221,17 +220,20 @@ def answer_follows(text: Text, index: Index, item: int, end: int, document: int)
 def states_the_fact(text: Text, index: Index, hit: Hit) -> bool:
     """Whether the answer is the subject of a short question's words, in a text that asks nothing:
     "Curie found polonium", or "Curie, who found polonium"."""
-    forms, flags = index.forms, text.tokens.flags
-    (first, last), asked = forms.result[hit.item], forms.terms[slice(*forms.bounds[hit.form :][:2])]
-    if first == last or hit.is_copy or hit.role != Role.QUESTION or len(asked) > SHORT_QUESTION:
+    if hit.is_copy or hit.role != Role.QUESTION:
+        return False
+    forms, tokens = index.forms, text.tokens
+    first, last = forms.result[hit.item]
+    asked = forms.terms[forms.bounds[hit.form] : forms.bounds[hit.form + 1]]
+    if first == last or len(asked) > SHORT_QUESTION:
         return False
     answer = forms.terms[forms.bounds[first] : forms.bounds[last]]
-    if np.any(flags[hit.start : hit.end] & QUESTION) or np.isin(answer, asked).all():
+    if np.any(tokens.flags[hit.start : hit.end] & QUESTION) or np.isin(answer, asked).all():
         return False
     low = max(hit.start - len(answer), text.documents[hit.document])
-    at = find_copy(text.tokens, low, hit.end - (len(asked) + 1) // 2, forms, first)
-    after, (_, _, starts, ends, *_) = at + len(answer), text.tokens
-    return at >= 0 and text.between(ends[after - 1], starts[after]) in (" ", ", ")
+    at = find_copy(tokens, low, hit.end - (len(asked) + 1) // 2, forms, first)
+    after = at + len(answer)
+    return at >= 0 and text.between(tokens.ends[after - 1], tokens.starts[after]) in (" ", ", ")
 
 
 def other_answer_follows(text: Text, index: Index, item: int, end: int, document: int) -> bool:
